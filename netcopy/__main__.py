@@ -1,0 +1,3 @@
+from netcopy.cli import main
+
+main()

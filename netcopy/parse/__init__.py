@@ -1,0 +1,1 @@
+"""Bytes to text, words and links. Nothing here does I/O."""

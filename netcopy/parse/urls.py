@@ -1,0 +1,155 @@
+"""URLs as a browser reads them (WHATWG), and the parts of them that netcopy goes by.
+
+Every function but `resolve` and `from_user` takes a URL that one of those two returned.
+"""
+
+import hashlib
+import re
+from collections.abc import Collection
+from functools import cache, lru_cache
+from typing import TYPE_CHECKING
+from uuid import UUID
+
+import ada_url
+
+from netcopy.errors import InputError
+
+if TYPE_CHECKING:
+    from publicsuffixlist import PublicSuffixList
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_NOISE_PARAMETER = re.compile(
+    r"""(?ix)
+    (?: utm_\w+ | gclid | gclsrc | dclid | gbraid | wbraid | fbclid | msclkid | yclid | twclid
+      | igshid | mc_cid | mc_eid | _ga | _gl | _hsenc | _hsmi | mkt_tok | pk_campaign | pk_kwd
+      | phpsessid | jsessionid | aspsessionid\w* | cfid | cftoken | oscsid | zenid
+    ) (?:=.*)?
+    # These names also select content (?session=42), so only a token-like value gives them away.
+    | (?: sid | sess | sessid | session | session_?id ) = (?=.*\d) (?!\d{1,11}\Z) [\w.%-]{8,}
+    """
+)
+_PATH_SESSION = re.compile(r";(?:jsessionid|phpsessid)=[^/;]*", re.IGNORECASE)
+_ESCAPE = re.compile("%[0-9a-fA-F]{2}")
+_UNRESERVED = re.compile(r"[A-Za-z0-9._~-]")
+
+
+def resolve(reference: str, base: str | None = None) -> str | None:
+    """The absolute URL that a link leads to, without fragment or login.
+
+    None when it does not parse, or leads anywhere but to http or https.
+    """
+    if not reference.isascii():
+        reference = _SURROGATE.sub("\ufffd", reference)
+    try:
+        url = ada_url.join_url(base, reference) if base else ada_url.normalize_url(reference)
+    except ValueError:
+        return None
+    if not url.startswith(("http://", "https://")):
+        return None
+    url = url.partition("#")[0]
+    if "@" in url:
+        scheme, _, authority, rest = url.split("/", 3)
+        url = f"{scheme}//{authority.rpartition('@')[2]}/{rest}"
+    return url
+
+
+def from_user(text: str) -> str:
+    """A URL as someone types it. Without a scheme it is https, or http for a local server."""
+    typed = text.strip()
+    if not re.match(r"[a-zA-Z][\w+.-]*:(?!\d+(?:[/?#]|$))", typed):
+        bare = typed.removeprefix("//")
+        guess = resolve(f"http://{bare}") if bare[:1] not in "/." and " " not in bare else None
+        local = guess and (is_address(name := host(guess)) or "." not in name or _has_port(guess))
+        typed = "" if guess is None else guess if local else f"https://{bare}"
+    if url := resolve(typed):
+        return url
+    raise InputError(f"{text!r} is not an http or https URL")
+
+
+def origin(url: str) -> str:
+    """`https://www.example.org:8443`"""
+    return url[: url.index("/", 8)]
+
+
+def target(url: str) -> str:
+    """The path and query."""
+    return url[url.index("/", 8) :]
+
+
+def path(url: str) -> str:
+    return target(url).partition("?")[0]
+
+
+def folder(url: str) -> str:
+    """The path up to its last slash."""
+    return path(url).rpartition("/")[0] + "/"
+
+
+def host(url: str) -> str:
+    """The host's name or address, without the port. An IPv6 address keeps its brackets."""
+    authority = url.split("/", 3)[2]
+    return authority.rpartition(":")[0] if _has_port(url) else authority
+
+
+def site(url: str) -> str:
+    """The host, with its port unless that is the default, and without a leading `www.`."""
+    return url.split("/", 3)[2].removeprefix("www.")
+
+
+def domain(url: str) -> str:
+    """The registrable domain. An address, or a name such as `localhost`, is its own."""
+    return _registrable(host(url))
+
+
+def is_address(host: str) -> bool:
+    # A WHATWG host that ends in a number is always an IPv4 address.
+    return host.startswith("[") or host.rpartition(".")[2].isdigit()
+
+
+def without_noise(url: str, also: Collection[str] = ()) -> str:
+    """Drop tracking and session parameters, and those named in `also`. The rest stays as is."""
+    if "?" not in url and ";" not in url:
+        return url
+    address, _, query = url.partition("?")
+    address = _PATH_SESSION.sub("", address)
+    kept = "&".join(
+        parameter
+        for parameter in query.split("&")
+        if not _NOISE_PARAMETER.fullmatch(parameter) and parameter.partition("=")[0] not in also
+    )
+    return f"{address}?{kept}" if kept else address
+
+
+def identity(url: str) -> str:
+    """What all spellings of one page share: no scheme, `www.`, noise or needless escapes."""
+    rest = target(without_noise(url))
+    return site(url) + (_ESCAPE.sub(_plainest_escape, rest) if "%" in rest else rest)
+
+
+def key(url: str) -> UUID:
+    """The identity's digest, by which the database knows a page."""
+    return UUID(bytes=hashlib.blake2b(identity(url).encode(), digest_size=16).digest())
+
+
+def _has_port(url: str) -> bool:
+    authority = url.split("/", 3)[2]
+    return ":" in authority and not authority.endswith("]")
+
+
+def _plainest_escape(escape: re.Match[str]) -> str:
+    character = chr(int(escape[0][1:], 16))
+    return character if _UNRESERVED.match(character) else escape[0].upper()
+
+
+@lru_cache(maxsize=4096)
+def _registrable(name: str) -> str:
+    if is_address(name):
+        return name
+    return str(_suffix_list().privatesuffix(name) or name)
+
+
+@cache
+def _suffix_list() -> "PublicSuffixList":
+    from publicsuffixlist import PublicSuffixList  # 50 ms to load, and addresses never need it
+
+    return PublicSuffixList()

@@ -1,0 +1,180 @@
+"""Every setting, its default, and how `netcopy.toml` and the environment override it."""
+
+import difflib
+import json
+import os
+import re
+import sys
+import tomllib
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal, get_origin
+
+import msgspec
+from msgspec import Meta, Struct
+
+from netcopy.errors import NetcopyError
+
+MB = 1_000_000
+HOUR = 3600.0
+DAY = 24 * HOUR
+
+Count = Annotated[int, Meta(ge=1, le=2**53)]
+Seconds = Annotated[float, Meta(gt=0, le=3650 * DAY)]
+Gap = Annotated[float, Meta(ge=0, le=DAY)]
+Share = Annotated[float, Meta(ge=0, le=1)]
+# Goes into a header as it is: printable ASCII, without the brackets that would end the comment.
+Contact = Annotated[str, Meta(pattern=r"\A[ -'*-~]*\Z", max_length=200)]
+
+# fmt: off
+_UNREADABLE_EXTENSIONS = (
+    "7z", "apk", "avi", "avif", "bin", "bmp", "bz2", "css", "deb", "dmg", "eot", "epub", "exe",
+    "flac", "gif", "gz", "ico", "iso", "jar", "jpeg", "jpg", "mkv", "mov", "mp3", "mp4", "msi",
+    "ogg", "otf", "png", "rar", "rpm", "svg", "tar", "tgz", "tif", "tiff", "ttf", "wasm", "wav",
+    "webm", "webp", "whl", "woff", "woff2", "xz", "zip", "zst",
+)
+# fmt: on
+
+
+class CrawlerSettings(Struct, frozen=True):
+    contact: Contact = ""
+    delay: Gap = 1.0
+    address_gap: Gap = 0.25
+    network_gap: Gap = 0.05
+    asn_database: str = ""
+    site_bytes_per_second: Count | None = None
+    concurrent_hosts: Annotated[int, Meta(ge=1, le=4000)] = 400
+    lease: Annotated[float, Meta(ge=2, le=HOUR)] = 10.0
+    timeout: Seconds = 30.0
+    max_page_bytes: Count = 32 * MB
+    max_redirects: Annotated[int, Meta(ge=0, le=100)] = 10
+    max_url_length: Count = 2048
+    max_seed_pages: Count = 100_000
+    max_site_pages: Count | None = None
+    max_site_bytes: Count | None = None
+    max_total_pages: Count | None = None
+    max_hosts: Count | None = None
+    media_types: tuple[str, ...] = (
+        "text/html",
+        "application/xhtml+xml",
+        "text/plain",
+        "text/markdown",
+        "application/pdf",
+    )
+    skip_extensions: tuple[str, ...] = _UNREADABLE_EXTENSIONS
+    blocklist: tuple[str, ...] = ()
+    drop_parameters: tuple[str, ...] = ()
+    trap_patience: Count = 100
+    proxy: str = ""
+    ca_file: str = ""
+
+
+class RevisitSettings(Struct, frozen=True):
+    policy: Literal["uniform", "proportional", "tiered"] = "tiered"
+    interval: Seconds = 3 * DAY
+    shortest: Seconds = 6 * HOUR
+    longest: Seconds = 28 * DAY
+    major_change: Share = 0.3
+
+
+class IndexerSettings(Struct, frozen=True):
+    batch_pages: Count = 250
+    batch_bytes: Count = 16 * MB
+
+
+class StoreSettings(Struct, frozen=True):
+    min_free_bytes: Annotated[int, Meta(ge=0)] = 200 * MB
+
+
+class DatabaseSettings(Struct, frozen=True):
+    url: str = ""
+    programs: str = ""
+
+
+class Settings(Struct, frozen=True):
+    home: Path
+    crawler: CrawlerSettings = CrawlerSettings()
+    revisit: RevisitSettings = RevisitSettings()
+    indexer: IndexerSettings = IndexerSettings()
+    store: StoreSettings = StoreSettings()
+    database: DatabaseSettings = DatabaseSettings()
+
+
+SECTIONS: dict[str, type[Struct]] = {
+    name: kind for name, kind in Settings.__annotations__.items() if name != "home"
+}
+
+
+def load(home: Path | None = None, environ: Mapping[str, str] = os.environ) -> Settings:
+    """Read the settings of a home folder. The environment wins over its `netcopy.toml`."""
+    home = _find_home(home, environ)
+    chosen: dict[str, dict[str, Any]] = {name: {} for name in SECTIONS}
+    file = home / "netcopy.toml"
+    for section, table in _read_toml(file).items():
+        if not isinstance(table, dict):
+            raise NetcopyError(f"{file}: the setting {section} must stand in a [section]")
+        if not table and section not in SECTIONS:
+            raise NetcopyError(f"{file}: unknown section [{section}]")
+        for key, value in table.items():
+            checked = _check(section, key, value, source=str(file))
+            chosen[section][key] = checked
+    for variable, text in environ.items():
+        if named := re.fullmatch(r"NETCOPY_(\w+?)__(\w+)", variable):
+            section, key = named[1].lower(), named[2].lower()
+            checked = _check(section, key, text, source=variable, from_text=True)
+            chosen[section][key] = checked
+    if url := environ.get("NETCOPY_DATABASE_URL"):
+        chosen["database"]["url"] = url
+    sections: dict[str, Any] = {name: SECTIONS[name](**keys) for name, keys in chosen.items()}
+    return Settings(home, **sections)
+
+
+def _find_home(given: Path | None, environ: Mapping[str, str]) -> Path:
+    if given is None and environ.get("NETCOPY_HOME"):
+        given = Path(environ["NETCOPY_HOME"])
+    if given is None:
+        usual = "~/Library/Application Support" if sys.platform == "darwin" else "~/.local/share"
+        given = Path(environ.get("XDG_DATA_HOME") or usual) / "netcopy"
+    home = given.expanduser().resolve()
+    if home.exists() and not home.is_dir():
+        raise NetcopyError(f"the home {home} is a file, not a folder")
+    if (home / "netcopy" / "__init__.py").exists():
+        raise NetcopyError(
+            f"{home} is a source checkout, and pages would be saved among its code; "
+            "choose another folder with --home or NETCOPY_HOME"
+        )
+    return home
+
+
+def _read_toml(file: Path) -> dict[str, Any]:
+    try:
+        raw = file.read_bytes()
+        utf16 = raw.startswith((b"\xff\xfe", b"\xfe\xff"))  # as PowerShell saves text
+        return tomllib.loads(raw.decode("utf-16" if utf16 else "utf-8-sig"))
+    except FileNotFoundError:
+        return {}
+    except (OSError, ValueError) as error:
+        raise NetcopyError(f"cannot read {file}: {error}") from None
+
+
+def _check(section: str, key: str, value: Any, *, source: str, from_text: bool = False) -> Any:
+    name = f"{section}.{key}"
+    kind = SECTIONS[section].__annotations__.get(key) if section in SECTIONS else None
+    if kind is None:
+        close = difflib.get_close_matches(name, names(), n=1)
+        hint = f"; did you mean {close[0]}?" if close else ""
+        raise NetcopyError(f"{source}: unknown setting {name}{hint}")
+    try:
+        if from_text and get_origin(kind) is tuple:
+            value = json.loads(value)
+        return msgspec.convert(value, kind, strict=not from_text)
+    except json.JSONDecodeError:
+        raise NetcopyError(f'{source}: {name} must be a JSON list, such as ["a", "b"]') from None
+    except (msgspec.ValidationError, UnicodeError) as error:
+        why = "use printable ASCII, without round brackets" if kind == Contact else error
+        raise NetcopyError(f"{source}: invalid setting {name}: {why}") from None
+
+
+def names() -> Iterable[str]:
+    """Every setting, as `section.key`."""
+    return [f"{name}.{key}" for name, kind in SECTIONS.items() for key in kind.__struct_fields__]

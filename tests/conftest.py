@@ -1,0 +1,33 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from tests.support.web import Site
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def public_data():
+    """The folder of other people's test suites, which is not part of this repository."""
+    folder = os.environ.get("NETCOPY_TEST_DATA")
+    if not folder:
+        pytest.skip("NETCOPY_TEST_DATA does not name the folder of public test suites")
+    return Path(folder)
+
+
+@pytest.fixture
+def serve():
+    """Starts a `Site`, and stops it after the test."""
+    sites = []
+
+    def start(pages=None, **options):
+        sites.append(Site(pages, **options))
+        return sites[-1]
+
+    yield start
+    for site in sites:
+        site.close()
