@@ -1,0 +1,66 @@
+"""When to look at a page again. docs/revisits.md has the reasoning and the measurements."""
+
+import math
+from dataclasses import dataclass
+from typing import Self
+
+from netcopy.settings import DAY, RevisitSettings
+
+_MEMORY = 0.95  # each revisit fades the earlier ones by this, so a page can change its habits
+_USUAL_PERIOD = 7 * DAY  # assumed between the changes of a page without a hint
+_PRIOR_CHANGES = 0.5  # the first guess weighs as much as this many observed changes
+_HOPELESS_CHANGES_PER_TURN = 2.0
+_HOPELESS_DEMOTION = 4
+
+
+@dataclass(frozen=True, slots=True)
+class History:
+    """What revisits have shown of one page, with the recent ones counting most."""
+
+    visits: float = 0
+    changes: float = 0  # the visits that found a change
+    watched: float = 0  # the seconds that the visits spanned
+
+    def after(self, elapsed: float, changed: bool) -> Self:
+        """With one more revisit, made `elapsed` seconds after the last."""
+        return type(self)(
+            visits=self.visits * _MEMORY + 1,
+            changes=self.changes * _MEMORY + changed,
+            watched=self.watched * _MEMORY + max(elapsed, 0),
+        )
+
+
+def change_rate(history: History, hinted_period: float | None, settings: RevisitSettings) -> float:
+    """Estimated changes per second, always above zero."""
+    # Sitemaps say "always" and "never" lightly: a hint must stay weak enough to be overruled.
+    period = _USUAL_PERIOD if hinted_period is None else hinted_period
+    period = min(max(period, 2 * settings.shortest), 4 * settings.longest)
+    # A visit sees several changes as one. If they come at random, the share of visits that see
+    # none is exp(-changes per visit); the extra half keeps that share above zero.
+    visits = history.visits + 0.5
+    changes = -visits * math.log1p(-min(history.changes, history.visits) / visits)
+    return (changes + _PRIOR_CHANGES) / (history.watched + _PRIOR_CHANGES * period)
+
+
+def interval(rate: float, settings: RevisitSettings) -> float:
+    """Seconds until the next visit. A page that changes daily waits `settings.interval`."""
+    match settings.policy:
+        case "uniform":
+            wait = settings.interval
+        case "proportional":
+            wait = settings.interval / (rate * DAY)
+        case "tiered":
+            wait = _turn_time(rate, settings.interval)
+    return min(max(wait, settings.shortest), settings.longest)
+
+
+def _turn_time(rate: float, daily_turn: float) -> float:
+    """Each queue turns half as often as the one before, for pages that change a quarter as often.
+
+    Visiting by the square root of the rate keeps the most pages fresh, while visits keep up.
+    """
+    queue = round(-math.log(rate * DAY, 4))
+    turn = math.ldexp(daily_turn, queue)
+    if rate * turn > _HOPELESS_CHANGES_PER_TURN:
+        return _HOPELESS_DEMOTION * max(turn, daily_turn / 2)
+    return turn

@@ -1,0 +1,204 @@
+"""Discovery files: sitemaps and their indexes, ROR, Yahoo URL lists, RSS and Atom."""
+
+import math
+import re
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from datetime import datetime
+
+from netcopy.parse import urls
+from netcopy.parse.dates import read_date
+from netcopy.parse.loose_xml import Document, Element, find_document
+from netcopy.parse.saved_text import to_unicode, unzip
+from netcopy.settings import DAY, HOUR
+
+MAX_BYTES = 50 * 1024 * 1024  # the sitemap protocol's limit, once unzipped
+MAX_ENTRIES = 250_000  # five times the protocol's limit, which real sites overstep
+_LONGEST_URL = 8192
+
+_PERIODS = {
+    name: seconds
+    for names, seconds in {
+        ("always",): 60.0,
+        ("hour", "hourly"): HOUR,
+        ("day", "daily"): DAY,
+        ("week", "weekly"): 7 * DAY,
+        ("month", "monthly"): 30 * DAY,
+        ("year", "yearly", "annually"): 365 * DAY,
+        ("never",): 3650 * DAY,
+    }.items()
+    for name in names
+}
+_ABSOLUTE_URL = re.compile(r"https?://\S+", re.IGNORECASE)
+_LINE = re.compile(r"[^\s\ufeff][^\r\n]*")
+_PLAINLY_A_PAGE = re.compile(r"(?i)(?:\.(?:[sx]?html?|pdf)|(?<!feed)(?<!rss)(?<!atom)/)\Z")
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    url: str
+    is_listing: bool = False  # another discovery file, not a page
+    priority: float | None = None  # from 0 to 1
+    modified: datetime | None = None
+    change_period: float | None = None  # in seconds
+
+
+@dataclass(frozen=True, slots=True)
+class Listing:
+    format: str  # sitemap, sitemap index, ror, rss, atom or url list
+    entries: list[Entry]
+    cut_short: bool = False  # the file broke off, or went beyond a limit
+
+
+def read_listing(url: str | None, body: bytes) -> Listing | None:
+    """The entries of the file served at `url`, or None when it is no discovery file."""
+    content, whole = unzip(body, MAX_BYTES)
+    text = to_unicode(content)
+    del content  # up to 50 MB
+    return read_xml_listing(url, text) or _read_text_listing(text, whole=whole)
+
+
+def read_xml_listing(url: str | None, text: str) -> Listing | None:
+    """Like `read_listing`, for the XML formats alone."""
+    document = find_document(text, _FORMATS)
+    if document is None:
+        return None
+    name, read = _FORMATS[document.root.name]
+    if name == "rss" and re.search(r"(?i)rorweb\.com/0\.1|<ror:|<resource\b", text[:4096]):
+        name = "ror"
+    entries, all_taken = _take(read(document, _base(document.root, url)))
+    return Listing(name, entries, cut_short=not (all_taken and document.complete))
+
+
+def _read_text_listing(text: str, *, whole: bool) -> Listing | None:
+    if not whole:
+        text = text[: max(text.rfind("\n"), text.rfind("\r"), 0)]
+    sample = list(_lines(text[:65_536]))
+    url_count = sum(1 for line in sample if _ABSOLUTE_URL.match(line))
+    if url_count == 0 or url_count < len(sample) / 2 or sample[0].startswith("<"):
+        return None
+    # Some generators add a date or a title after a tab.
+    found = (_resolve(line.partition("\t")[0], None) for line in _lines(text))
+    entries, all_taken = _take(Entry(url) for url in found if url)
+    return Listing("url list", entries, cut_short=not (all_taken and whole))
+
+
+def _lines(text: str) -> Iterator[str]:
+    return (line[0].rstrip() for line in _LINE.finditer(text) if not line[0].startswith("#"))
+
+
+def _take(entries: Iterable[Entry]) -> tuple[list[Entry], bool]:
+    """The first entry for each URL, and whether all fitted within the limits."""
+    taken: dict[str, Entry] = {}
+    size = 0  # a long base URL can make the entries far larger than the file
+    for count, entry in enumerate(entries):
+        size += len(entry.url)
+        if count == MAX_ENTRIES or size > MAX_BYTES:
+            return list(taken.values()), False
+        taken.setdefault(entry.url, entry)
+    return list(taken.values()), True
+
+
+def _sitemap_entries(document: Document, base: str | None) -> Iterator[Entry]:
+    in_index = document.root.name == "sitemapindex"
+    for record in document.records({"url", "sitemap"}):
+        location = _own_text(record, "loc")
+        if not location and _ABSOLUTE_URL.fullmatch(record.text.strip()):
+            location = record.text.strip()
+        if url := _resolve(location, base):
+            priority = _number(_own_text(record, "priority"))
+            yield Entry(
+                url,
+                is_listing=in_index or record.name == "sitemap",
+                priority=None if priority is None else min(max(priority, 0.0), 1.0),
+                modified=read_date(_own_text(record, "lastmod")),
+                change_period=_PERIODS.get(_own_text(record, "changefreq").lower()),
+            )
+
+
+def _rss_entries(document: Document, base: str | None) -> Iterator[Entry]:
+    """RSS 1.0 and 2.0, and ROR, which is either of them with more fields."""
+    for record in document.records({"item", "resource", "link"}):
+        if record.name == "link":
+            yield from _next_page(record, base)
+            continue
+        if url := _resolve(_item_link(record), base):
+            depth = _number(record.child_text("sortorder"))
+            yield Entry(
+                url,
+                priority=None if depth is None or depth < 0 else 1 / (1 + depth),
+                modified=read_date(record.child_text("updated", "modified", "pubdate", "date")),
+                change_period=_PERIODS.get(record.child_text("updateperiod").lower()),
+            )
+        for child in record.children:
+            if child.name == "seealso" and (
+                url := _resolve(child.text.strip() or child.attribute("resource"), base)
+            ):
+                yield Entry(url, is_listing=not _PLAINLY_A_PAGE.search(url))
+
+
+def _item_link(item: Element) -> str:
+    if link := _own_text(item, "link") or _own_text(item, "url") or _alternate_link(item, None):
+        return link
+    # Identifiers, which are often the address as well.
+    names = (item.child_text("guid"), item.attribute("about"))
+    return next((name for name in names if _ABSOLUTE_URL.fullmatch(name)), "")
+
+
+def _atom_entries(document: Document, base: str | None) -> Iterator[Entry]:
+    for record in document.records({"entry", "link"}):
+        if record.name == "link":
+            yield from _next_page(record, base)
+        elif url := _alternate_link(record, _base(record, base)):
+            date = record.child_text("updated", "modified", "published", "issued")
+            yield Entry(url, modified=read_date(date))
+
+
+def _alternate_link(entry: Element, base: str | None) -> str | None:
+    links = (
+        _resolve(child.attribute("href"), _base(child, base))
+        for child in entry.children
+        if child.name == "link" and child.attribute("rel").lower() in ("", "alternate")
+    )
+    return next(filter(None, links), None)
+
+
+def _next_page(link: Element, base: str | None) -> Iterator[Entry]:
+    if link.attribute("rel").lower() in ("next", "prev-archive") and (
+        url := _resolve(link.attribute("href"), _base(link, base))
+    ):
+        yield Entry(url, is_listing=True)
+
+
+def _own_text(record: Element, name: str) -> str:
+    """A field of the record's own vocabulary, so `loc` but not `image:loc`."""
+    for child in record.children:
+        if child.name == name and child.prefix in ("", "ror", record.prefix) and child.text:
+            return child.text.strip()
+    return ""
+
+
+def _base(element: Element, outer: str | None) -> str | None:
+    return _resolve(element.attribute("base"), outer) or outer
+
+
+def _resolve(reference: str, base: str | None) -> str | None:
+    return urls.resolve(reference, base) if 0 < len(reference) <= _LONGEST_URL else None
+
+
+def _number(text: str) -> float | None:
+    try:
+        number = float(text.replace(",", "."))
+    except ValueError:
+        return None
+    return number if math.isfinite(number) else None
+
+
+# By the name of the root element.
+_FORMATS: dict[str, tuple[str, Callable[[Document, str | None], Iterator[Entry]]]] = {
+    "urlset": ("sitemap", _sitemap_entries),
+    "sitemapindex": ("sitemap index", _sitemap_entries),
+    "rss": ("rss", _rss_entries),
+    "rdf": ("rss", _rss_entries),
+    "feed": ("atom", _atom_entries),
+}

@@ -1,0 +1,170 @@
+"""Where the URLs stand in a text file: one to a line, or in one column of a table."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+from netcopy.parse.written_urls import has_scheme, is_url
+
+_DELIMITERS = "\t,;|"
+_SAMPLE_ROWS = 200
+_COMMENT = re.compile(r"\s*(?:#(?![,;|\t])|//\s|;\s+[^\s;][^;]*\Z|sep=.\Z)")
+_URL_HEADING = re.compile(
+    r"(?i)\b(?:ur[li]|link|address|loc|location|href|domain|host|seed"
+    r"|(?:web|home)?(?:site|page))(?:e?s)?\b"
+)
+_SIDE_HEADING = re.compile(
+    r"(?i)\b(?:image|img|logo|icon|thumbnail|photo|referr?er|parent|e?-?mail|title|name)\b"
+)
+
+_Row = tuple[int, list[str]]  # the line on which it starts, and its cells
+
+
+@dataclass(frozen=True, slots=True)
+class _Layout:
+    delimiter: str | None = None
+    column: int = 0
+    width: int = 1
+
+
+def url_cells(lines: list[str]) -> Iterator[tuple[int, str]]:
+    """The line number and text of each cell that should be a URL, without headers and comments."""
+    layout = _find_layout(lines)
+    sample = list(islice(_rows(lines, layout.delimiter), _SAMPLE_ROWS))
+    header_line, header = _header(sample, layout.column) or (0, [])
+    for line, cells in _rows(lines, layout.delimiter):
+        if cells == header:
+            continue
+        cell = _url_cell(cells, layout)
+        is_title = line < header_line and "://" not in cell
+        if not is_title:
+            yield line, cell
+
+
+def _find_layout(lines: list[str]) -> _Layout:
+    tables = (_as_table(lines, delimiter) for delimiter in _DELIMITERS)
+    return max(filter(None, tables), key=lambda found: found[0], default=(0, _Layout()))[1]
+
+
+def _as_table(lines: list[str], delimiter: str) -> tuple[tuple[int, int], _Layout] | None:
+    """How well the file reads as a table with this delimiter, and its layout then."""
+    rows = list(islice(_rows(lines, delimiter), _SAMPLE_ROWS))
+    counts = Counter(
+        column for _, cells in rows for column, cell in enumerate(cells[:100]) if is_url(cell)
+    )
+    if not counts:
+        return None
+    column = max(counts, key=lambda column: _column_merit(rows, column, counts))
+    body = [cells for _, cells in rows if is_url(_cell(cells, column))]
+    header = _header(rows, column)
+    if header and len(header[1]) > 1:
+        width = len(header[1])
+    else:
+        width, alike = Counter(map(len, body)).most_common(1)[0]
+        if not _is_headless_table(body, column, delimiter, regular=alike >= 0.8 * len(body)):
+            return None
+    return (counts[column], width), _Layout(delimiter, column, width)
+
+
+def _is_headless_table(body: list[list[str]], column: int, delimiter: str, regular: bool) -> bool:
+    """Whether delimiters divide cells, or belong to URLs such as `/map/@48.85,2.35,12z`."""
+    split = [cells for cells in body if len(cells) > 1]
+    if not split:
+        return False
+    if delimiter == "\t":
+        return True
+    if column > 0:
+        return len(split) == len(body) and not any(has_scheme(cells[0]) for cells in body)
+    if any(_cannot_be_one_url(cells, delimiter) for cells in split):
+        return len(split) >= len(body) / 2
+    return False
+
+
+def _cannot_be_one_url(cells: list[str], delimiter: str) -> bool:
+    address, following = cells[:2]
+    return (
+        not is_url(delimiter.join(cells))
+        or address.endswith(("/", ".html", ".htm", ".php", ".aspx", ".pdf"))
+        or not following
+        or has_scheme(following)
+    )
+
+
+def _column_merit(rows: list[_Row], column: int, counts: Counter[int]) -> tuple[int, ...]:
+    header = _header(rows, column)
+    heading = _words(_cell(header[1], column)) if header else ""
+    with_scheme = sum(has_scheme(_cell(cells, column).strip()) for _, cells in rows)
+    return (
+        not _SIDE_HEADING.search(heading),
+        _URL_HEADING.search(heading) is not None,
+        heading.strip().lower() in ("url", "urls"),
+        with_scheme > counts[column] / 2,
+        counts[column] > counts.most_common(1)[0][1] / 2,
+        -column,
+    )
+
+
+def _header(rows: list[_Row], column: int) -> _Row | None:
+    """The row of headings above the first URL, if there is one."""
+    above = []
+    for line, cells in rows:
+        if any(map(is_url, cells[:100])):
+            break
+        if not any("://" in cell for cell in cells):
+            above.append((line, cells))
+    else:
+        return None
+    named = [row for row in above if _URL_HEADING.search(_words(_cell(row[1], column)))]
+    full = [row for row in above if sum(map(bool, row[1])) > max(1, column)]
+    candidates = [row for row in named if row in full] or named or full
+    return candidates[-1] if candidates else None
+
+
+def _url_cell(cells: list[str], layout: _Layout) -> str:
+    if layout.delimiter is None or len(cells) == 1:
+        return cells[0]
+    surplus = len(cells) - layout.width
+    if surplus > 0 and layout.delimiter != "\t":
+        # The URL may hold the delimiter, and lack the quotes for it.
+        pieces = cells[layout.column : layout.column + surplus + 1]
+        if pieces and not _cannot_be_one_url(pieces, layout.delimiter):
+            return layout.delimiter.join(pieces)
+    return _cell(cells, layout.column)
+
+
+def _rows(lines: list[str], delimiter: str | None) -> Iterator[_Row]:
+    position = 0
+    while position < len(lines):
+        start, line = position, lines[position]
+        position += 1
+        if _COMMENT.match(line):
+            continue
+        if delimiter is None:
+            cells = [line]
+        else:
+            cells, position = _split(lines, start, delimiter)
+        if any(cell.strip() for cell in cells):
+            yield start + 1, [cell.strip() for cell in cells]
+
+
+def _split(lines: list[str], start: int, delimiter: str) -> tuple[list[str], int]:
+    """The cells of the row that starts on this line, and the line after its end."""
+    if '"' in lines[start]:
+        following = (f"{line}\n" for line in lines[start : start + 100])
+        reader = csv.reader(following, delimiter=delimiter, skipinitialspace=True, strict=True)
+        try:
+            return next(reader), start + reader.line_num
+        except csv.Error:
+            pass  # a stray quote, which must not swallow the rows below it
+    return lines[start].split(delimiter), start + 1
+
+
+def _cell(cells: list[str], column: int) -> str:
+    return cells[column] if column < len(cells) else ""
+
+
+def _words(heading: str) -> str:
+    return re.sub(r"_|(?<=[a-z])(?=[A-Z])", " ", heading)

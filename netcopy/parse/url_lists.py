@@ -1,0 +1,92 @@
+"""The file in `netcopy add FILE`: a discovery file, or a list of URLs as people save them."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from netcopy.errors import InputError
+from netcopy.parse.listings import MAX_ENTRIES, Listing, read_xml_listing
+from netcopy.parse.saved_text import to_unicode, unzip
+from netcopy.parse.url_columns import url_cells
+from netcopy.parse.written_urls import read_url
+
+MAX_BYTES = 512 * 1024 * 1024
+
+_SAVE_AS_TEXT = "save it as CSV, or as text with one URL a line"
+_OTHER_FILES = {
+    rb"PK\x03\x04": f"a zip archive, such as an Excel (xlsx) or Word file; {_SAVE_AS_TEXT}",
+    rb"\xd0\xcf\x11\xe0": f"an Excel (xls) or Word file; {_SAVE_AS_TEXT}",
+    rb"%PDF-": "a PDF; copy its URLs into a text file",
+    rb"\{\\rtf": "rich text (RTF); save it as plain text",
+    rb"BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd|7z\xbc\xaf": "compressed, but not by gzip; unpack it",
+}
+_HTML_OPENING = r"(?is)(?=<).*<(?:!doctype\s+(?:html|netscape-)|(?:html|head|body|div|p|a)[\s>])"
+_OTHER_TEXTS = {
+    _HTML_OPENING: "HTML; to crawl a page, give its URL",
+    r"<\?xml|<[\w:-]+(?:\s[^<>]*)?>\s*<": "XML, but no sitemap, ROR file or feed",
+    r"""\{\s*"|\[\s*["{\[]""": f"JSON; {_SAVE_AS_TEXT}",
+}
+_CONTROL_CHARACTER = re.compile(r"[\x00-\x08\x0e-\x19\x1c-\x1f]")
+
+
+@dataclass(frozen=True, slots=True)
+class Problem:
+    line: int  # counted from 1
+    message: str
+
+
+@dataclass(frozen=True, slots=True)
+class UrlList:
+    urls: list[str]
+    problems: list[Problem]
+    listings: list[str] = field(default_factory=list)  # discovery files that the file names
+
+
+def read_url_list(body: bytes) -> UrlList:
+    """The file's distinct URLs, in order. Raises InputError when it is another kind of file."""
+    content, whole = unzip(body, MAX_BYTES)
+    text = to_unicode(content)
+    if listing := read_xml_listing(None, text):
+        return _from_listing(listing, last_line=len(text.splitlines()))
+    if kind := _other_kind(content, text):
+        raise InputError(f"the file is not a list of URLs: it is {kind}")
+    # Files joined with `cat` keep their byte order marks, and DOS ended a file with Ctrl-Z.
+    lines = re.split(r"\r*\n|\r", text.replace("\ufeff", "").rstrip("\x1a"))
+    if whole:
+        return _from_cells(url_cells(lines))
+    found = _from_cells(url_cells(lines[:-1]))
+    found.problems.append(Problem(len(lines), "the file is damaged or too large from here on"))
+    return found
+
+
+def _other_kind(content: bytes, text: str) -> str | None:
+    head = text[:4096].lstrip()
+    for signature, kind in _OTHER_FILES.items():
+        if re.match(signature, content):
+            return kind
+    for opening, kind in _OTHER_TEXTS.items():
+        if re.match(opening, head):
+            return kind
+    if len(_CONTROL_CHARACTER.findall(head)) > 1 + len(head) / 100:
+        return f"binary data; {_SAVE_AS_TEXT}"
+    return None
+
+
+def _from_listing(listing: Listing, last_line: int) -> UrlList:
+    cut = f"the {listing.format} breaks off, or has over {MAX_ENTRIES:,} entries; some are missing"
+    return UrlList(
+        urls=[entry.url for entry in listing.entries if not entry.is_listing],
+        problems=[Problem(last_line, cut)] if listing.cut_short else [],
+        listings=[entry.url for entry in listing.entries if entry.is_listing],
+    )
+
+
+def _from_cells(cells: Iterable[tuple[int, str]]) -> UrlList:
+    found: dict[str, None] = {}
+    problems = []
+    for line, cell in cells:
+        try:
+            found[read_url(cell)] = None
+        except InputError as error:
+            problems.append(Problem(line, str(error)))
+    return UrlList(list(found), problems)
