@@ -1,0 +1,62 @@
+"""Which fragment leads to each block."""
+
+import re
+from typing import NamedTuple
+
+from netcopy.parse.html.markup import HEADINGS
+
+_LONGEST = 200
+_GENERATED = re.compile(r"(?:id[a-z]?|index|ftn\.id|_toc|_ref|d\d+e)[-_.]?\d[\d.]*", re.IGNORECASE)
+_OWN, _SECTION, _MARKER, _INCIDENTAL = range(4)  # in order of preference
+_RANKS = dict.fromkeys([*HEADINGS, "dt"], _OWN) | {
+    "section": _SECTION,
+    "article": _SECTION,
+    "a": _MARKER,
+}
+
+
+class _Candidate(NamedTuple):
+    generated: bool
+    rank: int
+    distance: int  # less is nearer
+    name: str
+    position: int
+
+
+class Anchors:
+    """Collects the ids that come before and within a block, and picks the one to link to."""
+
+    def __init__(self) -> None:
+        self.current = ""
+        self.candidates: list[_Candidate] = []
+
+    def offer(self, tag: str, name: str, position: int, *, is_link: bool = False) -> None:
+        if 0 < len(name) <= _LONGEST and name.isprintable():
+            rank = _INCIDENTAL if is_link else _RANKS.get(tag, _INCIDENTAL)
+            generated = bool(_GENERATED.fullmatch(name))
+            self.candidates.append(
+                _Candidate(generated, rank, -len(self.candidates), name, position)
+            )
+
+    def choose_for_heading(self) -> bool:
+        """Any id at a heading or a term leads to it. Says whether there was one."""
+        if not self.candidates:
+            return False
+        self.current = min(self.candidates).name
+        self.candidates = []
+        return True
+
+    def choose_for_prose(self, last_text: int) -> None:
+        """Only a section or a well-named marker counts. One after the text is the next block's."""
+        places = [
+            candidate
+            for candidate in self.candidates
+            if candidate.position <= last_text
+            and (
+                candidate.rank <= _SECTION
+                or (candidate.rank == _MARKER and not candidate.generated)
+            )
+        ]
+        if places:
+            self.current = min(places).name
+        self.candidates = [later for later in self.candidates if later.position > last_text]

@@ -1,0 +1,57 @@
+"""The source of a page, made ready for libxml2, and the kinds of element in it."""
+
+import html
+import re
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from netcopy.parse.charset import decode_with_encoding
+from netcopy.parse.headers import Headers
+from netcopy.parse.media import XHTML, media_type
+
+Attributes = Mapping[str, str]
+
+
+def names(listed: str) -> frozenset[str]:
+    return frozenset(listed.split())
+
+
+HEADINGS = {f"h{level}": level for level in range(1, 7)}
+BLOCKS = frozenset(HEADINGS) | names("""
+    address article aside blockquote caption center dd details dialog dir div dl dt fieldset
+    figcaption figure footer form header hgroup hr legend li listing main menu nav ol p plaintext
+    pre search section summary table tr ul xmp
+""")
+# Elements that part words without ending the block.
+SPACED = names(
+    "area br button iframe img input label optgroup option select svg td text textarea th"
+)
+NEVER_SHOWN = names("""
+    annotation annotation-xml audio datalist desc iframe metadata noembed noframes rp script style
+    template title video
+""")
+# libxml2 takes these void elements for containers of whatever follows them.
+FALSE_CONTAINERS = names("bgsound embed keygen source track wbr")
+LINK_ATTRIBUTES = {"a": "href", "area": "href", "iframe": "src", "frame": "src"}
+
+# Browsers ignore </body> and </html>, and part words at </br> and at a </p> that closes nothing.
+_MISREAD_END_TAG = re.compile(rb"</(?:[pP]|[bB][rR]|(?i:body|html))\s*>")
+_MENDED = {b"</p": b" </p>", b"</br": b"<br>"}
+_CDATA = re.compile(r"<!\[CDATA\[(.*?)(?:\]\]>|\Z)", re.DOTALL)
+
+
+class Markup(NamedTuple):
+    utf8: bytes
+    encoding: str  # the one it was served in
+
+
+def prepare(body: bytes, headers: Headers) -> Markup:
+    text, encoding = decode_with_encoding(body, headers)
+    if media_type(body, headers) == XHTML:
+        text = _CDATA.sub(lambda section: html.escape(section[1]), text)
+    utf8 = text.encode(errors="ignore").replace(b"\0", b"")
+    return Markup(_MISREAD_END_TAG.sub(_mend, utf8), encoding)
+
+
+def _mend(end_tag: re.Match[bytes]) -> bytes:
+    return _MENDED.get(end_tag[0][:-1].rstrip().lower(), b"")

@@ -1,0 +1,90 @@
+"""What a page says about itself in <html>, <base>, <meta> and <link>, and in its headers."""
+
+import re
+from dataclasses import dataclass, field
+
+from netcopy.parse.directives import OUR_NAMES, directives
+from netcopy.parse.headers import Headers, header_values, primary_language
+from netcopy.parse.html.markup import Attributes, names
+from netcopy.parse.links import Resolver
+from netcopy.parse.page import Directives
+
+METADATA_TAGS = names("html base meta link")
+
+_FEED_TYPES = names("application/rss+xml application/atom+xml application/rdf+xml")
+_CANONICAL_HEADER = re.compile(r"""<([^<>]*)>[^,<]*;\s*rel\s*=\s*"?canonical\b""", re.IGNORECASE)
+# https://html.spec.whatwg.org/multipage/semantics.html#shared-declarative-refresh-steps
+_REFRESH = re.compile(
+    r"""(?aisx) \s*+ (?=[\d.]) (?P<seconds> \d*+ ) [\d.]*+ (?= [\s;,] | \Z ) \s*+ [;,]? \s*+
+    (?: url \s*+ = \s*+ )? (?: "(?P<double>[^"]*) | '(?P<single>[^']*) | (?P<bare>.*) )"""
+)
+_LONGEST_DELAY = 1e9
+
+
+@dataclass(slots=True)
+class Metadata:
+    """References stay as written until the page has been seen whole: <base> may come last."""
+
+    headers: Headers
+    base: str | None = None
+    language: str = ""
+    listings: list[str] = field(default_factory=list)
+    _canonicals: list[str] = field(default_factory=list)
+    _refreshes: list[str] = field(default_factory=list)
+    _robots: list[str] = field(default_factory=list)
+
+    def add(self, tag: str, attributes: Attributes) -> None:
+        if tag == "meta":
+            self._add_meta(attributes)
+        elif tag == "link":
+            self._add_link(attributes)
+        elif tag == "html":
+            declared = attributes.get("lang") or attributes.get("xml:lang", "")
+            self.language = self.language or primary_language(declared)
+        elif self.base is None:
+            self.base = attributes.get("href")
+
+    def directives(self) -> Directives:
+        return directives(self.headers, self._robots)
+
+    def canonical(self, resolver: Resolver) -> str | None:
+        in_headers = _CANONICAL_HEADER.findall(",".join(self._header("link")))
+        return next(filter(None, map(resolver.resolve, self._canonicals + in_headers)), None)
+
+    def refresh(self, resolver: Resolver) -> tuple[str | None, float]:
+        """Where the first well-formed refresh leads, unless to the page itself, and how soon."""
+        for refresh in filter(None, map(_REFRESH.match, self._header("refresh") + self._refreshes)):
+            reference = refresh["double"] or refresh["single"] or refresh["bare"]
+            if reference and (url := resolver.elsewhere(reference)):
+                return url, min(float(refresh["seconds"] or 0), _LONGEST_DELAY)
+            break
+        return None, 0.0
+
+    def _add_meta(self, attributes: Attributes) -> None:
+        content = attributes.get("content", "")
+        pragma = attributes.get("http-equiv", "").strip().lower()
+        if attributes.get("name", "").strip().lower() in OUR_NAMES or pragma == "x-robots-tag":
+            self._robots.append(content)
+        elif pragma == "refresh":
+            self._refreshes.append(content)
+        elif pragma == "content-language":
+            self.language = self.language or primary_language(content)
+
+    def _add_link(self, attributes: Attributes) -> None:
+        if not (reference := attributes.get("href")):
+            return
+        relations = attributes.get("rel", "").lower().split()
+        if "canonical" in relations:
+            self._canonicals.append(reference)
+        elif "sitemap" in relations or ("alternate" in relations and _is_listing(attributes)):
+            self.listings.append(reference)
+
+    def _header(self, name: str) -> list[str]:
+        """URLs in headers are UTF-8 in practice."""
+        raw = (value.encode("latin-1", "replace") for value in header_values(self.headers, name))
+        return [value.decode(errors="replace") for value in raw]
+
+
+def _is_listing(link: Attributes) -> bool:
+    kind = link.get("type", "").partition(";")[0].strip().lower()
+    return kind in _FEED_TYPES or link.get("title", "").strip().upper() == "ROR"

@@ -1,0 +1,150 @@
+"""Which parts of a page are there to get around the site, and not to be read."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
+from itertools import accumulate
+
+from netcopy.parse.html.markup import Attributes, names
+from netcopy.parse.links import Mention
+from netcopy.parse.page import Block
+
+_ROLES = names("navigation banner contentinfo search menu menubar doc-toc doc-pagelist")
+_NAMES = names("""
+    nav navbar navigation navheader navfooter navlinks nav-links navmenu nav-menu topnav top-nav
+    subnav sub-nav sidenav side-nav site-nav main-nav docnav menu menubar mainmenu main-menu
+    submenu sub-menu dropdown-menu breadcrumb breadcrumbs toc table-of-contents tableofcontents
+    pagination pager skip-link skip-links sphinxsidebar
+""")
+# Within an article, these are the article's own.
+_PAGE_LEVEL_NAMES = _NAMES | names("""
+    sidebar side-bar footer site-footer page-footer site-header masthead topbar top-bar
+""")
+_NAMEABLE = names("aside center details div dl footer form header menu ol p section table td ul")
+_SUBSTANTIAL = 400  # characters outside links
+
+
+class Landmark(Enum):
+    MAIN = auto()
+    ARTICLE = auto()
+    SECTION = auto()
+    NAVIGATION = auto()
+    NAMED_NAVIGATION = auto()  # by class or id, which is only a hint
+
+
+_BY_TAG = {
+    "main": Landmark.MAIN,
+    "article": Landmark.ARTICLE,
+    "nav": Landmark.NAVIGATION,
+    "search": Landmark.NAVIGATION,
+}
+
+
+@dataclass(slots=True)
+class _Region:
+    landmark: Landmark
+    first_block: int
+    first_mention: int
+    mains_before: int
+    in_content: bool
+    in_section: bool
+    end_block: int = 0
+    end_mention: int = 0
+    holds_main: bool = False
+
+
+class Navigation:
+    """Follows the landmarks as they open and close, and at the end marks what lay in them."""
+
+    def __init__(self, blocks: Sequence[Block], mentions: Sequence[Mention]) -> None:
+        self._blocks = blocks
+        self._mentions = mentions
+        self._open: list[_Region] = []
+        self._regions: list[_Region] = []
+        self._mains = 0
+        self._in_content = False
+        self._in_section = False
+
+    def landmark(self, tag: str, attributes: Attributes) -> Landmark | None:
+        if "role" in attributes and (landmark := self._by_role(attributes["role"].lower().split())):
+            return landmark
+        if tag in _BY_TAG:
+            return _BY_TAG[tag]
+        if tag not in _NAMEABLE:
+            return None
+        if not self._in_content and (
+            tag == "aside" or (tag in ("header", "footer") and not self._in_section)
+        ):
+            return Landmark.NAVIGATION
+        if _is_named(tag, attributes.get("class", ""), attributes.get("id", ""), self._in_content):
+            return Landmark.NAMED_NAVIGATION
+        return Landmark.SECTION if tag == "section" else None
+
+    def enter(self, landmark: Landmark) -> None:
+        region = _Region(
+            landmark,
+            len(self._blocks),
+            len(self._mentions),
+            self._mains,
+            self._in_content,
+            self._in_section,
+        )
+        self._open.append(region)
+        if landmark is Landmark.SECTION:
+            self._in_section = True
+        elif landmark in (Landmark.MAIN, Landmark.ARTICLE):
+            self._in_content = True
+            self._mains += landmark is Landmark.MAIN
+        else:
+            self._regions.append(region)
+
+    def leave(self) -> Landmark:
+        region = self._open.pop()
+        region.end_block, region.end_mention = len(self._blocks), len(self._mentions)
+        region.holds_main = self._mains > region.mains_before
+        self._in_content, self._in_section = region.in_content, region.in_section
+        return region.landmark
+
+    def mark(self) -> None:
+        blocks_done = mentions_done = 0  # regions nest, and nothing is marked twice
+        for region in self._without_wrappers():
+            for block in self._blocks[max(region.first_block, blocks_done) : region.end_block]:
+                block.navigation = True
+            start = max(region.first_mention, mentions_done)
+            for mention in self._mentions[start : region.end_mention]:
+                mention.navigation = True
+            blocks_done = max(blocks_done, region.end_block)
+            mentions_done = max(mentions_done, region.end_mention)
+
+    def _by_role(self, roles: list[str]) -> Landmark | None:
+        if "main" in roles:
+            return Landmark.MAIN
+        if "article" in roles:
+            return Landmark.ARTICLE
+        if not _ROLES.isdisjoint(roles) or ("complementary" in roles and not self._in_content):
+            return Landmark.NAVIGATION
+        return None
+
+    def _without_wrappers(self) -> Iterator[_Region]:
+        """A misleading name or a missing end tag must not turn the content into navigation."""
+        prose = [0, *accumulate(len(block.text) - block.linked for block in self._blocks)]
+        titles = [0, *accumulate(block.heading == 1 for block in self._blocks)]
+        for region in self._regions:
+            first, end = region.first_block, region.end_block
+            held = prose[end] - prose[first]
+            beside_main = self._mains > 0 and not region.in_content
+            looks_like_a_page = held >= _SUBSTANTIAL or (
+                region.landmark is Landmark.NAMED_NAVIGATION
+                and (titles[end] > titles[first] or end - first == len(self._blocks))
+            )
+            holds_content = not beside_main and 2 * held > prose[-1] and looks_like_a_page
+            if not (region.holds_main or holds_content):
+                yield region
+
+
+def _is_named(tag: str, classes: str, identifier: str, in_content: bool) -> bool:
+    given = classes.lower().split()
+    # A section's id is made from its heading: "Navigation" is then a subject.
+    if identifier and tag != "section" and "section" not in given:
+        given.append(identifier.lower())
+    return not (_NAMES if in_content else _PAGE_LEVEL_NAMES).isdisjoint(given)

@@ -1,0 +1,116 @@
+"""The running text of a page, cut into blocks."""
+
+import re
+from itertools import pairwise
+
+from netcopy.parse.html.anchors import Anchors
+from netcopy.parse.page import Block
+from netcopy.parse.text import tidy
+
+# Chinese, Japanese and Thai put no spaces between words, so a bold run of them stands as it is.
+_LETTERS = r"[^\W\u0e00-\u0e7f\u3040-\u9fff]"
+_LEADING_LETTERS = re.compile(f"{_LETTERS}*")
+
+
+class Prose:
+    """The parser appends to `pieces`; a position is an index into it."""
+
+    def __init__(self) -> None:
+        self.pieces: list[str] = []
+        self.blocks: list[Block] = []
+        self.anchors = Anchors()
+        self.heading = 0
+        self.in_term = False
+        self._block_start = 0
+        self._bold_depth = 0
+        self._bold_edges: list[int] = []  # where bold starts, ends, starts...
+        self._link_start: int | None = None
+        self._linked = 0
+
+    def since(self, position: int) -> str:
+        return "".join(self.pieces[position:])
+
+    def block_length(self) -> int:
+        return sum(map(len, self.pieces[self._block_start :]))
+
+    def start_bold(self) -> None:
+        self._bold_depth += 1
+        if self._bold_depth == 1:
+            self._toggle_bold()
+
+    def end_bold(self) -> None:
+        self._bold_depth -= 1
+        if self._bold_depth == 0:
+            self._toggle_bold()
+
+    def start_link(self) -> None:
+        self._link_start = len(self.pieces)
+
+    def end_link(self) -> str:
+        """Returns the link's text."""
+        start, self._link_start = self._link_start or 0, None
+        text = tidy(self.since(start))
+        self._linked += len(text if start >= self._block_start else tidy(self._block_text()))
+        return text
+
+    def erase_link(self, start: int, text: str) -> None:
+        if start >= self._block_start:
+            self.pieces[start:] = [""] * (len(self.pieces) - start)  # positions stay valid
+            self._linked -= len(text)
+
+    def end_block(self) -> None:
+        pieces = self.pieces
+        raw = "".join(pieces[self._block_start :])
+        if raw and not raw.isspace() and (text := tidy(raw)):
+            self.blocks.append(self._block(text))
+        pieces.append(" ")  # for the text of a link that runs on
+        self._block_start = len(pieces)
+        self._linked = 0
+        if self._bold_edges:
+            self._bold_edges = [self._block_start] if self._bold_depth else []
+
+    def _block_text(self) -> str:
+        return self.since(self._block_start)
+
+    def _block(self, text: str) -> Block:
+        anchors, defines = self.anchors, False
+        if self.heading or self.in_term:
+            defines = anchors.choose_for_heading() and self.in_term
+        elif anchors.candidates:
+            anchors.choose_for_prose(self._last_text())
+        linked = self._linked
+        if self._link_start is not None:
+            linked += len(tidy(self.since(max(self._link_start, self._block_start))))
+        bold = self._bold_words() if self._bold_edges else ""
+        return Block(
+            text, self.heading, bold, anchors.current, defines, False, min(linked, len(text))
+        )
+
+    def _last_text(self) -> int:
+        position = len(self.pieces) - 1
+        while not self.pieces[position].strip():
+            position -= 1
+        return position
+
+    def _toggle_bold(self) -> None:
+        position = len(self.pieces)
+        if self._bold_edges and self._bold_edges[-1] >= position:
+            self._bold_edges.pop()  # an empty run, or two that touch
+        else:
+            self._bold_edges.append(position)
+
+    def _bold_words(self) -> str:
+        """A word that is only partly bold, like `<b>me</b>lon`, is not a bold word."""
+        edges = [self._block_start, *self._bold_edges, len(self.pieces)]
+        runs = ["".join(self.pieces[start:end]) for start, end in pairwise(edges)] + [""]
+        words = []
+        for before, bold, after in zip(runs[::2], runs[1::2], runs[2::2], strict=False):
+            start = _letters_opening(bold) if _letters_opening(before[-1:]) else 0
+            cut = _letters_opening(bold[::-1]) if _letters_opening(after[:1]) else 0
+            words.append(bold[start : len(bold) - cut])
+        return tidy(" ".join(words))
+
+
+def _letters_opening(text: str) -> int:
+    letters = _LEADING_LETTERS.match(text)
+    return letters.end() if letters else 0

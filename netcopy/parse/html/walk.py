@@ -1,0 +1,253 @@
+"""One pass over a page's elements, as the parser meets them.
+
+No tree is built: that is faster than walking one, and libxml2's trees stop at 2,048 levels.
+"""
+
+import re
+from collections.abc import Callable
+from functools import partial
+
+from lxml import etree
+
+from netcopy.parse.headers import Headers
+from netcopy.parse.html.markup import (
+    BLOCKS,
+    FALSE_CONTAINERS,
+    HEADINGS,
+    LINK_ATTRIBUTES,
+    NEVER_SHOWN,
+    SPACED,
+    Attributes,
+    Markup,
+    names,
+)
+from netcopy.parse.html.metadata import METADATA_TAGS, Metadata
+from netcopy.parse.html.navigation import Landmark, Navigation
+from netcopy.parse.html.prose import Prose
+from netcopy.parse.links import MAX_TEXT_LENGTH, Mention, Resolver, is_endorsed
+from netcopy.parse.page import LinkKind
+from netcopy.parse.text import as_title, tidy
+
+Ending = Callable[[], object] | None  # what is left to do when an element ends
+
+_LINK_KINDS = {"a": LinkKind.ANCHOR, "area": LinkKind.AREA}
+_BOLD = names("b strong")
+_NOTABLE_TAGS = BLOCKS | SPACED | NEVER_SHOWN | METADATA_TAGS | _BOLD | set(LINK_ATTRIBUTES)
+_NOTABLE_ATTRIBUTES = names("id hidden style role")
+# A script unhides the whole page, where it is hidden at all.
+_NEVER_HIDDEN = FALSE_CONTAINERS | names("html head body")
+_DISPLAY_NONE = re.compile(r"(?:^|;)\s*display\s*:\s*none\s*(?:!\s*important\s*)?(?:;|$)", re.I)
+_PERMALINK_SIGN = re.compile("[¶#§⁋∞⚓🔗↩↑\ue000-\uf8ff][\ufe0e\ufe0f]?")
+_ENDS_A_ROW = frozenset(HEADINGS) | names("table tr")
+_LONGEST_ROW = 1000  # characters; beyond that, the table is there to lay out the page
+
+
+class Walk:
+    """A target for lxml's parser, which calls `start`, `end`, `data` and `close`."""
+
+    def __init__(self, url: str, headers: Headers) -> None:
+        self.title = ""
+        self.metadata = Metadata(headers)
+        self.mentions: list[Mention] = []
+        self._prose = Prose()
+        self.blocks = self._prose.blocks
+        self._pieces = self._prose.pieces
+        self.data = self._pieces.append
+        self._space = partial(self.data, " ")
+        self._navigation = Navigation(self.blocks, self.mentions)
+        self._here = Resolver(url)
+        self._endings: list[Ending] = []
+        self._link: Mention | None = None
+        self._link_start = 0
+        self._link_label = ""
+        self._hidden = False
+        self._in_row = False
+        self._in_template = False
+        self._in_svg = False
+
+    def over(self, markup: Markup) -> "Walk":
+        parser = etree.HTMLParser(target=self, encoding="utf-8", huge_tree=True)
+        etree.fromstring(markup.utf8, parser)
+        return self
+
+    def start(self, tag: str, attributes: Attributes) -> None:
+        if tag not in _NOTABLE_TAGS and (
+            not attributes or _NOTABLE_ATTRIBUTES.isdisjoint(attributes)
+        ):
+            self._endings.append(None)
+        else:
+            self._endings.append(self._start(tag, attributes or {}))
+
+    def end(self, tag: str) -> None:
+        if ending := self._endings.pop():
+            ending()
+
+    def close(self) -> None:
+        while self._endings:
+            self.end("")
+        self._prose.end_block()
+        self._navigation.mark()
+
+    def _start(self, tag: str, attributes: Attributes) -> Ending:
+        if self._in_template:
+            return None
+        if tag in METADATA_TAGS:
+            self.metadata.add(tag, attributes)
+            return None
+        if self._hidden or tag in NEVER_SHOWN or _is_hidden(tag, attributes):
+            return self._start_unseen(tag, attributes)
+        if tag == "a":
+            return self._start_link(attributes)
+        if landmark := self._navigation.landmark(tag, attributes):
+            return self._start_landmark(landmark, tag, attributes)
+        if tag in BLOCKS:
+            return self._start_block(tag, attributes)
+        return self._start_inline(tag, attributes)
+
+    # Blocks
+
+    def _start_block(self, tag: str, attributes: Attributes) -> Ending:
+        prose = self._prose
+        if tag in _ENDS_A_ROW:
+            self._end_block()
+            self._in_row = tag == "tr"
+        else:
+            self._break()
+        if "id" in attributes:
+            prose.anchors.offer(tag, attributes["id"], len(self._pieces))
+        if tag in HEADINGS or tag == "dt":
+            ending = partial(self._end_heading, prose.heading, prose.in_term)
+            prose.heading = HEADINGS.get(tag, prose.heading)
+            prose.in_term |= tag == "dt"
+            return ending
+        if tag == "dl":
+            return partial(self._end_definitions, prose.anchors.current)
+        return self._end_block if tag in _ENDS_A_ROW else self._break
+
+    def _break(self) -> None:
+        """Paragraphs within a table row stay in the row's block."""
+        if self._in_row and self._prose.block_length() < _LONGEST_ROW:
+            self._space()
+        else:
+            self._in_row = False
+            self._prose.end_block()
+
+    def _end_block(self) -> None:
+        self._in_row = False
+        self._prose.end_block()
+
+    def _end_heading(self, outer_heading: int, outer_term: bool) -> None:
+        self._break()
+        self._prose.heading, self._prose.in_term = outer_heading, outer_term
+
+    def _end_definitions(self, outer_anchor: str) -> None:
+        self._break()
+        self._prose.anchors.current = outer_anchor or self._prose.anchors.current
+
+    def _start_landmark(self, landmark: Landmark, tag: str, attributes: Attributes) -> Ending:
+        self._end_block()
+        self._navigation.enter(landmark)
+        anchors = self._prose.anchors
+        anchors.offer(tag, attributes.get("id", ""), len(self._pieces))
+        return partial(self._end_landmark, anchors.current)
+
+    def _end_landmark(self, outer_anchor: str) -> None:
+        self._end_block()
+        landmark = self._navigation.leave()
+        anchors = self._prose.anchors
+        if landmark in (Landmark.NAVIGATION, Landmark.NAMED_NAVIGATION):
+            anchors.current, anchors.candidates = outer_anchor, []
+        elif outer_anchor and not self.blocks[-1].heading:  # a bare heading labels what follows
+            anchors.current = outer_anchor
+
+    # Within a line
+
+    def _start_inline(self, tag: str, attributes: Attributes) -> Ending:
+        if "id" in attributes:
+            self._prose.anchors.offer(tag, attributes["id"], len(self._pieces))
+        if tag in _BOLD:
+            self._prose.start_bold()
+            return self._prose.end_bold
+        if tag in LINK_ATTRIBUTES:
+            self._mention(tag, attributes)
+        elif tag == "img" and self._link and len(self._link_label) < MAX_TEXT_LENGTH:
+            self._link_label += " " + attributes.get("alt", "")
+        elif tag == "svg" and not self._in_svg:
+            self._in_svg = True
+            self._space()
+            return self._end_svg
+        if tag in SPACED:
+            self._space()
+            return self._space
+        return None
+
+    def _end_svg(self) -> None:
+        self._in_svg = False
+        self._space()
+
+    def _start_link(self, attributes: Attributes) -> Ending:
+        if name := attributes.get("id") or attributes.get("name"):
+            self._prose.anchors.offer("a", name, len(self._pieces), is_link="href" in attributes)
+        if "href" not in attributes:
+            return None
+        if self._link:
+            self._end_link()  # links do not nest
+        self._link = self._mention("a", attributes)
+        self._link_start, self._link_label = len(self._pieces), ""
+        self._prose.start_link()
+        return self._end_link
+
+    def _end_link(self) -> None:
+        if (link := self._link) is None:
+            return
+        self._link = None
+        text = self._prose.end_link()
+        if len(text) <= 2 and _PERMALINK_SIGN.fullmatch(text) and self._stays(link.reference):
+            self._prose.erase_link(self._link_start, text)
+        elif self._link_label and (label := tidy(self._link_label)) != text:
+            link.text = f"{label} {text}".strip()
+        else:
+            link.text = text
+
+    def _stays(self, reference: str) -> bool:
+        return reference.startswith("#") or self._here.elsewhere(reference) is None
+
+    def _mention(self, tag: str, attributes: Attributes) -> Mention | None:
+        reference = attributes.get(LINK_ATTRIBUTES[tag])
+        kind = _LINK_KINDS.get(tag, LinkKind.FRAME)
+        if reference is None or (kind is LinkKind.FRAME and not reference.strip()):
+            return None
+        mention = Mention(reference, kind, is_endorsed(attributes.get("rel")))
+        if tag == "area" and not self._hidden:
+            mention.text = tidy(attributes.get("alt", ""))
+        self.mentions.append(mention)
+        return mention
+
+    # What is not shown
+
+    def _start_unseen(self, tag: str, attributes: Attributes) -> Ending:
+        """Its text is dropped, but its links stay: closed menus lead to real pages."""
+        if tag == "template" and "shadowrootmode" in attributes:
+            return None
+        ending = partial(self._end_unseen, tag, len(self._pieces), self._hidden)
+        self._hidden = True
+        self._in_template = tag == "template"
+        if tag in LINK_ATTRIBUTES:
+            self._mention(tag, attributes)
+        return ending
+
+    def _end_unseen(self, tag: str, start: int, outer_hidden: bool) -> None:
+        if tag == "title" and not (self.title or self._in_svg):
+            self.title = as_title(self._prose.since(start))
+        del self._pieces[start:]
+        self._hidden, self._in_template = outer_hidden, False
+        if tag == "iframe":
+            self._space()
+
+
+def _is_hidden(tag: str, attributes: Attributes) -> bool:
+    if "hidden" in attributes and attributes["hidden"].lower() != "until-found":
+        return tag not in _NEVER_HIDDEN
+    if "style" in attributes and _DISPLAY_NONE.search(attributes["style"]):
+        return tag not in _NEVER_HIDDEN
+    return tag == "dialog" and "open" not in attributes

@@ -1,0 +1,112 @@
+"""From the references that a page holds to the URLs that they lead to."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import lru_cache
+from urllib.parse import quote_from_bytes
+
+from netcopy.parse import charset, urls
+from netcopy.parse.page import Link, LinkKind
+
+MAX_TEXTS = 8  # for one target
+MAX_TEXT_LENGTH = 200
+
+_UNENDORSED = re.compile(r"(?<![^\s,])(?:nofollow|ugc|sponsored)(?![^\s,])", re.IGNORECASE)
+_BEYOND_ASCII = re.compile(r"[^\0-\x7f]+")
+_LONGEST_CACHED = 400
+
+_resolve_cached = lru_cache(maxsize=16_384)(urls.resolve)
+
+
+@dataclass(slots=True)
+class Mention:
+    """One link, as the page wrote it."""
+
+    reference: str
+    kind: LinkKind = LinkKind.ANCHOR
+    follow: bool = True
+    text: str = ""
+    navigation: bool = False
+
+
+class Resolver:
+    """Resolves references as a browser does on one page."""
+
+    def __init__(self, url: str, base: str | None = None, encoding: str = charset.UTF8) -> None:
+        self._page = urls.resolve(url) or url
+        self._encoding = None if encoding.startswith("utf-") else encoding
+        self._base = (base and urls.resolve(base, self._page)) or self._page
+        self._folder = self._base.partition("?")[0].rpartition("/")[0] + "/"
+
+    def resolve(self, reference: str) -> str | None:
+        if self._encoding and not reference.isascii():
+            reference = _with_query_in(self._encoding, reference)
+        path = reference.partition("#")[0].partition("?")[0]
+        has_path = "/" in path or path[-1:].isalnum()
+        if has_path and len(reference) + len(self._folder) <= _LONGEST_CACHED:
+            # Only the base's folder matters then, and a folder's pages share most of their links.
+            return _resolve_cached(reference, self._folder)
+        return urls.resolve(reference, self._base)
+
+    def elsewhere(self, reference: str) -> str | None:
+        """The URL, unless it is the page's own."""
+        url = self.resolve(reference)
+        return None if url == self._page else url
+
+    def targets(self, references: Iterable[str]) -> list[str]:
+        """The distinct other pages that the references lead to, in order."""
+        distinct = dict.fromkeys(map(_without_fragment, references))
+        return list(dict.fromkeys(filter(None, map(self.elsewhere, distinct))))
+
+
+def is_endorsed(rel: str | None) -> bool:
+    return not (rel and _UNENDORSED.search(rel))
+
+
+def gather(mentions: Iterable[Mention], resolver: Resolver, *, nofollow: bool) -> list[Link]:
+    """One `Link` for each other page that is mentioned."""
+    resolved: dict[str, str | None] = {}
+    links: dict[str, Link] = {}
+    for mention in mentions:
+        reference = _without_fragment(mention.reference)
+        if reference not in resolved:
+            resolved[reference] = resolver.elsewhere(reference)
+        if (url := resolved[reference]) is None:
+            continue
+        if (link := links.get(url)) is None:
+            link = links[url] = Link(url, mention.kind, follow=False)
+        follow = mention.follow and not nofollow
+        link.follow |= follow
+        if text := mention.text[:MAX_TEXT_LENGTH].rstrip():
+            to_whole_page = reference == mention.reference
+            _keep(link, text, describes=follow and to_whole_page and not mention.navigation)
+    return list(links.values())
+
+
+def _keep(link: Link, text: str, *, describes: bool) -> None:
+    describes = describes and text not in link.descriptions and len(link.descriptions) < MAX_TEXTS
+    if describes:
+        link.descriptions.append(text)
+    # A description gets in even after many links to the target's sections have filled the list.
+    if (describes or len(link.texts) < MAX_TEXTS) and text not in link.texts:
+        link.texts.append(text)
+
+
+def _without_fragment(reference: str) -> str:
+    # The sign stays: a space before it is part of the URL, where a final space is not.
+    return reference[: reference.find("#") + 1] or reference
+
+
+def _with_query_in(encoding: str, reference: str) -> str:
+    """A browser sends the path in UTF-8, but the query in the page's own encoding."""
+    encode = charset.codec(encoding).encode
+
+    def escape(character: str) -> str:
+        try:
+            return quote_from_bytes(encode(character)[0], safe="@[\\]^`{|}")
+        except UnicodeError:
+            return f"%26%23{ord(character)}%3B"
+
+    path, mark, query = reference.partition("?")
+    return path + mark + _BEYOND_ASCII.sub(lambda run: "".join(map(escape, run[0])), query)

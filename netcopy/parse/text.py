@@ -1,0 +1,20 @@
+"""The one shape of all text that leaves a reader: a single line, safe to store and to show."""
+
+import re
+
+MAX_TITLE = 300
+
+# Controls that are not white space, soft hyphens, zero-width joints, surrogates, non-characters.
+_INVISIBLE = re.compile(
+    "[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u200b\u2060\ud800-\udfff\ufeff\ufffe\uffff]"
+)
+
+
+def tidy(text: str) -> str:
+    """Collapse white space, and remove what cannot be seen or stored."""
+    line = " ".join(text.split())
+    return line if line.isprintable() else " ".join(_INVISIBLE.sub("", line).split())
+
+
+def as_title(text: str) -> str:
+    return tidy(text)[:MAX_TITLE].rstrip()
