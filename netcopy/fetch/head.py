@@ -15,7 +15,8 @@ MAX_HEAD_BYTES = 256 * 1024
 MAX_HEAD_LINES = 1000
 
 _STATUS_LINE = re.compile(r"HTTP/1\.([0-9])[ \t]+([1-9][0-9][0-9])(?![0-9])")
-_LENGTH = re.compile("[0-9]{1,18}")
+_MEDIA_TYPE = re.compile(r"([a-z0-9.+_-]+/[a-z0-9.+_-]+)(?:[;\s]|\Z)")
+_LENGTH = re.compile("[0-9]{1,100}")
 _BLANK = " \t"
 
 
@@ -33,9 +34,9 @@ class Head:
 
     @property
     def media_type(self) -> str:
-        """Of several, the last counts."""
-        values = [value for key, value in self.headers if key.lower() == "content-type"]
-        return values[-1].partition(";")[0].rpartition(",")[2].strip().lower() if values else ""
+        """Of several, the last that is well formed counts."""
+        found = filter(None, map(_MEDIA_TYPE.match, reversed(self.tokens("content-type"))))
+        return next((match[1] for match in found), "")
 
     @property
     def has_body(self) -> bool:
