@@ -20,6 +20,8 @@ MAX_DEPTH = 80
 _URL = re.compile(r"[^/]*//(?:[^/?#]*@)?(\[[^/?#]*\]|[^/?#:]*)[^/?#]*/?([^?#]*)")
 # Escaping a leading dot disarms `.` and `..`, and stops a site from planting a `.git` folder.
 _UNSAFE = re.compile(r"[^A-Za-z0-9._~%+,=@()-]|\A\.|\.\Z")
+# A path that begins `/dot/` would pass for one more label of the host, so its `d` is escaped.
+_LABEL_LOOKALIKE = re.compile(r"\Ad(?=ot(?:/|\Z))", re.IGNORECASE)
 _EXTENSION = re.compile(r"(?:\.[A-Za-z0-9]{1,10})?\Z")
 _EMPTY = "%"
 
@@ -34,11 +36,9 @@ def place_of(url: str) -> Place:
     parts = _URL.match(url)
     if not parts:
         raise ValueError(f"{url!r} is not a URL")
-    *segments, last = parts[2].split("/")
-    folders = [_safe(segment) for segment in segments]
-    if folders and folders[0].lower() == "dot":  # It would pass for one more label of the host.
-        folders[0] = _escape(folders[0][0]) + folders[0][1:]
-    return Place(_fold(_host_folders(parts[1]) + folders), _safe(last or "index.html"))
+    *folders, name = _LABEL_LOOKALIKE.sub(lambda d: _escape(d[0]), parts[2]).split("/")
+    way = _host_folders(parts[1]) + [_safe(folder) for folder in folders]
+    return Place(_fold(way), _safe(name or "index.html"))
 
 
 def file_names(name: str, digest: bytes, url: str) -> Iterator[str]:
