@@ -26,8 +26,9 @@ class Wire:
         self.received = 0
 
     def start_tls(self, context: ssl.SSLContext, host: str) -> None:
-        name = host.strip("[]").rstrip(".")
         try:
+            # Encoded here, since wrap_socket leaks the socket when it fails to encode a name.
+            name = host.strip("[]").rstrip(".").encode("idna")
             self._socket = secured = context.wrap_socket(
                 self._socket, server_hostname=name, do_handshake_on_connect=False
             )
