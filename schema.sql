@@ -1,1 +1,1844 @@
--- The whole netcopy database.
+-- The whole netcopy database. `psql -f schema.sql` builds it; netcopy does so when it is missing.
+--
+--   1. Sites and pages     what the crawler knows
+--   2. The frontier        to_be_crawled, and the functions that change it
+--   3. The index           ready_to_parse, and what the indexer derives from stored pages
+--   4. Search              from a query's text to ranked results
+--   5. The public face     the views and search()
+--
+-- Only part 5 is offered to users. Everything in netcopy_private may change.
+
+BEGIN;
+
+CREATE SCHEMA netcopy_private;
+SET LOCAL search_path = netcopy_private, public;
+
+CREATE TABLE installation (
+    only_row boolean PRIMARY KEY DEFAULT true CHECK (only_row),
+    format integer NOT NULL,
+    seeds_revision bigint NOT NULL DEFAULT 0,  -- crawlers read the seeds again when it moves
+    selection text  -- a digest of the settings by which the known URLs were last judged
+);
+INSERT INTO installation (format) VALUES (1);
+
+-- A running bot also holds the session lock (bot_locks(), id), so a killed one is seen at once.
+CREATE TABLE bot (
+    id integer GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    name text NOT NULL,
+    machine text NOT NULL,
+    pid integer NOT NULL,
+    started_at timestamptz NOT NULL DEFAULT now(),
+    heartbeat_at timestamptz NOT NULL DEFAULT now(),
+    trouble text
+);
+
+CREATE FUNCTION bot_locks() RETURNS integer IMMUTABLE RETURN 1852142709;
+
+CREATE VIEW running_bot AS
+SELECT bot.* FROM bot
+WHERE EXISTS (
+    SELECT FROM pg_locks JOIN pg_database ON pg_database.oid = pg_locks.database
+    WHERE locktype = 'advisory' AND datname = current_database()
+      AND (classid, objid, objsubid) = (bot_locks()::oid, bot.id::oid, 2));
+
+CREATE FUNCTION seconds(double precision) RETURNS interval IMMUTABLE RETURN $1 * interval '1 s';
+
+
+---------------------------------------------------------------------------------------------------
+-- 1. Sites and pages
+---------------------------------------------------------------------------------------------------
+
+CREATE TABLE seed (
+    id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    key uuid NOT NULL UNIQUE,
+    url text NOT NULL,  -- as the operator gave it
+    start_key uuid NOT NULL,
+    start_url text NOT NULL,  -- where its redirects lead, which decides the scope
+    settled boolean NOT NULL DEFAULT false,  -- the start was fetched, so the scope stays
+    options jsonb NOT NULL,  -- those of `netcopy add`
+    pages bigint NOT NULL DEFAULT 0,
+    added_at timestamptz NOT NULL DEFAULT clock_timestamp()
+);
+CREATE INDEX ON seed (start_key);
+
+-- Apart from the seed, so that nothing which shows seeds can show these.
+CREATE TABLE seed_secret (
+    seed_id bigint PRIMARY KEY REFERENCES seed ON DELETE CASCADE,
+    headers jsonb NOT NULL
+);
+
+-- A page or folder that was removed from within a seed. It binds only the seeds added before it.
+CREATE TABLE removal (
+    identity text NOT NULL,
+    whole_folder boolean NOT NULL,
+    removed_at timestamptz NOT NULL DEFAULT clock_timestamp()
+);
+
+CREATE FUNCTION announce_seeds() RETURNS trigger
+LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+BEGIN
+    UPDATE installation SET seeds_revision = seeds_revision + 1;
+    NOTIFY to_be_crawled;
+    RETURN NULL;
+END $$;
+
+CREATE TRIGGER announce AFTER INSERT OR DELETE OR UPDATE OF url, start_url, options ON seed
+    EXECUTE FUNCTION announce_seeds();
+CREATE TRIGGER announce AFTER INSERT OR UPDATE ON seed_secret EXECUTE FUNCTION announce_seeds();
+CREATE TRIGGER announce AFTER INSERT ON removal EXECUTE FUNCTION announce_seeds();
+
+CREATE TABLE site (
+    id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    name text NOT NULL UNIQUE,
+    domain text NOT NULL,
+    named boolean NOT NULL DEFAULT false,  -- a seed starts here
+    trapper boolean NOT NULL DEFAULT false,
+    pages bigint NOT NULL DEFAULT 0,  -- those in the state 'fetched', and their size
+    bytes bigint NOT NULL DEFAULT 0
+);
+
+-- The unit that a crawler leases: a /24, a /48, a provider, or one host that has no address yet.
+CREATE TABLE network (
+    id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    name text NOT NULL UNIQUE,
+    holder uuid,
+    leased_until timestamptz,
+    ready_at timestamptz NOT NULL DEFAULT '-infinity',  -- its gaps have passed for a new holder
+    due_at timestamptz,  -- the earliest of its hosts'
+    CHECK ((holder IS NULL) = (leased_until IS NULL))
+);
+CREATE INDEX ON network (due_at) WHERE holder IS NULL;
+CREATE INDEX ON network (holder) WHERE holder IS NOT NULL;
+
+-- One origin. Those that share a name are one server: they take turns and share their gaps.
+CREATE TABLE host (
+    id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    origin text NOT NULL UNIQUE,
+    name text NOT NULL,
+    site_id bigint NOT NULL REFERENCES site,
+    network_id bigint NOT NULL REFERENCES network,
+    addresses text[] NOT NULL DEFAULT '{}',  -- it is pinned to the first
+    resolved_at timestamptz,
+    last_request_at timestamptz,
+    ready_at timestamptz,  -- the gap after that request has passed
+    gap real,  -- as last kept, to size the next turn
+    strain real NOT NULL DEFAULT 0,  -- a longer gap, while the server struggles
+    failures integer NOT NULL DEFAULT 0,  -- in a row
+    paused_until timestamptz,
+    pause_was_asked boolean NOT NULL DEFAULT false,  -- by Retry-After, which nothing overrides
+    trouble text,
+    due_at timestamptz  -- NULL while it has a turn or no work
+);
+CREATE INDEX ON host (name);
+CREATE INDEX ON host (site_id);
+CREATE INDEX ON host (network_id, due_at);
+
+CREATE TABLE robots (
+    host_id bigint PRIMARY KEY REFERENCES host,
+    body bytea NOT NULL,  -- empty when the host has none
+    fetched_at timestamptz NOT NULL
+);
+
+-- A listing is a sitemap, feed or the like. A probe is a made-up URL that finds soft 404s.
+CREATE TYPE page_role AS ENUM ('page', 'listing', 'probe');
+-- The public view refines 'fetched' by what the indexer made of the page.
+CREATE TYPE page_state AS ENUM ('queued', 'fetched', 'redirect', 'excluded', 'gone', 'failed');
+CREATE TYPE cause AS ENUM (
+    'removed', 'scope', 'filter', 'depth', 'limit', 'robots', 'address', 'media type', 'size',
+    'repeating path', 'endless space', 'soft 404', 'redirect loop', 'status', 'unreachable', 'fault'
+);
+
+-- Every URL that a seed's scope covers, under one spelling. Written under the frontier lock.
+CREATE TABLE page (
+    id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    key uuid NOT NULL UNIQUE,  -- the same for all its spellings
+    url text NOT NULL,
+    spare_url text,  -- another spelling that links use, tried if this one fails
+    role page_role NOT NULL,
+    site_id bigint NOT NULL REFERENCES site,
+    host_id bigint NOT NULL,
+    seed_id bigint,
+    state page_state NOT NULL,
+    cause cause,
+    reason text,
+    http_status smallint,
+
+    -- What decides its place in the queue.
+    depth integer NOT NULL,
+    links_seen integer NOT NULL,
+    boost smallint NOT NULL,  -- the operator's --priority
+    sitemap_priority real,
+    family text,  -- see the table of that name
+
+    -- The last good copy. An error never touches these.
+    version_id bigint,
+    bytes bigint,
+    look bigint,
+    etag text,
+    last_modified text,
+    fetched_at timestamptz,
+    changed_at timestamptz,
+
+    -- What decides the next visit.
+    visits real NOT NULL DEFAULT 0,
+    changes real NOT NULL DEFAULT 0,
+    watched double precision NOT NULL DEFAULT 0,
+    change_rate double precision,  -- per second, estimated
+    listed_period double precision,
+    listed_change timestamptz,
+    misses smallint NOT NULL DEFAULT 0,  -- 404s in a row
+
+    redirect_url text,
+    redirect_key uuid,
+    redirect_is_permanent boolean,
+
+    CHECK (state <> 'fetched' OR role <> 'page' OR version_id IS NOT NULL),
+    CHECK (state <> 'redirect' OR redirect_key IS NOT NULL),
+    CHECK (state NOT IN ('excluded', 'gone', 'failed') OR reason IS NOT NULL)
+) WITH (fillfactor = 80);
+CREATE INDEX ON page (site_id);
+CREATE INDEX ON page (seed_id);
+CREATE INDEX ON page (redirect_key) WHERE redirect_key IS NOT NULL;
+
+CREATE TYPE change AS ENUM ('created', 'minor', 'major', 'deleted');
+
+-- Every body that a page has had, and every time that it vanished.
+CREATE TABLE version (
+    id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    page_id bigint NOT NULL REFERENCES page,
+    url text NOT NULL,  -- the spelling that served it
+    fetched_at timestamptz NOT NULL,
+    change change,  -- NULL until the indexer has compared it with the one before
+    headers jsonb,  -- [[name, value], ...]
+    media_type text,
+    noarchive boolean NOT NULL DEFAULT false,
+    digest bytea,  -- SHA-256
+    bytes bigint,
+    path text,  -- under the home folder
+    CHECK ((digest IS NULL) = (change IS NOT DISTINCT FROM 'deleted'))
+);
+CREATE INDEX ON version (page_id, fetched_at);
+
+-- Pages of a site that say the same, numbers and dates aside, have one look.
+CREATE TABLE look (
+    site_id bigint,
+    fingerprint bigint,
+    pages integer NOT NULL,
+    means_missing boolean NOT NULL DEFAULT false,  -- a probe was answered with it
+    PRIMARY KEY (site_id, fingerprint)
+);
+
+-- URLs that a machine may be inventing: those found only on pages of one look, or those that carry
+-- one random parameter. A family is cut off after too many barren pages in a row.
+CREATE TABLE family (
+    site_id bigint,
+    name text,
+    barren integer NOT NULL,
+    PRIMARY KEY (site_id, name)
+);
+
+CREATE TABLE warning (
+    site_id bigint REFERENCES site,
+    kind text,
+    evidence text NOT NULL,
+    verdict text CHECK (verdict IN ('trapper', 'dismissed')),
+    raised_at timestamptz NOT NULL DEFAULT now(),
+    PRIMARY KEY (site_id, kind)
+);
+
+-- The page at which a key's redirects end: none if they loop or leave every scope.
+CREATE FUNCTION final_page(start uuid, only_permanent boolean DEFAULT false) RETURNS SETOF page
+STABLE ROWS 1 BEGIN ATOMIC
+    WITH RECURSIVE chain (key) AS (
+        SELECT start
+        UNION
+        SELECT redirect_key FROM chain JOIN page USING (key)
+        WHERE state = 'redirect' AND (redirect_is_permanent OR NOT only_permanent))
+    SELECT page.* FROM chain JOIN page USING (key) WHERE state <> 'redirect';
+END;
+
+
+---------------------------------------------------------------------------------------------------
+-- 2. The frontier
+--
+-- Every write is one function call under one lock. So writers cannot deadlock, and a crawler that
+-- stalls cannot stall while it holds the lock. Crawlers decide; these functions keep the books.
+---------------------------------------------------------------------------------------------------
+
+CREATE FUNCTION lock_frontier() RETURNS void RETURN pg_advisory_xact_lock(1852142708, 1);
+
+CREATE TABLE to_be_crawled (
+    page_id bigint PRIMARY KEY,
+    host_id bigint NOT NULL,
+    band smallint NOT NULL,  -- the lowest goes first
+    due_at timestamptz NOT NULL,
+    attempts smallint NOT NULL DEFAULT 0,
+    trail jsonb  -- the redirects that led here, and their cookies
+);
+CREATE INDEX ON to_be_crawled (host_id, band, due_at, page_id);
+
+CREATE FUNCTION first_band() RETURNS smallint IMMUTABLE RETURN -32768;
+CREATE FUNCTION revisit_band() RETURNS smallint IMMUTABLE RETURN 32767;
+
+-- The operator's priority outweighs all else. Then a level of depth is worth four times the links,
+-- or an eighth of the range of sitemap priorities.
+CREATE FUNCTION band_of(page page) RETURNS smallint IMMUTABLE RETURN
+    CASE WHEN page.depth = 0 THEN first_band()
+    ELSE -32 * page.boost + 8 + least(page.depth, 16)
+         - (page.links_seen >= 4)::integer - (page.links_seen >= 16)::integer
+         + round(8 * (0.5 - coalesce(page.sitemap_priority, 0.5))) END;
+
+-- No row of a host's band is due before its lane. Scans start there, and so skip the dead rows that
+-- a long-open snapshot keeps in the index.
+CREATE TABLE lane (
+    host_id bigint,
+    band smallint,
+    due_at timestamptz NOT NULL,
+    PRIMARY KEY (host_id, band)
+) WITH (fillfactor = 50);
+
+-- A crawler's sole right to a host. Its id is the fencing token: it goes when the lease runs out.
+CREATE TABLE turn (
+    id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    host_id bigint NOT NULL UNIQUE,
+    site_id bigint NOT NULL,
+    network_id bigint NOT NULL,
+    seed_ids bigint[] NOT NULL,
+    new_pages integer NOT NULL  -- held against the limits, so that turns together stay within them
+);
+CREATE INDEX ON turn (network_id);
+
+CREATE FUNCTION schedule_networks(ids bigint[]) RETURNS void
+LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+BEGIN
+    UPDATE network SET due_at = (
+        SELECT greatest(host.due_at, CASE WHEN holder IS NULL THEN network.ready_at END)
+        FROM host WHERE network_id = network.id AND host.due_at IS NOT NULL
+        ORDER BY host.due_at LIMIT 1)
+    WHERE id = ANY (ids);
+END $$;
+
+CREATE FUNCTION schedule_hosts(ids bigint[]) RETURNS void
+LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+BEGIN
+    UPDATE host SET due_at = (
+        SELECT greatest(lane.due_at, ready_at, paused_until) FROM lane
+        WHERE host_id = host.id AND NOT (SELECT trapper FROM site WHERE id = host.site_id)
+        ORDER BY lane.due_at LIMIT 1)
+    WHERE id = ANY (ids) AND NOT EXISTS (SELECT FROM turn WHERE host_id = host.id);
+    PERFORM schedule_networks(ARRAY(SELECT network_id FROM host WHERE id = ANY (ids)));
+END $$;
+
+CREATE FUNCTION open_lanes() RETURNS trigger
+LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+DECLARE
+    sooner bigint[];
+BEGIN
+    WITH opened AS (
+        INSERT INTO lane SELECT host_id, band, min(due_at) FROM queued GROUP BY host_id, band
+        ON CONFLICT (host_id, band) DO UPDATE SET due_at = excluded.due_at
+        WHERE excluded.due_at < lane.due_at
+        RETURNING host_id)
+    SELECT array_agg(host_id) INTO sooner FROM opened;
+    IF sooner IS NOT NULL THEN
+        PERFORM schedule_hosts(sooner);
+        NOTIFY to_be_crawled;
+    END IF;
+    RETURN NULL;
+END $$;
+
+CREATE TRIGGER inserted AFTER INSERT ON to_be_crawled REFERENCING NEW TABLE AS queued
+    EXECUTE FUNCTION open_lanes();
+CREATE TRIGGER updated AFTER UPDATE ON to_be_crawled REFERENCING NEW TABLE AS queued
+    EXECUTE FUNCTION open_lanes();
+
+-- Moves hosts' lanes up to the rows that are left.
+CREATE FUNCTION advance_lanes(host_ids bigint[]) RETURNS void
+LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+BEGIN
+    WITH next AS MATERIALIZED (
+        SELECT host_id, band, (
+            SELECT min(due_at) FROM to_be_crawled queued
+            WHERE (queued.host_id, queued.band) = (lane.host_id, lane.band)
+              AND queued.due_at >= lane.due_at) AS due_at
+        FROM lane WHERE host_id = ANY (host_ids)
+    ), emptied AS (
+        DELETE FROM lane USING next
+        WHERE (lane.host_id, lane.band) = (next.host_id, next.band) AND next.due_at IS NULL)
+    UPDATE lane SET due_at = next.due_at FROM next
+    WHERE (lane.host_id, lane.band) = (next.host_id, next.band) AND next.due_at > lane.due_at;
+    PERFORM schedule_hosts(host_ids);
+END $$;
+
+-- Whatever changes pages, the counts follow and the indexer hears of it.
+CREATE FUNCTION follow_pages() RETURNS trigger
+LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+BEGIN
+    WITH held AS (
+        SELECT id, url, version_id, site_id, seed_id, bytes, sum(sign) AS sign
+        FROM (SELECT *, -1 AS sign FROM before UNION ALL SELECT *, 1 FROM after) page
+        WHERE state = 'fetched' AND role = 'page'
+        GROUP BY id, url, version_id, site_id, seed_id, bytes HAVING sum(sign) <> 0
+    ), sites AS (
+        UPDATE site SET pages = pages + more_pages, bytes = bytes + more_bytes
+        FROM (SELECT site_id, sum(sign) AS more_pages, sum(sign * bytes) AS more_bytes
+              FROM held GROUP BY site_id) sums
+        WHERE id = site_id
+    ), seeds AS (
+        UPDATE seed SET pages = pages + more_pages
+        FROM (SELECT seed_id, sum(sign) AS more_pages FROM held GROUP BY seed_id) sums
+        WHERE id = seed_id)
+    INSERT INTO ready_to_parse (page_id)
+    SELECT DISTINCT id FROM held GROUP BY id, url, version_id HAVING sum(sign) <> 0 ORDER BY id;
+
+    INSERT INTO ready_to_rank SELECT WHERE EXISTS (
+        SELECT id, redirect_key, redirect_is_permanent, sitemap_priority FROM after
+        EXCEPT SELECT id, redirect_key, redirect_is_permanent, sitemap_priority FROM before);
+    RETURN NULL;
+END $$;
+
+CREATE TRIGGER follow AFTER UPDATE ON page REFERENCING OLD TABLE AS before NEW TABLE AS after
+    EXECUTE FUNCTION follow_pages();
+
+CREATE FUNCTION warn_of_trap() RETURNS trigger
+LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+BEGIN
+    INSERT INTO warning (site_id, kind, evidence)
+    VALUES (NEW.site_id, NEW.cause, format('%s: %s', NEW.url, NEW.reason))
+    ON CONFLICT DO NOTHING;
+    IF FOUND THEN
+        RAISE WARNING 'Cut off %: %', NEW.url, NEW.reason;
+    END IF;
+    RETURN NULL;
+END $$;
+
+CREATE TRIGGER warn AFTER INSERT OR UPDATE OF cause ON page FOR EACH ROW
+    WHEN (NEW.role = 'page' AND NEW.cause IN ('repeating path', 'endless space', 'soft 404'))
+    EXECUTE FUNCTION warn_of_trap();
+
+CREATE FUNCTION make_due(ids bigint[]) RETURNS void
+LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+BEGIN
+    IF cardinality(ids) = 0 THEN RETURN; END IF;
+    PERFORM lock_frontier();
+    UPDATE page SET state = 'queued', cause = NULL, reason = NULL
+    WHERE id = ANY (ids) AND state IN ('excluded', 'failed');
+    INSERT INTO to_be_crawled (page_id, host_id, band, due_at)
+    SELECT id, host_id, band_of(page), now() FROM page WHERE id = ANY (ids)
+    ON CONFLICT (page_id) DO UPDATE
+    SET host_id = excluded.host_id, band = excluded.band, attempts = 0,
+        due_at = least(to_be_crawled.due_at, excluded.due_at);
+END $$;
+
+-- The operator wants these pages now, so their hosts get a fresh start too.
+CREATE FUNCTION recrawl(ids bigint[]) RETURNS void
+LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+DECLARE
+    hosts bigint[] := ARRAY(SELECT DISTINCT host_id FROM page WHERE id = ANY (ids));
+BEGIN
+    PERFORM lock_frontier();
+    PERFORM make_due(ids);
+    DELETE FROM robots WHERE host_id = ANY (hosts);
+    UPDATE host SET failures = 0, paused_until = NULL, trouble = NULL, resolved_at = NULL
+    WHERE id = ANY (hosts) AND trouble IS NOT NULL AND NOT pause_was_asked;
+    PERFORM schedule_hosts(hosts);
+END $$;
+
+CREATE FUNCTION exclude_pages(ids bigint[], why cause, in_words text) RETURNS void
+LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+BEGIN
+    PERFORM lock_frontier();
+    UPDATE page SET state = 'excluded', cause = why, reason = in_words WHERE id = ANY (ids);
+    DELETE FROM to_be_crawled WHERE page_id = ANY (ids);
+    PERFORM advance_lanes(ARRAY(SELECT DISTINCT host_id FROM page WHERE id = ANY (ids)));
+END $$;
+
+-- A URL that was found, as the crawler judged it: with a cause, it is not to be fetched.
+CREATE TYPE offer AS (
+    key uuid, url text, spare_url text, origin text, host text, site text, domain text,
+    role page_role, seed_id bigint, depth integer, links_seen integer, boost smallint, family text,
+    cause cause, reason text,
+    sitemap_priority real, listed_period double precision, listed_change timestamptz,
+    trail jsonb,
+    insist text  -- 'respell', 'refetch' or 'unless fetched': what to do though the page is known
+);
+
+CREATE FUNCTION meet_hosts(offers offer[]) RETURNS void
+LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+DECLARE
+    strangers offer[] := ARRAY(
+        SELECT DISTINCT ON (origin) offer FROM unnest(offers) offer
+        WHERE NOT EXISTS (SELECT FROM host WHERE host.origin = offer.origin));
+BEGIN
+    IF cardinality(strangers) = 0 THEN RETURN; END IF;
+    INSERT INTO site (name, domain) SELECT site, domain FROM unnest(strangers)
+    ON CONFLICT DO NOTHING;
+    INSERT INTO network (name) SELECT host FROM unnest(strangers) ON CONFLICT DO NOTHING;
+    INSERT INTO host (origin, name, site_id, network_id)
+    SELECT origin, offer.host, site.id, network.id FROM unnest(strangers) offer
+    JOIN site ON site.name = offer.site JOIN network ON network.name = offer.host;
+END $$;
+
+-- What a new sighting adds to known pages.
+CREATE FUNCTION reconsider(offers offer[]) RETURNS void
+LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+DECLARE
+    due bigint[];
+    waiting bigint[];
+BEGIN
+    WITH judged AS (
+        SELECT page.id, offer.*,
+            offer.cause IS NULL AND (
+                offer.insist IN ('respell', 'refetch')
+                -- Its links, too deep before, may be within the limit now.
+                OR offer.depth < page.depth AND page.state = 'fetched' AND seed.options ? 'max_depth'
+            ) AS afresh,
+            offer.cause IS NULL AND (
+                page.cause IN ('removed', 'scope', 'filter', 'depth')
+                OR page.cause = 'endless space' AND offer.family IS NULL
+                OR offer.insist = 'unless fetched' AND page.state IN ('redirect', 'failed')
+                OR page.state = 'failed' AND page.spare_url IS NULL AND offer.url <> page.url
+                OR offer.listed_change > page.fetched_at
+                   AND offer.listed_change IS DISTINCT FROM page.listed_change
+            ) AS again,
+            offer.insist IS NOT NULL OR page.state = 'excluded' AND offer.cause IS NULL AS adopted
+        FROM unnest(offers) offer JOIN page USING (key) JOIN seed ON seed.id = offer.seed_id
+    ), changed AS (
+        UPDATE page SET
+            url = CASE WHEN insist = 'respell' THEN judged.url ELSE page.url END,
+            host_id = CASE WHEN insist = 'respell'
+                THEN (SELECT id FROM host WHERE host.origin = judged.origin) ELSE host_id END,
+            spare_url = coalesce(page.spare_url, judged.spare_url,
+                CASE WHEN insist IS NULL THEN nullif(judged.url, page.url) END),
+            seed_id = CASE WHEN adopted THEN judged.seed_id ELSE page.seed_id END,
+            depth = least(page.depth, judged.depth),
+            links_seen = greatest(page.links_seen, judged.links_seen),
+            family = CASE WHEN judged.family IS NOT NULL THEN page.family END,
+            sitemap_priority = coalesce(judged.sitemap_priority, page.sitemap_priority),
+            listed_period = coalesce(judged.listed_period, page.listed_period),
+            listed_change = coalesce(judged.listed_change, page.listed_change),
+            etag = CASE WHEN afresh THEN NULL ELSE etag END,
+            last_modified = CASE WHEN afresh THEN NULL ELSE last_modified END
+        FROM judged
+        WHERE page.id = judged.id AND (
+            afresh OR again OR judged.depth < page.depth
+            OR page.state = 'queued' AND judged.links_seen > page.links_seen
+            OR page.family IS NOT NULL AND judged.family IS NULL
+            OR page.spare_url IS NULL AND coalesce(judged.spare_url, judged.url) <> page.url
+            OR num_nonnulls(judged.sitemap_priority, judged.listed_period, judged.listed_change) > 0)
+        RETURNING page.id, page.state, afresh OR again AS now_due)
+    SELECT coalesce(array_agg(id) FILTER (WHERE now_due), '{}'),
+           array_agg(id) FILTER (WHERE state = 'queued')
+    INTO due, waiting FROM changed;
+
+    PERFORM make_due(due);
+    IF waiting IS NOT NULL THEN
+        UPDATE to_be_crawled SET band = band_of(page) FROM page
+        WHERE page_id = ANY (waiting) AND page.id = page_id AND band <> band_of(page)
+          AND trail IS NULL;
+    END IF;
+    UPDATE to_be_crawled SET trail = offer.trail, band = first_band()
+    FROM unnest(offers) offer JOIN page USING (key)
+    WHERE offer.trail IS NOT NULL AND page_id = page.id AND (page.id = ANY (due) OR state = 'queued');
+END $$;
+
+CREATE FUNCTION enqueue(batch jsonb) RETURNS void
+LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+DECLARE
+    offers offer[];
+BEGIN
+    PERFORM lock_frontier();
+    offers := ARRAY(
+        SELECT offer FROM (
+            SELECT DISTINCT ON ((offer).key) offer, place
+            FROM jsonb_array_elements(batch) WITH ORDINALITY AS element (fields, place),
+                 jsonb_populate_record(NULL::offer, fields) offer
+            WHERE EXISTS (SELECT FROM seed WHERE id = (offer).seed_id)  -- not removed meanwhile
+            ORDER BY (offer).key, (offer).insist, (offer).depth, place DESC) once
+        ORDER BY place);
+    PERFORM meet_hosts(offers);
+    PERFORM reconsider(offers);
+
+    WITH found AS (
+        INSERT INTO page (
+            key, url, spare_url, role, site_id, host_id, seed_id, state, cause, reason, depth,
+            links_seen, boost, family, sitemap_priority, listed_period, listed_change)
+        SELECT key, url, spare_url, role, site_id, host.id, seed_id,
+            CASE WHEN cause IS NULL THEN 'queued' ELSE 'excluded' END::page_state, cause, reason,
+            depth, coalesce(links_seen, 1), coalesce(boost, 0), family,
+            sitemap_priority, listed_period, listed_change
+        FROM unnest(offers) WITH ORDINALITY offer JOIN host USING (origin)
+        WHERE NOT EXISTS (SELECT FROM page WHERE page.key = offer.key)
+        ORDER BY ordinality
+        RETURNING id, key, host_id, state, band_of(page) AS band)
+    INSERT INTO to_be_crawled (page_id, host_id, band, due_at, trail)
+    SELECT id, host_id, CASE WHEN trail IS NULL THEN band ELSE first_band() END, now(), trail
+    FROM found JOIN unnest(offers) USING (key) WHERE state = 'queued';
+END $$;
+
+CREATE TYPE limits AS (
+    max_seed_pages bigint, max_site_pages bigint, max_site_bytes bigint, max_total_pages bigint,
+    max_hosts bigint, trap_patience bigint
+);
+
+-- For each limit that binds a seed on a site: the pages that it still allows, and how many of those
+-- running turns have been promised.
+CREATE FUNCTION room(limits limits, seed seed, site site)
+RETURNS TABLE (pages bigint, promised numeric, reason text) STABLE BEGIN ATOMIC
+    SELECT most - seed.pages, (SELECT sum(new_pages) FROM turn WHERE seed.id = ANY (seed_ids)),
+           format('the seed %s has reached its limit of %s pages (--max-pages)', seed.url, most)
+    FROM coalesce((seed.options ->> 'max_pages')::bigint, limits.max_seed_pages) most
+    UNION ALL
+    SELECT limits.max_site_pages - site.pages,
+           (SELECT sum(new_pages) FROM turn WHERE site_id = site.id),
+           format('%s has reached the limit of %s pages (crawler.max_site_pages)',
+                  site.name, limits.max_site_pages)
+    WHERE limits.max_site_pages IS NOT NULL
+    UNION ALL
+    SELECT limits.max_total_pages - (SELECT sum(other.pages)::bigint FROM site other),
+           (SELECT sum(new_pages) FROM turn),
+           format('the crawl has reached the limit of %s pages (crawler.max_total_pages)',
+                  limits.max_total_pages)
+    WHERE limits.max_total_pages IS NOT NULL
+    UNION ALL
+    SELECT 0, 0, format('%s has reached the limit of %s bytes (crawler.max_site_bytes)',
+                        site.name, limits.max_site_bytes)
+    WHERE site.bytes >= limits.max_site_bytes
+    UNION ALL
+    SELECT 0, 0, format('the crawl has reached the limit of %s hosts (crawler.max_hosts)',
+                        limits.max_hosts)
+    WHERE limits.max_hosts IS NOT NULL AND NOT site.named AND site.pages = 0 AND EXISTS (
+        SELECT FROM site other WHERE other.named OR other.id < site.id OFFSET limits.max_hosts - 1);
+END;
+
+-- A host's best due pages, new ones and revisits by turns so that neither starves. `allowed` is
+-- false for those that must wait for a limit's verdict; with a cause, the verdict is in.
+CREATE FUNCTION due_pages(of_host host, wanted integer, limits limits, revisits_until timestamptz)
+RETURNS TABLE (page_id bigint, place bigint, is_new boolean, allowed boolean, cause cause, reason text)
+LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+#variable_conflict use_column
+BEGIN
+    RETURN QUERY
+    WITH due AS MATERIALIZED (
+        SELECT queued.page_id, lane.band, row_number() OVER (
+            PARTITION BY lane.band = revisit_band()
+            ORDER BY lane.band, queued.due_at, queued.page_id) AS place
+        FROM lane, LATERAL (
+            SELECT page_id, due_at FROM to_be_crawled
+            WHERE (host_id, band) = (lane.host_id, lane.band) AND due_at BETWEEN lane.due_at
+                AND least(now(), CASE WHEN lane.band = revisit_band() THEN revisits_until END)
+            ORDER BY due_at, page_id LIMIT wanted) queued
+        WHERE lane.host_id = of_host.id AND lane.due_at <= now()
+        ORDER BY place, band LIMIT wanted
+    ), candidate AS MATERIALIZED (
+        SELECT id, place, seed_id, family, role = 'page' AND state <> 'fetched' AS is_new,
+               CASE WHEN state = 'queued' AND family IS NOT NULL
+               THEN limits.trap_patience - coalesce((
+                   SELECT barren FROM family WHERE (site_id, name) = (page.site_id, page.family)), 0)
+               END AS patience
+        FROM due, LATERAL (SELECT * FROM page WHERE id = page_id OFFSET 0) page
+    ), tightest AS MATERIALIZED (
+        SELECT seed.id AS seed_id, min(room.pages - coalesce(promised, 0)) AS free,
+               min(reason) FILTER (WHERE room.pages <= 0) AS reached
+        FROM seed, site, room(limits, seed, site)
+        WHERE seed.id = ANY (ARRAY(SELECT seed_id FROM candidate)) AND site.id = of_host.site_id
+        GROUP BY seed.id)
+    SELECT id, place, is_new,
+        -- Half of what is free, so that better pages found by this turn still get their chance.
+        (NOT is_new OR count(*) FILTER (WHERE is_new) OVER (ORDER BY place, id) <= ceil(free / 2))
+        AND (patience IS NULL OR row_number() OVER (PARTITION BY family ORDER BY place) <= patience),
+        CASE WHEN patience <= 0 THEN 'endless space'
+             WHEN is_new AND reached IS NOT NULL THEN 'limit' END::cause,
+        CASE WHEN patience <= 0 THEN format(
+                 'a trap: %s URLs like it in a row led to nothing new', limits.trap_patience)
+             WHEN is_new THEN reached END
+    FROM candidate LEFT JOIN tightest USING (seed_id);
+END $$;
+
+-- Gives a host's due pages to the caller, who holds its network. NULL when there are none to give.
+CREATE FUNCTION start_turn(
+    the_host host, turn_seconds real, limits limits, revisits_until timestamptz)
+RETURNS jsonb LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+DECLARE
+    wanted integer := least(200, ceil(turn_seconds / greatest(coalesce(the_host.gap, 1), 0.001)));
+    namesakes record;
+    verdict record;
+    chosen bigint[];
+    fresh integer;
+    token bigint;
+BEGIN
+    SELECT count(turn.id) > 0 AS busy, max(last_request_at) AS last_at, max(ready_at) AS ready_at
+    INTO namesakes FROM host LEFT JOIN turn ON host_id = host.id WHERE name = the_host.name;
+
+    IF NOT namesakes.busy THEN
+        FOR verdict IN
+            SELECT cause, reason, array_agg(page_id ORDER BY place) AS ids,
+                   count(*) FILTER (WHERE is_new) AS new_pages
+            FROM due_pages(the_host, wanted, limits, revisits_until)
+            WHERE allowed OR cause IS NOT NULL GROUP BY cause, reason
+        LOOP
+            IF verdict.cause IS NULL THEN
+                chosen := verdict.ids;
+                fresh := verdict.new_pages;
+            ELSE
+                PERFORM exclude_pages(verdict.ids, verdict.cause, verdict.reason);
+                IF verdict.cause = 'limit' THEN RAISE WARNING 'Stopped: %', verdict.reason; END IF;
+            END IF;
+        END LOOP;
+        IF FOUND AND chosen IS NULL THEN
+            UPDATE host SET gap = 0 WHERE id = the_host.id;  -- clear the rest in large steps
+            RETURN NULL;
+        END IF;
+    END IF;
+    IF chosen IS NULL THEN
+        PERFORM advance_lanes(ARRAY[the_host.id]);
+        UPDATE host SET due_at = now() + seconds(0.2) WHERE id = the_host.id AND due_at <= now();
+        RETURN NULL;
+    END IF;
+
+    INSERT INTO turn (host_id, site_id, network_id, seed_ids, new_pages)
+    VALUES (the_host.id, the_host.site_id, the_host.network_id,
+            ARRAY(SELECT DISTINCT seed_id FROM page WHERE id = ANY (chosen)), fresh)
+    RETURNING id INTO token;
+    UPDATE host SET due_at = NULL WHERE id = the_host.id;
+    RETURN jsonb_build_object(
+        'id', token,
+        'origin', the_host.origin,
+        'network', (SELECT name FROM network WHERE id = the_host.network_id),
+        'addresses', the_host.addresses,
+        'resolved_ago', extract(epoch FROM now() - the_host.resolved_at),
+        'requested_ago', extract(epoch FROM clock_timestamp() - namesakes.last_at),
+        'ready_in', extract(epoch FROM namesakes.ready_at - clock_timestamp()),
+        'strain', the_host.strain,
+        'failures', the_host.failures,
+        'bytes_left', (SELECT limits.max_site_bytes - bytes FROM site WHERE id = the_host.site_id),
+        'robots', (SELECT translate(encode(body, 'base64'), E'\n', '') FROM robots
+                   WHERE host_id = the_host.id AND fetched_at > now() - interval '24 hours'),
+        'tasks', (SELECT jsonb_agg(task ORDER BY place) FROM (
+            SELECT place, page_id, url, spare_url, role, seed_id, state, depth, etag, last_modified,
+                   visits, changes, watched, listed_period, misses, attempts, trail,
+                   extract(epoch FROM now() - page.fetched_at) AS fetched_ago,
+                   (SELECT encode(digest, 'hex') FROM version WHERE id = version_id) AS digest,
+                   EXISTS (SELECT FROM seed WHERE start_key = page.key AND NOT settled) AS starts_seed
+            FROM unnest(chosen) WITH ORDINALITY AS pick (page_id, place)
+            JOIN to_be_crawled USING (page_id) JOIN page ON page.id = page_id) task));
+END $$;
+
+-- Ends turns whose crawler never reported. It may have been fetching until its lease ran out.
+CREATE FUNCTION abandon_turns(ids bigint[]) RETURNS void
+LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+DECLARE
+    hosts bigint[] := ARRAY(SELECT host_id FROM turn WHERE id = ANY (ids));
+BEGIN
+    IF cardinality(hosts) = 0 THEN RETURN; END IF;
+    DELETE FROM turn WHERE id = ANY (ids);
+    UPDATE host SET last_request_at = clock_timestamp() WHERE id = ANY (hosts);
+    PERFORM advance_lanes(hosts);
+END $$;
+
+-- A crawler's pulse: keeps the networks of its running turns, gives up its others, frees those of
+-- dead crawlers, and starts up to `wanted` new turns.
+CREATE FUNCTION claim_turns(
+    me uuid, lease real, running bigint[], wanted integer,
+    turn_seconds real, turns_per_network integer, limits_json jsonb, revisits_until timestamptz)
+RETURNS jsonb LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+DECLARE
+    limits limits := jsonb_populate_record(NULL::limits, limits_json);
+    touched bigint[];
+    due_host host;
+    started jsonb[] := '{}';
+BEGIN
+    PERFORM lock_frontier();
+    touched := ARRAY(
+        SELECT id FROM network
+        WHERE holder IS NOT NULL AND (holder = me OR leased_until < clock_timestamp()));
+    PERFORM abandon_turns(ARRAY(
+        SELECT id FROM turn WHERE network_id = ANY (touched) AND id <> ALL (running)));
+    UPDATE network SET holder = NULL, leased_until = NULL
+    WHERE id = ANY (touched) AND NOT EXISTS (SELECT FROM turn WHERE network_id = network.id);
+    PERFORM schedule_networks(ARRAY(
+        SELECT id FROM network WHERE id = ANY (touched) AND holder IS NULL));
+
+    touched := '{}';
+    FOR due_host IN
+        SELECT host.* FROM (
+            (SELECT id FROM network WHERE holder IS NULL AND due_at <= now()
+             ORDER BY due_at LIMIT wanted)
+            UNION ALL
+            SELECT id FROM network WHERE holder = me AND due_at <= now()
+        ) network, LATERAL (
+            SELECT * FROM host WHERE network_id = network.id AND due_at <= now() ORDER BY due_at
+            LIMIT turns_per_network - (SELECT count(*) FROM turn WHERE network_id = network.id)
+        ) host
+        ORDER BY host.due_at LIMIT wanted
+    LOOP
+        started := started || start_turn(due_host, turn_seconds, limits, revisits_until);
+        touched := touched || due_host.network_id;
+    END LOOP;
+    UPDATE network SET holder = me, leased_until = clock_timestamp() + seconds(lease)
+    WHERE id = ANY (touched) AND EXISTS (SELECT FROM turn WHERE network_id = network.id);
+    PERFORM schedule_networks(touched);
+    UPDATE network SET leased_until = clock_timestamp() + seconds(lease)
+    WHERE holder = me AND leased_until < clock_timestamp() + seconds(lease * 0.8);
+
+    RETURN jsonb_build_object(
+        'started', array_remove(started, NULL),
+        'still_running', ARRAY(SELECT id FROM turn WHERE id = ANY (running)),
+        'leased_for', (
+            SELECT extract(epoch FROM min(leased_until) - clock_timestamp())
+            FROM network WHERE holder = me),
+        'next_due_in', extract(epoch FROM least(
+            (SELECT min(due_at) FROM network WHERE holder IS NULL),
+            (SELECT min(due_at) FROM network WHERE holder = me)) - clock_timestamp()),
+        'seeds_revision', (SELECT seeds_revision FROM installation));
+END $$;
+
+CREATE TYPE turn_end AS (
+    id bigint, requested_ago real, ready_in real, network_ready_in real, gap real, strain real,
+    failures integer, pause real, pause_was_asked boolean, trouble text,
+    robots text, addresses text[], resolved boolean, network text
+);
+
+CREATE FUNCTION end_turns(batch jsonb) RETURNS void
+LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+DECLARE
+    report turn_end;
+    ended turn;
+    moment timestamptz;
+    hosts bigint[] := '{}';
+    networks bigint[] := '{}';
+BEGIN
+    PERFORM lock_frontier();
+    moment := clock_timestamp();
+    FOR report IN SELECT * FROM jsonb_populate_recordset(NULL::turn_end, batch) LOOP
+        DELETE FROM turn WHERE id = report.id RETURNING * INTO ended;
+        CONTINUE WHEN NOT FOUND;
+        hosts := hosts || ended.host_id;
+        networks := networks || ended.network_id;
+        UPDATE network SET ready_at = moment + seconds(report.network_ready_in)
+        WHERE id = ended.network_id AND report.network_ready_in > 0;
+        IF report.network IS NOT NULL THEN
+            INSERT INTO network (name) VALUES (report.network) ON CONFLICT DO NOTHING;
+        END IF;
+        UPDATE host SET
+            network_id = coalesce((SELECT id FROM network WHERE name = report.network), network_id),
+            addresses = report.addresses,
+            resolved_at = CASE WHEN report.resolved THEN moment ELSE resolved_at END,
+            last_request_at = coalesce(moment - seconds(report.requested_ago), last_request_at),
+            ready_at = moment + seconds(report.ready_in),
+            gap = report.gap, strain = report.strain, failures = report.failures,
+            paused_until = moment + seconds(report.pause),
+            pause_was_asked = report.pause_was_asked, trouble = report.trouble
+        WHERE id = ended.host_id;
+        IF report.robots IS NOT NULL THEN
+            INSERT INTO robots VALUES (ended.host_id, decode(report.robots, 'base64'), moment)
+            ON CONFLICT (host_id) DO UPDATE SET body = excluded.body, fetched_at = moment;
+        END IF;
+    END LOOP;
+    PERFORM advance_lanes(hosts);
+    PERFORM schedule_networks(networks);
+END $$;
+
+CREATE TYPE copy AS (
+    url text, headers jsonb, media_type text, noarchive boolean, digest text, bytes bigint, path text
+);
+
+CREATE TYPE visit AS (
+    turn_id bigint,
+    page_id bigint,
+    facts jsonb,  -- columns of the page, with their new values
+    confirmed boolean,  -- the stored copy now equals the live page
+    copy copy,  -- a body that differs from the last
+    next_in double precision,  -- 0 for another try in its own band; NULL for never
+    attempts smallint,
+    trail jsonb,
+    onward jsonb,  -- the offer that a redirect makes
+    moves_seed boolean
+);
+
+-- Counts looks, and the barren runs of families. Comes before the pages are given their new looks.
+CREATE FUNCTION count_looks(visits visit[]) RETURNS void
+LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+BEGIN
+    WITH seen AS (
+        SELECT site_id, (facts ->> 'look')::bigint AS fingerprint, role, family, page.id,
+               -- Whole folders are often copies, as of a manual's versions; queries seldom are.
+               CASE WHEN url LIKE '%?%' OR family LIKE 'token%' THEN 1 ELSE 30 END AS fair_copies
+        FROM unnest(count_looks.visits) JOIN page ON page.id = page_id
+        WHERE facts ? 'look' AND page.look IS DISTINCT FROM (facts ->> 'look')::bigint
+    ), counted AS (
+        INSERT INTO look
+        SELECT site_id, fingerprint, count(*), bool_or(role = 'probe') FROM seen GROUP BY 1, 2
+        ON CONFLICT (site_id, fingerprint) DO UPDATE
+        SET pages = look.pages + excluded.pages,
+            means_missing = look.means_missing OR excluded.means_missing
+        RETURNING *
+    ), numbered AS (
+        SELECT site_id, family, fair_copies, counted.pages + 1
+               - row_number() OVER (PARTITION BY site_id, fingerprint ORDER BY id DESC) AS nth
+        FROM seen JOIN counted USING (site_id, fingerprint))
+    INSERT INTO family
+    SELECT site_id, numbered.family, CASE WHEN bool_or(nth = 1) THEN 0
+        ELSE count(*) FILTER (WHERE nth > fair_copies) + coalesce((
+            SELECT barren FROM family WHERE (site_id, name) = (numbered.site_id, numbered.family)), 0)
+        END
+    FROM numbered WHERE numbered.family IS NOT NULL GROUP BY site_id, numbered.family
+    ON CONFLICT (site_id, name) DO UPDATE SET barren = excluded.barren;
+END $$;
+
+-- Excludes pages that look like the answer to a probe. A front page is spared, since many sites
+-- answer every unknown URL with it.
+CREATE FUNCTION exclude_soft_404s(ids bigint[]) RETURNS void
+LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+BEGIN
+    UPDATE page SET state = 'excluded', cause = 'soft 404',
+        reason = 'a soft 404: the site gives the same answer for a URL that does not exist'
+    WHERE id = ANY (ARRAY(
+        SELECT twin.id FROM (
+            SELECT DISTINCT site_id, fingerprint FROM page
+            JOIN look USING (site_id) WHERE id = ANY (ids) AND fingerprint = page.look AND means_missing
+        ) missing, LATERAL (
+            SELECT *, row_number() OVER (ORDER BY depth, length(url), url) AS nearest FROM page
+            WHERE (site_id, look) = (missing.site_id, fingerprint) AND role = 'page' AND state = 'fetched'
+        ) twin
+        WHERE NOT (depth = 0 OR nearest = 1 AND url ~ '/(index\.\w+)?$')));
+END $$;
+
+CREATE FUNCTION follow_redirects(visits visit[]) RETURNS void
+LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+DECLARE
+    moved visit[] := ARRAY(SELECT visit FROM unnest(visits) visit WHERE onward IS NOT NULL);
+BEGIN
+    IF cardinality(moved) = 0 THEN RETURN; END IF;
+    IF EXISTS (SELECT FROM unnest(moved) WHERE moves_seed) THEN
+        UPDATE seed SET start_key = (onward ->> 'key')::uuid, start_url = onward ->> 'url'
+        FROM unnest(moved) JOIN page ON page.id = page_id
+        WHERE moves_seed AND start_key = page.key AND NOT settled;
+    END IF;
+    PERFORM enqueue((SELECT jsonb_agg(onward) FROM unnest(moved)));
+    UPDATE site SET named = true FROM unnest(moved) WHERE moves_seed AND name = onward ->> 'site';
+    -- A loop of pages that were each found by a link has no trail to give it away.
+    UPDATE page SET state = 'failed', cause = 'redirect loop', reason = 'its redirects form a loop'
+    FROM unnest(moved) WHERE id = page_id AND state = 'redirect' AND key IN (
+        WITH RECURSIVE chain (key) AS (
+            SELECT page.redirect_key
+            UNION
+            SELECT hop.redirect_key FROM chain JOIN page hop USING (key) WHERE hop.state = 'redirect')
+        SELECT key FROM chain) AND onward ->> 'insist' IS NULL;
+END $$;
+
+-- Applies what a crawler found. Safe to repeat. Returns the paths of the copies that it did not
+-- take: from a turn that was lost, or of a page that was removed meanwhile.
+CREATE FUNCTION record_visits(batch jsonb) RETURNS text[]
+LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+DECLARE
+    offered visit[] := ARRAY(SELECT visit FROM jsonb_populate_recordset(NULL::visit, batch) visit);
+    valid visit[];
+    taken text[];
+BEGIN
+    PERFORM lock_frontier();
+    valid := ARRAY(
+        SELECT visit FROM unnest(offered) visit
+        WHERE EXISTS (SELECT FROM turn WHERE id = turn_id)
+          AND EXISTS (SELECT FROM to_be_crawled WHERE page_id = visit.page_id));
+    PERFORM count_looks(valid);
+
+    WITH recorded AS (
+        INSERT INTO version (
+            page_id, url, fetched_at, change, headers, media_type, noarchive, digest, bytes, path)
+        SELECT page_id, coalesce((copy).url, url), now(),
+            CASE WHEN (copy).path IS NULL THEN 'deleted'
+                 WHEN version_id IS NULL OR state = 'gone' THEN 'created' END::change,
+            (copy).headers, (copy).media_type, coalesce((copy).noarchive, false),
+            decode((copy).digest, 'hex'), (copy).bytes, (copy).path
+        FROM unnest(valid) JOIN page ON page.id = page_id
+        WHERE facts ->> 'state' = 'gone' AND state <> 'gone'
+           OR (copy).path IS NOT NULL AND (copy).path IS DISTINCT FROM (
+               SELECT path FROM version WHERE id = version_id)
+        RETURNING id, page_id, bytes, path
+    ), updated AS (
+        UPDATE page SET
+            (spare_url, role, state, cause, reason, http_status, look, etag, last_modified,
+             visits, changes, watched, change_rate, misses,
+             redirect_url, redirect_key, redirect_is_permanent) = (
+                SELECT spare_url, role, state, cause, reason, http_status, look, etag,
+                       last_modified, visits, changes, watched, change_rate, misses,
+                       redirect_url, redirect_key, redirect_is_permanent
+                FROM jsonb_populate_record(page, facts)),
+            version_id = CASE WHEN recorded.path IS NULL THEN version_id ELSE recorded.id END,
+            bytes = coalesce(recorded.bytes, page.bytes),
+            fetched_at = CASE WHEN confirmed THEN now() ELSE fetched_at END,
+            changed_at = CASE WHEN recorded.id IS NULL THEN changed_at ELSE now() END
+        FROM unnest(valid) visit LEFT JOIN recorded USING (page_id)
+        WHERE page.id = visit.page_id)
+    SELECT array_agg(path) INTO taken FROM recorded WHERE path IS NOT NULL;
+
+    DELETE FROM to_be_crawled queued USING unnest(valid) visit
+    WHERE queued.page_id = visit.page_id AND next_in IS NULL;
+    UPDATE to_be_crawled queued SET
+        band = CASE WHEN next_in > 0 THEN revisit_band() ELSE band_of(page) END,
+        due_at = now() + seconds(next_in), attempts = coalesce(visit.attempts, 0), trail = visit.trail
+    FROM unnest(valid) visit JOIN page ON page.id = visit.page_id
+    WHERE queued.page_id = visit.page_id;
+
+    UPDATE seed SET settled = true FROM unnest(valid) JOIN page ON page.id = page_id
+    WHERE confirmed AND depth = 0 AND start_key = page.key AND NOT settled;
+    PERFORM follow_redirects(valid);
+    PERFORM exclude_soft_404s(ARRAY(SELECT page_id FROM unnest(valid) WHERE facts ? 'look'));
+
+    RETURN ARRAY(
+        SELECT (copy).path FROM unnest(offered) WHERE (copy).path IS NOT NULL
+        EXCEPT SELECT unnest(taken));
+END $$;
+
+
+---------------------------------------------------------------------------------------------------
+-- 3. The index
+--
+-- All of it is derived from the store, and `netcopy reindex` builds it anew. Indexers read pages
+-- side by side and write them one batch at a time, under lock_index().
+---------------------------------------------------------------------------------------------------
+
+CREATE FUNCTION lock_index() RETURNS void RETURN pg_advisory_xact_lock(1852142708, 2);
+
+-- Pages that may differ from what the index holds. A page can stand here twice, which spares the
+-- crawler from ever waiting for an indexer's row.
+CREATE TABLE ready_to_parse (
+    id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    page_id bigint NOT NULL,
+    holder integer,  -- a bot
+    leased_until timestamptz,
+    attempts smallint NOT NULL DEFAULT 0  -- claims that were never finished
+);
+
+-- A row says that something happened which votes, link text or templates may depend on.
+CREATE TABLE ready_to_rank (since timestamptz NOT NULL DEFAULT now());
+
+CREATE FUNCTION wake_indexers() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    IF EXISTS (SELECT FROM added) THEN NOTIFY ready_to_parse; END IF;
+    RETURN NULL;
+END $$;
+
+CREATE TRIGGER wake AFTER INSERT ON ready_to_parse REFERENCING NEW TABLE AS added
+    EXECUTE FUNCTION wake_indexers();
+CREATE TRIGGER wake AFTER INSERT ON ready_to_rank REFERENCING NEW TABLE AS added
+    EXECUTE FUNCTION wake_indexers();
+
+CREATE TABLE corpus (
+    only_row boolean PRIMARY KEY DEFAULT true CHECK (only_row),
+    recipe text,  -- a digest of the format, stemmers and settings that the index was built with
+    generation integer NOT NULL DEFAULT 0,  -- moves when the index is emptied: word ids are void
+    dead_documents bigint NOT NULL DEFAULT 0,  -- since the last merge of all segments
+    rank_after timestamptz NOT NULL DEFAULT now()
+);
+INSERT INTO corpus DEFAULT VALUES;
+
+-- The languages that PostgreSQL stems. Pages in any other are stemmed as English.
+CREATE TABLE language (
+    code text PRIMARY KEY,
+    stemmer text NOT NULL,  -- a dictionary that stems every word
+    stop_list text NOT NULL,  -- one that rejects supportive words
+    documents bigint NOT NULL DEFAULT 0,
+    length double precision NOT NULL DEFAULT 0
+) WITH (fillfactor = 20);
+
+DO $$
+DECLARE
+    code text;
+    name text;
+BEGIN
+    FOR code, name IN SELECT * FROM jsonb_each_text('{
+        "ar": "arabic", "ca": "catalan", "da": "danish", "de": "german", "el": "greek",
+        "en": "english", "es": "spanish", "eu": "basque", "fi": "finnish", "fr": "french",
+        "ga": "irish", "hi": "hindi", "hu": "hungarian", "hy": "armenian", "id": "indonesian",
+        "it": "italian", "lt": "lithuanian", "ne": "nepali", "nl": "dutch", "no": "norwegian",
+        "pt": "portuguese", "ro": "romanian", "ru": "russian", "sr": "serbian", "sv": "swedish",
+        "ta": "tamil", "tr": "turkish", "yi": "yiddish"}')
+    LOOP
+        EXECUTE format('CREATE TEXT SEARCH DICTIONARY %I (TEMPLATE = snowball, LANGUAGE = %L)',
+                       name, name);
+        INSERT INTO language VALUES (code, 'netcopy_private.' || name, format('pg_catalog.%s_stem', name));
+    END LOOP;
+END $$;
+
+-- A word is a spelling in lower case. A term is what all its forms share: the stem, unaccented.
+-- Only these functions make terms, for pages and queries alike.
+CREATE FUNCTION unaccented(word text) RETURNS text IMMUTABLE RETURN
+    CASE WHEN octet_length(word) = length(word) THEN word
+    ELSE replace(replace(replace(translate(
+        normalize(regexp_replace(normalize(word, NFKD),
+                  '[\u0300-\u036f\u05b0-\u05bd\u064b-\u0652]', '', 'g'), NFC),
+        'øłđħıς', 'oldhiσ'), 'ß', 'ss'), 'æ', 'ae'), 'œ', 'oe') END;
+
+CREATE FUNCTION stem_of(word text, stemmer regdictionary) RETURNS text IMMUTABLE RETURN
+    CASE WHEN word ~ '[0-9_.+#]' THEN word  -- an identifier or a number has no endings
+    ELSE coalesce((ts_lexize(stemmer, word))[1], word) END;
+
+CREATE FUNCTION is_supportive(word text, stop_list regdictionary) RETURNS boolean IMMUTABLE RETURN
+    octet_length(word) <= 24 AND ts_lexize(stop_list, word) = '{}';
+
+CREATE TABLE term (
+    id integer GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    stem text COLLATE "C" NOT NULL UNIQUE
+);
+
+CREATE TABLE word (
+    id integer GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    spelling text COLLATE "C" NOT NULL,
+    plain text COLLATE "C" NOT NULL,  -- without accents
+    language text COLLATE "C" NOT NULL,
+    term_id integer NOT NULL,
+    supportive boolean NOT NULL
+);
+CREATE INDEX ON word (plain);
+CREATE INDEX ON word (term_id);
+
+-- The lexicon's rows for distinct spellings, in their order, adding those that it lacks.
+CREATE FUNCTION learn_words(of_language text, spellings text[])
+RETURNS TABLE (ids integer[], term_ids integer[], supportive boolean[])
+LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+#variable_conflict use_column
+DECLARE
+    stems regdictionary := (SELECT stemmer FROM language WHERE code = of_language);
+    stops regdictionary := (SELECT stop_list FROM language WHERE code = of_language);
+BEGIN
+    PERFORM pg_advisory_xact_lock(1852142708, 3);
+    RETURN QUERY
+    WITH asked AS MATERIALIZED (
+        SELECT place, typed, known.*,
+               CASE WHEN known.id IS NULL THEN stem_of(typed, stems) END AS stem
+        FROM unnest(spellings) WITH ORDINALITY AS asked (typed, place) LEFT JOIN LATERAL (
+            SELECT id, term_id, supportive FROM word
+            WHERE plain = unaccented(typed) AND spelling = typed AND language = of_language
+            LIMIT 1) known ON true
+    ), stemmed AS MATERIALIZED (
+        SELECT typed, plain_stem, (SELECT id FROM term WHERE stem = plain_stem) AS term_id
+        FROM asked, unaccented(stem) plain_stem WHERE id IS NULL
+    ), new_term AS (
+        INSERT INTO term (stem) SELECT DISTINCT plain_stem FROM stemmed WHERE term_id IS NULL
+        RETURNING *
+    ), new_word AS (
+        INSERT INTO word (spelling, plain, language, term_id, supportive)
+        SELECT typed, unaccented(typed), of_language, coalesce(term_id, new_term.id),
+               is_supportive(typed, stops)
+        FROM stemmed LEFT JOIN new_term ON stem = plain_stem
+        RETURNING *)
+    SELECT array_agg(id), array_agg(term_id), array_agg(supportive) FROM (
+        SELECT coalesce(asked.id, new_word.id) AS id,
+               coalesce(asked.term_id, new_word.term_id) AS term_id,
+               coalesce(asked.supportive, new_word.supportive) AS supportive
+        FROM asked LEFT JOIN new_word ON spelling = typed ORDER BY place) learned;
+END $$;
+
+-- What the indexer made of a page's current version. A page that is read again gets a new id, so
+-- that its old postings lead nowhere.
+CREATE TABLE document (
+    id integer GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    page_id bigint NOT NULL UNIQUE,
+    version_id bigint NOT NULL,
+    site_id bigint NOT NULL,
+    verdict text NOT NULL CHECK (verdict IN ('indexed', 'excluded', 'failed')),
+    reason text CHECK ((reason IS NULL) = (verdict = 'indexed')),
+    title text,
+    language text,  -- declared, or else guessed
+    stemmed_as text,
+    length real,  -- in keywords
+    links integer NOT NULL DEFAULT 0,  -- distinct targets
+    canonical_key uuid,
+    original_id bigint  -- the page that this one is folded into
+);
+CREATE INDEX ON document (site_id);
+CREATE INDEX ON document (original_id) WHERE original_id IS NOT NULL;
+CREATE INDEX ON document (canonical_key) WHERE canonical_key IS NOT NULL;
+
+-- A document's terms in rising order, with arrays that run parallel to them.
+CREATE TABLE vocabulary (
+    document_id integer PRIMARY KEY,
+    terms integer[] NOT NULL,
+    words integer[] NOT NULL,  -- the spelling that weighs most
+    mentions smallint[] NOT NULL,  -- weighted by place and boldness, in 64ths
+    prominence smallint[] NOT NULL,  -- from title, URL and headings, in 64ths
+    tiers bytea NOT NULL  -- 0 supportive, 1 primary, 2 secondary, 3 spam
+) WITH (toast_tuple_target = 8160);
+
+-- A document's text, and where its words stand. Words are numbered through its names (the title,
+-- headings and defined terms), then its prose, then its boilerplate. A position is twice that
+-- number, plus one for a part of an identifier. Passages are sentences or so, in the same order.
+CREATE TABLE content (
+    document_id integer PRIMARY KEY,
+    text text NOT NULL,
+    position_ends integer[] NOT NULL,  -- term i has positions[ends[i] + 1 : ends[i + 1]]
+    positions integer[] NOT NULL,
+    title_end integer NOT NULL,
+    boilerplate_start integer NOT NULL,
+    passage_starts integer[] NOT NULL,  -- word numbers
+    passage_offsets integer[] NOT NULL,  -- characters into the text
+    snippet_lengths smallint[] NOT NULL,  -- 0 where no snippet may start
+    name_weights real[] NOT NULL,  -- the first passages are names: how much each counts,
+    name_spans smallint[] NOT NULL,  -- how many words it runs for,
+    name_sizes smallint[] NOT NULL,  -- and how many of those are not numbering
+    lead integer,  -- the passage to show when no other matches
+    anchor_offsets integer[] NOT NULL,
+    anchors text[] NOT NULL
+);
+
+-- What a document is compared by, to find templates and copies.
+CREATE TABLE likeness (
+    document_id integer PRIMARY KEY,
+    heading integer NOT NULL,  -- checksums: of its title and first heading,
+    subject integer NOT NULL,  -- of the words of those that its prose repeats,
+    blocks integer[] NOT NULL,  -- of each block of text,
+    muted integer[] NOT NULL,  -- and of the blocks that were taken for the site's template
+    sketch bytea NOT NULL,  -- the smallest hashes of its runs of three words
+    buckets bigint[] NOT NULL  -- similar texts share at least one
+);
+
+-- The buckets of documents that are not folded into another.
+CREATE TABLE bucket (
+    hash bigint NOT NULL,
+    site_id bigint NOT NULL,
+    subject integer NOT NULL,
+    document_id integer NOT NULL
+);
+CREATE INDEX ON bucket (hash, site_id, subject);
+CREATE INDEX ON bucket (document_id);
+
+-- Blocks of text that many of a site's pages repeat.
+CREATE TABLE template (
+    site_id bigint PRIMARY KEY,
+    blocks integer[] NOT NULL,
+    sampled integer NOT NULL,
+    checked_through integer NOT NULL DEFAULT 0  -- documents up to this id agree with it
+);
+
+-- The postings of one batch of pages, or of several merged.
+CREATE TABLE segment (
+    id integer GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    postings bigint NOT NULL
+);
+
+-- A block of one term's documents, of similar impact: a rough score from 0 to 1000.
+CREATE TABLE posting (
+    segment_id integer NOT NULL,
+    term_id integer NOT NULL,
+    frequency integer NOT NULL,  -- summed over a term's blocks, the live documents that hold it
+    top_impact smallint NOT NULL,
+    size smallint NOT NULL,
+    documents integer[] NOT NULL,
+    impacts smallint[] NOT NULL
+);
+CREATE INDEX ON posting (term_id);
+CREATE INDEX ON posting (segment_id);
+
+-- All of one page's links to one target.
+CREATE TABLE link (
+    source_id bigint NOT NULL,  -- a page
+    target_key uuid NOT NULL,
+    internal boolean NOT NULL,
+    follow boolean NOT NULL,
+    kind text NOT NULL,
+    target text NOT NULL,
+    text text NOT NULL,
+    words integer[] NOT NULL  -- those that describe the target
+);
+CREATE INDEX ON link (source_id);
+CREATE INDEX ON link USING hash (target_key);
+
+-- What other pages say of a page. The arrays run parallel to the rising terms of their link text.
+CREATE TABLE standing (
+    page_id bigint PRIMARY KEY,
+    document_id integer NOT NULL,  -- the one that those terms were posted for
+    votes double precision NOT NULL,
+    terms integer[] NOT NULL,
+    words integer[] NOT NULL,
+    prominence real[] NOT NULL
+);
+
+-- lz4 is several times faster than the built-in compression, but a server may lack it.
+DO $$
+BEGIN
+    ALTER TABLE content
+        ALTER text SET COMPRESSION lz4, ALTER positions SET COMPRESSION lz4,
+        ALTER position_ends SET COMPRESSION lz4, ALTER passage_starts SET COMPRESSION lz4,
+        ALTER passage_offsets SET COMPRESSION lz4, ALTER snippet_lengths SET COMPRESSION lz4,
+        ALTER anchors SET COMPRESSION lz4;
+EXCEPTION WHEN feature_not_supported THEN
+END $$;
+ALTER TABLE vocabulary
+    ALTER terms SET STORAGE EXTERNAL, ALTER words SET STORAGE EXTERNAL,
+    ALTER mentions SET STORAGE EXTERNAL, ALTER prominence SET STORAGE EXTERNAL;
+ALTER TABLE likeness ALTER blocks SET STORAGE EXTERNAL, ALTER sketch SET STORAGE EXTERNAL;
+
+
+---------------------------------------------------------------------------------------------------
+-- 4. Search
+--
+-- A query is parsed into probes. Postings, read best first up to a budget, give candidates. Those
+-- are scored exactly from their vocabularies, and the best again by where their words stand.
+---------------------------------------------------------------------------------------------------
+
+-- The same rules as netcopy/parse/words.py, by code point so that no locale can change them.
+CREATE FUNCTION letters() RETURNS text IMMUTABLE RETURN
+    '0-9A-Za-z\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u02af\u0300-\u0373\u0386\u0388-\u0556\u0560-\u0588'
+    '\u0591-\u05bd\u05d0-\u05f2\u0620-\u0669\u066e-\u06d3\u06d5-\u0963\u0966-\u0dff\u0f40-\u0fbc'
+    '\u10a0-\u135f\u13a0-\u166c\u1800-\u1fff\u2c00-\u2dff\ua000-\uabff\U00010000-\U0001cfff';
+
+-- Scripts that put no spaces between words. Their runs are indexed as overlapping pairs.
+CREATE FUNCTION unspaced() RETURNS text IMMUTABLE RETURN
+    '\u0e01-\u0eff\u1000-\u109f\u1780-\u17ff\u3005-\u3007\u3041-\u30fa\u30fc-\u30ff\u3400-\u4dbf'
+    '\u4e00-\u9fff\uac00-\ud7af\uf900-\ufaff\U00020000-\U0003ffff';
+
+CREATE FUNCTION tokens_of(phrase text) RETURNS text[] IMMUTABLE RETURN ARRAY(
+    SELECT CASE WHEN run[1] IS NULL THEN run[2] ELSE substr(run[1], pair, 2) END
+    FROM regexp_matches(normalize(phrase, NFKC),
+        '([' || unspaced() || ']+)|([_' || letters() || ']+(?:\.[_' || letters() || ']+)*'
+        || '(?:(?:\+\+|#)(?![_' || letters() || ']))?)', 'g') WITH ORDINALITY AS found (run, place),
+        generate_series(1, greatest(length(run[1]) - 1, 1)) pair
+    ORDER BY place, pair);
+
+CREATE FUNCTION spelling_of(token text) RETURNS text IMMUTABLE RETURN
+    left(lower(token COLLATE "und-x-icu"), 80) COLLATE "default";
+
+CREATE FUNCTION parts_of(token text) RETURNS text[] IMMUTABLE RETURN array_remove(
+    regexp_split_to_array(
+        regexp_replace(token, '(?<=[a-z0-9])(?=[A-Z][a-z])|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})',
+                       '_', 'g'),
+        '[._]'), '');
+
+-- The terms that a word can stand for in the languages of the index, and how many pages hold them.
+CREATE FUNCTION look_up(typed text, OUT terms integer[], OUT frequency bigint, OUT supportive boolean)
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    SELECT coalesce(array_agg(term_id ORDER BY term_id), '{}'), coalesce(sum(documents), 0)
+    INTO terms, frequency FROM (
+        SELECT term_id, greatest(sum(posting.frequency), 0) AS documents FROM posting
+        WHERE term_id = ANY (ARRAY(
+            SELECT id FROM term WHERE stem = ANY (ARRAY(
+                SELECT unaccented(stem_of(typed, stemmer::regdictionary))
+                FROM language WHERE documents > 0))
+            UNION SELECT term_id FROM word WHERE plain = unaccented(typed)))
+        GROUP BY term_id
+        -- Link text is posted with no frequency, and a removal with a negative one.
+        HAVING sum(posting.frequency) > 0 OR bool_or(posting.frequency = 0 AND size > 0)) held;
+    -- "die" is supportive only while German pages account for most of its uses.
+    supportive := EXISTS (
+        SELECT FROM language WHERE documents > 0 AND frequency < 1.5 * documents
+          AND is_supportive(typed, stop_list::regdictionary));
+END $$;
+
+-- One term to look for. The probes of a slot stand for the same word of the query.
+CREATE TYPE probe AS (
+    slot integer,
+    term integer,
+    bit bigint,  -- shared by the words around an OR; 0 for one that a page need not have
+    weight real,
+    spelled integer[],  -- the words that are spelled as it was typed
+    leads boolean  -- its postings are read
+);
+
+-- Words that must stand in a row. A page meets one condition of each group, and no negated one.
+CREATE TYPE condition AS (
+    grp integer, negated boolean, in_title boolean, size integer, terms integer[], places integer[]
+);
+
+CREATE TYPE query AS (
+    probes probe[], slots integer, weight real, all_bits bigint, hard_bits bigint,
+    conditions condition[], sites text[], not_sites text[], languages text[], not_languages text[],
+    after timestamptz, unknown text[]
+);
+
+CREATE FUNCTION date_or_null(typed text) RETURNS timestamptz LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN (CASE WHEN typed ~ '^\d{4}$' THEN typed || '-01-01'
+                 WHEN typed ~ '^\d{4}[-/]\d\d?$' THEN replace(typed, '/', '-') || '-01'
+                 WHEN typed ~ '^\d{4}[-/]\d\d?[-/]\d\d?' THEN typed END)::timestamptz;
+EXCEPTION WHEN data_exception THEN
+    RETURN NULL;
+END $$;
+
+-- A query's clauses. Those joined by OR share a group; one with a phrase in it is hard.
+CREATE FUNCTION clauses_of(typed text)
+RETURNS TABLE (grp bigint, negated boolean, field text, value text, hard boolean, has_or boolean)
+STABLE BEGIN ATOMIC
+    WITH piece AS (
+        SELECT place, part[1] IS NOT NULL AS negated, lower(part[2]) AS field,
+               coalesce(part[3], part[4]) AS value, part[3] IS NOT NULL AS quoted,
+               part = '{NULL, NULL, NULL, OR}' AND place > 1 AND lead(place) OVER () > 0 AS is_or
+        FROM regexp_matches(
+            regexp_replace(translate(left(typed, 2000), '“”„«»', '"""""'), '[\u00a0\u2000-\u200a\u3000]', ' ', 'g'),
+            '(?:(?<!\S)(-)(?=[^\s-]))?(?:(site|intitle|lang|after):)?(?:"([^"]*)"?|([^\s"]+))', 'gi'
+        ) WITH ORDINALITY AS found (part, place)
+    ), linked AS (
+        SELECT *, coalesce(lag(is_or) OVER (ORDER BY place), false) AS follows_or FROM piece
+    ), grouped AS (
+        SELECT *, count(*) FILTER (WHERE NOT follows_or) OVER (ORDER BY place) AS grp
+        FROM linked WHERE is_or IS NOT TRUE)
+    SELECT grp, negated, field, value,
+           coalesce(bool_or(quoted OR field = 'intitle') OVER (PARTITION BY grp), false),
+           count(*) FILTER (WHERE NOT negated) OVER (PARTITION BY grp) > 1
+    FROM grouped ORDER BY place;
+END;
+
+CREATE FUNCTION parse_query(typed text) RETURNS query LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    parsed query := ROW('{}', 0, 0, 0, 0, '{}', NULL, NULL, NULL, NULL, NULL, '{}');
+    pages bigint := (SELECT sum(documents) FROM language);
+    clause record;
+    entry record;
+    phrase condition;
+    bits bigint[] := '{}';  -- by group
+    bit bigint;
+    supportive_bits bigint := 0;
+    seen text[] := '{}';
+BEGIN
+    FOR clause IN SELECT * FROM clauses_of(typed) LOOP
+        IF clause.field = 'site' THEN
+            clause.value := regexp_replace(clause.value, '^(https?://)?(www\.)?|/$', '', 'gi');
+            IF clause.negated THEN parsed.not_sites := parsed.not_sites || clause.value;
+            ELSE parsed.sites := parsed.sites || clause.value; END IF;
+            CONTINUE;
+        ELSIF clause.field = 'lang' THEN
+            clause.value := lower(substring(clause.value FROM '^[^_-]*'));
+            IF clause.negated THEN parsed.not_languages := parsed.not_languages || clause.value;
+            ELSE parsed.languages := parsed.languages || clause.value; END IF;
+            CONTINUE;
+        ELSIF clause.field = 'after' AND date_or_null(clause.value) IS NOT NULL THEN
+            parsed.after := date_or_null(clause.value);
+            CONTINUE;
+        END IF;
+
+        phrase := ROW(clause.grp, clause.negated, clause.field IS NOT DISTINCT FROM 'intitle', 0, '{}', '{}');
+        FOR entry IN
+            -- An identifier that the index knows is sought whole, and by its parts a little.
+            SELECT piece.spelling, piece.needed, known.*
+            FROM unnest(tokens_of(clause.value)) WITH ORDINALITY AS found (token, place),
+            LATERAL (SELECT parts_of(token) AS parts OFFSET 0) split,
+            LATERAL (SELECT parts IN (ARRAY[token], '{}') OR clause.hard OR clause.negated
+                            OR (look_up(spelling_of(token))).terms <> '{}' AS whole OFFSET 0) choice,
+            LATERAL (
+                SELECT spelling_of(token), true, 0 WHERE whole
+                UNION ALL
+                SELECT spelling_of(part), NOT whole, nth
+                FROM unnest(parts) WITH ORDINALITY AS part (part, nth)
+                WHERE NOT whole OR token ~ '[._]' AND token !~ '^[0-9.]+$'
+            ) piece (spelling, needed, nth), look_up(piece.spelling) known
+            ORDER BY place, nth LIMIT 60
+        LOOP
+            IF entry.needed THEN
+                phrase.terms := phrase.terms || entry.terms;
+                phrase.places := phrase.places || array_fill(phrase.size, ARRAY[cardinality(entry.terms)]);
+                phrase.size := phrase.size + 1;
+            END IF;
+            CONTINUE WHEN clause.negated OR parsed.slots = 60 OR entry.spelling = ANY (seen);
+            seen := seen || entry.spelling;
+            parsed.slots := parsed.slots + 1;
+            bit := entry.needed::integer::bigint << parsed.slots;
+            IF clause.has_or AND entry.needed THEN
+                bits[clause.grp] := coalesce(bits[clause.grp], bit);
+                bit := bits[clause.grp];
+            ELSIF entry.supportive THEN
+                supportive_bits := supportive_bits | bit;
+            END IF;
+            parsed.all_bits := parsed.all_bits | bit;
+            IF clause.hard THEN parsed.hard_bits := parsed.hard_bits | bit; END IF;
+            IF entry.needed AND entry.terms = '{}' AND NOT entry.supportive THEN
+                parsed.unknown := parsed.unknown || entry.spelling;
+            END IF;
+            parsed.probes := parsed.probes || ARRAY(
+                SELECT ROW(parsed.slots, term, bit,
+                    ln(1 + (greatest(pages - entry.frequency, 0) + 0.5) / (entry.frequency + 0.5))
+                        * CASE WHEN entry.needed THEN 1 ELSE 0.25 END,
+                    ARRAY(SELECT id FROM word WHERE plain = unaccented(entry.spelling)),
+                    entry.needed OR NOT entry.supportive)::probe
+                FROM unnest(entry.terms) term);
+        END LOOP;
+        IF phrase.size > 0 AND (clause.hard OR clause.negated) THEN
+            parsed.conditions := parsed.conditions || phrase;
+        END IF;
+    END LOOP;
+
+    -- Supportive words step back, unless the query has no others.
+    IF supportive_bits NOT IN (0, parsed.all_bits) THEN
+        parsed.all_bits := parsed.all_bits & ~supportive_bits;
+        parsed.hard_bits := parsed.hard_bits & ~supportive_bits;
+        parsed.probes := ARRAY(
+            SELECT CASE WHEN probe.bit & supportive_bits = 0 THEN probe
+                   ELSE ROW(slot, term, 0, 0.1 * least(weight, 1), spelled, false)::probe END
+            FROM unnest(parsed.probes) probe);
+    END IF;
+    parsed.weight := (SELECT sum(weight) FROM (
+        SELECT max(weight) AS weight FROM unnest(parsed.probes) probe
+        GROUP BY coalesce(nullif(probe.bit, 0), -slot)) slot);
+    RETURN parsed;
+END $$;
+
+-- `site:example.org` covers its subdomains and ports, and may go on with a path.
+CREATE FUNCTION is_on_site(url text, site text, wanted text[]) RETURNS boolean IMMUTABLE RETURN
+    EXISTS (
+        SELECT FROM unnest(wanted) given, lower(split_part(given, '/', 1)) name
+        WHERE (name IN (site, regexp_replace(site, ':\d+$', ''))
+               OR right(regexp_replace(site, ':\d+$', ''), length(name) + 1) = '.' || name)
+          AND starts_with(substring(url FROM '//[^/]*(.*)'), substr(given, length(name) + 1)));
+
+CREATE FUNCTION meets_conditions(id integer, conditions condition[]) RETURNS boolean
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    held integer[] := (SELECT terms FROM vocabulary WHERE document_id = id);
+    ends integer[];
+    spots integer[];
+    title_words integer;
+BEGIN
+    SELECT position_ends, positions, title_end INTO ends, spots, title_words
+    FROM content WHERE document_id = id;
+    RETURN (
+        SELECT bool_and(met) FROM (
+            SELECT bool_or(negated <> EXISTS (
+                SELECT FROM unnest(terms, places) AS sought (term, place),
+                    width_bucket(term, held) i, unnest(spots[ends[i] + 1 : ends[i + 1]]) spot
+                WHERE held[i] = term AND (NOT in_title OR spot / 2 < title_words)
+                GROUP BY spot / 2 - place
+                HAVING bit_or(1::bigint << place) = (1::bigint << size) - 1)) AS met
+            FROM unnest(conditions) GROUP BY grp, negated) each_group);
+END $$;
+
+-- The documents worth scoring exactly. A query with conditions or filters has no budget, since its
+-- matches may lie anywhere.
+CREATE FUNCTION candidates(query query, wanted integer) RETURNS integer[]
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    filtered boolean := num_nonnulls(
+        query.sites, query.not_sites, query.languages, query.not_languages, query.after) > 0;
+    budget integer := CASE WHEN filtered OR query.conditions <> '{}' THEN 2 ^ 30
+                      ELSE greatest(30000, 100 * wanted) END;
+    ranked integer[];
+    found record;
+    chosen integer[] := '{}';
+    copies integer := 0;
+BEGIN
+    IF query.slots = 0 AND filtered THEN
+        ranked := ARRAY(
+            SELECT id FROM document LEFT JOIN standing USING (page_id)
+            WHERE verdict = 'indexed' ORDER BY votes DESC NULLS LAST, id);
+    ELSE
+        ranked := ARRAY(
+            SELECT document_id FROM (
+                SELECT unnest(documents) AS document_id, unnest(impacts) * weight AS score, bit
+                FROM (
+                    SELECT documents, impacts, weight, bit, sum(size) OVER (
+                        ORDER BY weight * top_impact DESC ROWS UNBOUNDED PRECEDING) AS spent
+                    FROM unnest(query.probes), LATERAL (
+                        SELECT * FROM posting WHERE term_id = term OFFSET 0) block
+                    WHERE leads) block
+                WHERE spent <= budget) hit
+            GROUP BY document_id HAVING bit_or(bit) & query.hard_bits = query.hard_bits
+            ORDER BY bit_or(bit) = query.all_bits DESC, sum(score) DESC);
+    END IF;
+
+    FOR found IN
+        SELECT live.* FROM unnest(ranked) ranked_id, LATERAL (
+            SELECT document.id, original_id
+            FROM document JOIN page ON page.id = page_id JOIN site ON site.id = document.site_id
+            WHERE document.id = ranked_id AND state = 'fetched' AND NOT trapper AND (NOT filtered OR
+                (query.sites IS NULL OR is_on_site(url, site.name, query.sites))
+                AND (query.not_sites IS NULL OR NOT is_on_site(url, site.name, query.not_sites))
+                AND (query.languages IS NULL OR language = ANY (query.languages))
+                AND (language = ANY (query.not_languages)) IS NOT TRUE
+                AND (query.after IS NULL OR changed_at >= query.after))
+            OFFSET 0) live
+    LOOP
+        CONTINUE WHEN found.original_id IS NOT NULL AND copies >= wanted;
+        CONTINUE WHEN query.conditions <> '{}' AND NOT meets_conditions(found.id, query.conditions);
+        chosen := chosen || found.id;
+        copies := copies + (found.original_id IS NOT NULL)::integer;
+        EXIT WHEN cardinality(chosen) - copies >= wanted;
+    END LOOP;
+    RETURN chosen;
+END $$;
+
+CREATE FUNCTION saturated(amount double precision, half double precision) RETURNS double precision
+IMMUTABLE RETURN amount / (amount + half);
+
+-- Prominence from two sources: the greater counts in full, the lesser only confirms it.
+CREATE FUNCTION together(one double precision, other double precision) RETURNS double precision
+IMMUTABLE RETURN greatest(one, other) + 0.25 * least(one, other);
+
+-- BM25 over a term's mentions and its prominence. indexer/postings.py approximates it.
+CREATE FUNCTION term_score(mentions double precision, prominence double precision)
+RETURNS double precision IMMUTABLE RETURN
+    saturated(mentions + 0.3 * prominence, 1.5) + 0.25 * saturated(prominence, 6);
+
+-- Scores documents by the words that they have, as shares of the query's weight.
+CREATE FUNCTION score_words(ids integer[], query query)
+RETURNS TABLE (id integer, bits bigint, in_text float8, prominent float8, in_links float8)
+LANGUAGE plpgsql STABLE AS $$
+#variable_conflict use_column
+DECLARE
+    usual_length float8 := (SELECT greatest(sum(length) / nullif(sum(documents), 0), 1) FROM language);
+BEGIN
+    RETURN QUERY
+    SELECT document.id, scored.* FROM unnest(ids) document_id, LATERAL (
+        -- The slices unpack each array once, rather than once for each probe.
+        SELECT id, 0.25 + 0.75 * length / usual_length AS dilution,
+               own.terms[:], own.words[:], mentions[:], own.prominence[:],
+               standing.terms[:] AS link_terms, standing.prominence[:] AS link_prominence
+        FROM document JOIN vocabulary own ON own.document_id = id LEFT JOIN standing USING (page_id)
+        WHERE id = document_id.document_id OFFSET 0
+    ) document, LATERAL (
+        SELECT coalesce(bit_or(bit), 0), sum(plain) / query.weight,
+               sum(own - plain) / query.weight, sum(whole - own) / query.weight
+        FROM (
+            SELECT bit, max(weight * term_score(mentioned, 0)) AS plain,
+                   max(weight * term_score(mentioned, shown)) AS own,
+                   max(weight * term_score(mentioned, together(shown, linked))) AS whole
+            FROM (
+                SELECT slot, bit,
+                    weight * CASE WHEN terms[i] = term AND words[i] <> ALL (spelled) THEN 0.92 ELSE 1 END
+                        AS weight,
+                    CASE WHEN terms[i] = term THEN mentions[i] / 64::float8 / dilution ELSE 0 END AS mentioned,
+                    CASE WHEN terms[i] = term THEN prominence[i] / 64::float8 ELSE 0 END AS shown,
+                    CASE WHEN link_terms[j] = term THEN link_prominence[j] ELSE 0 END AS linked
+                FROM (SELECT *, width_bucket(term, terms) AS i, width_bucket(term, link_terms) AS j
+                      FROM unnest(query.probes) OFFSET 0) probe
+                WHERE terms[i] = term OR link_terms[j] = term OFFSET 0) held
+            GROUP BY slot, bit) slot
+    ) scored;
+END $$;
+
+-- Looks at where a document has the query's words: how near each other, how fully they make up its
+-- title, a heading or a defined term, and which passage shows them best.
+CREATE FUNCTION score_places(
+    id integer, query query, OUT nearness float8, OUT naming float8, OUT passage integer)
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    held integer[];
+    ends integer[];
+    spots integer[];
+    starts integer[];
+    showable smallint[];
+    weights real[];
+    spans smallint[];
+    sizes smallint[];
+    prose_end integer;
+    lead_passage integer;
+BEGIN
+    SELECT terms, position_ends, positions, passage_starts, snippet_lengths,
+           name_weights, name_spans, name_sizes, boilerplate_start, lead
+    INTO held, ends, spots, starts, showable, weights, spans, sizes, prose_end, lead_passage
+    FROM vocabulary JOIN content USING (document_id) WHERE document_id = id;
+
+    WITH hit AS (
+        SELECT slot, weight, spot / 2 AS place, 1 - 0.5 * (spot % 2) AS wholeness,
+               width_bucket(spot / 2, starts) AS nth
+        FROM unnest(query.probes), width_bucket(term, held) i,
+             unnest(spots[ends[i] + 1 : least(ends[i + 1], ends[i] + 100)]) spot
+        WHERE held[i] = term AND spot / 2 < prose_end
+    ), neighbours AS (
+        SELECT slot, least(weight, lag(weight) OVER near) AS weight, lag(slot) OVER near AS other,
+               greatest(place - lag(place) OVER near, 1) AS distance
+        FROM hit WHERE query.slots > 1 WINDOW near AS (ORDER BY place, slot)
+    ), pair AS (
+        SELECT max(weight) * saturated(
+            sum(CASE WHEN slot = other + 1 THEN 1 ELSE 0.5 END::float8 / distance ^ 1.5), 1) AS score
+        FROM neighbours WHERE slot <> other AND distance <= 8
+        GROUP BY least(slot, other), greatest(slot, other)
+    ), passage AS (
+        SELECT nth, sum(weight) / query.weight AS covered,
+               weights[nth] * least(sum(weight * named) / query.weight, 1) ^ 2
+                   * least(sum(named) / sizes[nth], 1) AS naming
+        FROM (
+            SELECT nth, max(weight) AS weight,
+                   max(wholeness) FILTER (WHERE place < starts[nth] + spans[nth]) AS named
+            FROM hit GROUP BY nth, slot) slot
+        GROUP BY nth)
+    SELECT coalesce((SELECT least(sum(score) / query.weight, 1) FROM pair), 0),
+           coalesce(max(passage.naming) FILTER (WHERE passage.naming IS NOT NULL), 0),
+           coalesce((array_agg(nth ORDER BY covered + coalesce(passage.naming, 0) DESC, nth)
+                     FILTER (WHERE showable[nth] > 0))[1], lead_passage)
+    INTO nearness, naming, passage FROM passage;
+END $$;
+
+-- A pattern for every form of the query's words that the index has met.
+CREATE FUNCTION marking_pattern(query query) RETURNS text LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN (
+        SELECT concat_ws('|',
+            '(?<![' || letters() || '])(?:' || string_agg(form, '|') FILTER (WHERE spaced)
+                || ')(?![+#' || letters() || '])',
+            string_agg(form, '|') FILTER (WHERE NOT spaced))
+        FROM (
+            SELECT DISTINCT spaced, CASE
+                WHEN spaced THEN regexp_replace(spelling, '[.+]', '\\\&', 'g')
+                -- Pairs overlap, so each of their characters is marked by itself.
+                ELSE regexp_replace(spelling, '(.)(.)', '\1(?=\2)|(?<=\1)\2') END AS form
+            FROM unnest(query.probes) JOIN word ON term_id = term,
+                 LATERAL (SELECT spelling !~ ('^[' || unspaced() || ']')) script (spaced)
+            WHERE leads) forms);
+END $$;
+
+-- The text from a passage on, with ⟦matches⟧ marked, and the anchor that leads to it.
+CREATE FUNCTION snippet_of(id integer, passage integer, pattern text, OUT snippet text, OUT anchor text)
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    SELECT translate(substr(text, passage_offsets[passage] + 1, snippet_lengths[passage]), E'\n⟦⟧', ' []'),
+           nullif(anchors[width_bucket(passage_offsets[passage], anchor_offsets)], '')
+    INTO snippet, anchor FROM content WHERE document_id = id;
+    snippet := coalesce(snippet, '');
+    IF pattern <> '' THEN
+        snippet := regexp_replace(snippet COLLATE "und-x-icu", pattern, '⟦\&⟧', 'gi');
+        snippet := regexp_replace(snippet, '⟧([ ._-]?)⟦', '\1', 'g');
+    END IF;
+END $$;
+
+
+---------------------------------------------------------------------------------------------------
+-- 5. The public face
+---------------------------------------------------------------------------------------------------
+
+CREATE FUNCTION public.search(
+    query text, max_results integer DEFAULT 10, region text DEFAULT NULL, skip integer DEFAULT 0)
+RETURNS TABLE (
+    rank integer, url text, title text, snippet text, score double precision, explanation jsonb,
+    anchor text, site text, changed_at timestamptz)
+LANGUAGE plpgsql STABLE SECURITY DEFINER
+SET search_path = netcopy_private, pg_temp SET jit = off SET plan_cache_mode = force_generic_plan
+SET work_mem = '32MB' AS $$
+#variable_conflict use_column
+DECLARE
+    parsed query;
+    pattern text;
+BEGIN
+    IF max_results < 0 OR skip < 0 THEN
+        RAISE invalid_parameter_value USING MESSAGE = 'max_results and skip cannot be negative';
+    END IF;
+    max_results := least(coalesce(max_results, 10), 1000000);
+    skip := least(coalesce(skip, 0), 1000000);
+    parsed := parse_query(coalesce(query, ''));
+    pattern := marking_pattern(parsed);
+
+    RETURN QUERY
+    WITH worded AS (
+        SELECT words.id, bits, coalesce(in_text, 0) AS in_text, coalesce(prominent, 0) AS prominent,
+               coalesce(in_links, 0) AS in_links, page.*
+        FROM score_words(candidates(parsed, greatest(200, 2 * (skip + max_results))), parsed) words,
+        LATERAL (
+            SELECT page.url, title, page.changed_at, page.site_id, original_id,
+                   coalesce(original_id, page.id) AS fold, coalesce(votes, 1) AS votes
+            FROM document JOIN page ON page.id = page_id LEFT JOIN standing USING (page_id)
+            WHERE document.id = words.id OFFSET 0) page
+        WHERE in_text IS NOT NULL OR parsed.slots = 0
+    ), folded AS (
+        -- A copy stands in for its original only when it has more of the query's words.
+        SELECT DISTINCT ON (fold) *, bits = parsed.all_bits AS complete,
+               CASE WHEN parsed.slots = 0 THEN 1 ELSE in_text + prominent + in_links END AS by_words
+        FROM worded
+        ORDER BY fold, bit_count(bits::bit(64)) DESC, original_id NULLS FIRST, by_words DESC, url
+    ), placed AS (
+        SELECT best.*, coalesce(0.3 * nearness, 0) AS near, coalesce(0.6 * naming, 0) AS named, passage
+        FROM (SELECT *, row_number() OVER (ORDER BY complete DESC, by_words DESC, url) AS nth
+              FROM folded) best
+        LEFT JOIN LATERAL (SELECT * FROM score_places(id, parsed) WHERE nth <= 50 OFFSET 0) places ON true
+    ), voted AS (
+        -- Votes scale relevance rather than add to it, so that they cannot lift an irrelevant page.
+        SELECT *, relevance * 0.1 * saturated(ln(votes), 3) AS by_votes
+        FROM placed, LATERAL (SELECT by_words + near + named AS relevance) summed
+    ), scored AS (
+        -- Pages that lack a word are scaled to just below the weakest that has them all.
+        SELECT *, (relevance + by_votes) * CASE WHEN complete THEN 1 ELSE least(1, 0.99
+            * min(relevance + by_votes) FILTER (WHERE complete) OVER ()
+            / max(relevance + by_votes) FILTER (WHERE NOT complete) OVER ()) END AS total
+        FROM voted
+    ), shown AS (
+        SELECT *, row_number() OVER (ORDER BY total::real DESC, url COLLATE "C") AS place FROM scored
+        ORDER BY place OFFSET skip LIMIT max_results)
+    SELECT place::integer, url, title, excerpt.snippet, total,
+        jsonb_build_object(
+            'text', by_words - prominent - in_links, 'prominence', prominent, 'link_text', in_links,
+            'proximity', near, 'name', named, 'votes', by_votes,
+            'missing_words', total - (relevance + by_votes)),
+        excerpt.anchor, (SELECT name FROM site WHERE site.id = site_id), changed_at
+    FROM shown, snippet_of(id, coalesce(passage, (score_places(id, parsed)).passage), pattern) excerpt
+    ORDER BY place;
+END $$;
+
+COMMENT ON FUNCTION public.search IS
+    'Ranked results for a query: words, "a phrase", -without, OR, site:, intitle:, lang:, after:. '
+    'Matches in the snippet stand ⟦like this⟧; the parts of the explanation add up to the score.';
+
+CREATE VIEW public.pages AS
+SELECT page.url, site.name AS site,
+    CASE WHEN site.trapper THEN 'excluded'
+         WHEN page.state <> 'fetched' OR document.id IS NULL THEN page.state::text
+         WHEN original_id IS NOT NULL THEN 'duplicate'
+         ELSE verdict END AS state,
+    CASE WHEN site.trapper THEN 'an editor marked its site as a trapper'
+         WHEN page.state = 'queued'
+             THEN coalesce(page.reason, (SELECT trouble FROM host WHERE id = page.host_id))
+         WHEN original_id IS NOT NULL
+             THEN 'has the same text as ' || (SELECT url FROM page WHERE id = original_id)
+         ELSE coalesce(document.reason, page.reason) END AS reason,
+    http_status::integer, title,
+    (SELECT text FROM content WHERE document_id = document.id) AS text,
+    language, depth,
+    CASE WHEN verdict = 'indexed' AND NOT site.trapper
+         THEN coalesce((SELECT votes FROM standing WHERE page_id = page.id), 1) END AS votes,
+    fetched_at, changed_at,
+    (SELECT due_at FROM to_be_crawled WHERE page_id = page.id) AS next_visit_at
+FROM page JOIN site ON site.id = site_id
+LEFT JOIN document ON page_id = page.id AND page.state = 'fetched' AND document.version_id = page.version_id
+WHERE role = 'page';
+
+COMMENT ON VIEW public.pages IS
+    'Every known URL in scope. The state is queued, fetched, indexed, duplicate, redirect, '
+    'excluded, gone or failed, and the reason says why.';
+
+CREATE VIEW public.links AS
+SELECT page.url AS source, coalesce(known.url, target) AS target, kind, internal, text, follow
+FROM link JOIN page ON page.id = source_id LEFT JOIN page known ON known.key = target_key
+WHERE page.state = 'fetched';
+
+COMMENT ON VIEW public.links IS
+    'One row for each page and each URL that it links to. The kind is a, iframe or area.';
+
+CREATE VIEW public.broken_links AS
+SELECT source.url AS source, known.url AS target, kind, internal, text,
+       dead.http_status::integer, dead.reason
+FROM page known, LATERAL (
+    SELECT known.cause, known.http_status, known.reason WHERE known.state <> 'redirect'
+    UNION ALL
+    SELECT cause, http_status, reason FROM final_page(known.key) WHERE known.state = 'redirect'
+) dead, link JOIN page source ON source.id = source_id
+WHERE target_key = known.key AND source.state = 'fetched' AND dead.http_status IS DISTINCT FROM 429
+  AND dead.cause IN ('status', 'unreachable', 'redirect loop', 'soft 404');
+
+COMMENT ON VIEW public.broken_links IS
+    'Links to URLs in scope that failed when last tried, also by way of redirects.';
+
+CREATE VIEW public.versions AS
+SELECT page.url, version.fetched_at, encode(digest, 'hex') AS digest, version.bytes, change::text,
+       CASE WHEN path IS NOT NULL THEN 'loose' END AS storage
+FROM version JOIN page ON page.id = page_id;
+
+COMMENT ON VIEW public.versions IS
+    'Every body that a page has had, with its SHA-256. The change is created, minor, major or deleted.';
+
+-- With changes at random times, a copy made t ago is fresh with probability exp(-rate * t).
+CREATE VIEW public.sites AS
+SELECT name AS site, pages, bytes, copies.freshness, seconds(copies.age) AS age, trapper
+FROM site, LATERAL (
+    SELECT avg(fresh) AS freshness, avg(greatest(waited - (1 - fresh) / change_rate, 0)) AS age
+    FROM page, LATERAL (SELECT greatest(extract(epoch FROM now() - fetched_at), 0)::float8) t (waited),
+         exp(-least(change_rate * waited, 50)) fresh
+    WHERE site_id = site.id AND state = 'fetched' AND role = 'page') copies;
+
+COMMENT ON VIEW public.sites IS
+    'Each site with its stored pages. Freshness is the estimated share of copies that equal the '
+    'live page; age is the estimated mean time for which a copy has been out of date.';
+
+CREATE VIEW public.warnings AS
+SELECT name AS site, kind, evidence, verdict, raised_at FROM warning JOIN site ON id = site_id;
+
+COMMENT ON VIEW public.warnings IS
+    'Signs that a site is a trap. The verdict is NULL until an editor says trapper or dismissed.';
+
+COMMIT;
