@@ -1,0 +1,194 @@
+"""Starts and stops the private cluster in `<home>/postgres`.
+
+A server counts as running when its socket answers. Its pid file proves nothing: after a crash, or
+in a copy of the home, it may name any process.
+"""
+
+import fcntl
+import os
+import signal
+import socket
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from netcopy.db import address, initdb, programs
+from netcopy.db.runner import Runner, complaints
+from netcopy.errors import NetcopyError
+from netcopy.settings import DAY, Settings
+
+_PATIENCE = 600.0  # seconds: recovery, or the last checkpoint, may have gigabytes to write
+_ATTEMPTS = 40
+_BETWEEN_ATTEMPTS = 0.25
+# While this shell waits we can see the server fail. Once it is killed, the server is init's child.
+_WATCHER = ("/bin/sh", "-c", '"$@" & wait $!', "sh")
+# How the server says that it found traces of an earlier one.
+_OBSTACLES = ("lock file", "shared memory block")
+
+
+class Cluster:
+    def __init__(self, settings: Settings) -> None:
+        self.home = settings.home.absolute()
+        self.data = self.home / "postgres"
+        self._chosen_programs = settings.database.programs
+
+    def url(self) -> str:
+        with self._explained():
+            return address.url(self.data)
+
+    def start(self) -> None:
+        """Return once the server takes connections, having made and started it if need be."""
+        with self._explained():
+            self.home.mkdir(mode=0o700, parents=True, exist_ok=True)
+            with self._locked() as lock:
+                if self._comes_up():
+                    return
+                version = self._version()
+                folder = programs.find_server(self._chosen_programs, version)
+                if version is None:
+                    initdb.create(self.data.resolve(), folder, lock)
+                self._remove_old_logs()
+                self._launch(Runner(folder, self.data))
+
+    def stop(self) -> bool:
+        """End all sessions and wait for a clean shutdown. False if it was not running."""
+        with self._explained():
+            if not (self.data / "postmaster.pid").exists():
+                return False
+            with self._locked():
+                pid = self._pid() if self._answers() else None
+                if pid:
+                    os.kill(pid, signal.SIGINT)
+                    self._wait("stop", lambda: self._pid() != pid or not _exists(pid))
+                address.remove_link(self.data)
+                return pid is not None
+
+    def _launch(self, runner: Runner) -> None:
+        # The first attempt heeds the pid file, whose server may be about to open its socket.
+        failure = self._attempt(runner, stale_pid=None)
+        # A killed server's children stay in the way until they notice that it is gone.
+        for _ in range(_ATTEMPTS):
+            if not failure or not any(obstacle in failure for obstacle in _OBSTACLES):
+                break
+            time.sleep(_BETWEEN_ATTEMPTS)
+            if self._comes_up():
+                return
+            (self.data / f"{address.SOCKET}.lock").unlink(missing_ok=True)
+            if not (pid := self._pid()):  # a power cut can leave the file empty
+                (self.data / "postmaster.pid").unlink(missing_ok=True)
+            failure = self._attempt(runner, stale_pid=pid)
+        if failure:
+            raise NetcopyError(f"PostgreSQL did not start in {self.data}: {failure}")
+
+    def _attempt(self, runner: Runner, stale_pid: int | None) -> str | None:
+        """Start the server, or return why it would not."""
+        # This is how pg_ctl vouches that a pid is no server's. Unlike deleting the pid file, it
+        # keeps PostgreSQL's own check that no process still uses the cluster's shared memory.
+        vouch = ("env", f"PG_GRANDPARENT_PID={stale_pid}") if stale_pid else ()
+        logged = {log: log.stat().st_size for log in self._logs()}
+        with tempfile.TemporaryFile() as output:
+            watcher = runner.spawn("postgres", output=output, under=(*_WATCHER, *vouch))
+            try:
+                self._wait("start", lambda: self._is_ready() or watcher.poll() is not None)
+            finally:
+                watcher.kill()
+                watcher.wait()
+            if self._is_ready():
+                return None
+            output.seek(0)
+            news = [log.read_bytes()[logged.get(log, 0) :] for log in self._logs()]
+            return complaints(b"".join([output.read(), *news]))
+
+    def _comes_up(self) -> bool:
+        """Whether a server is running, once one that is starting or stopping has done so."""
+        self._wait("start", lambda: self._is_ready() or not self._answers())
+        return self._is_ready()
+
+    def _is_ready(self) -> bool:
+        # In this order: a server that answers has already replaced a crashed one's "ready".
+        return self._answers() and self._pid_file()[7:8] == [b"ready"]
+
+    def _answers(self) -> bool:
+        if not (self.data / address.SOCKET).exists():
+            return False
+        with socket.socket(socket.AF_UNIX) as probe:
+            try:
+                probe.connect(str(address.socket_folder(self.data) / address.SOCKET))
+            except (ConnectionError, FileNotFoundError):
+                return False
+        return True
+
+    def _pid(self) -> int | None:
+        first = self._pid_file()[:1]
+        return int(first[0]) if first and first[0].isdigit() else None
+
+    def _pid_file(self) -> list[bytes]:
+        try:
+            content = (self.data / "postmaster.pid").read_bytes()
+        except FileNotFoundError:
+            return []
+        # The second line is the folder's path, and so may be several.
+        first, *rest = [line.strip() for line in content.removesuffix(b"\n").split(b"\n")]
+        return [first, *rest[-7:]]
+
+    def _version(self) -> int | None:
+        file = self.data / "PG_VERSION"
+        try:
+            return int(file.read_bytes().partition(b".")[0])
+        except FileNotFoundError:
+            return None
+        except ValueError:
+            raise NetcopyError(f"{file} is damaged: it should hold a major version") from None
+
+    def _logs(self) -> list[Path]:
+        return sorted(self.data.glob("log/*.log"))
+
+    def _remove_old_logs(self) -> None:
+        # The server overwrites last week's file only if it is running at midnight.
+        for log in self._logs():
+            if log.stat().st_mtime < time.time() - 6 * DAY:
+                log.unlink()
+
+    def _wait(self, action: str, done: Callable[[], bool]) -> None:
+        began = time.monotonic()
+        while not done():
+            waited = time.monotonic() - began
+            if waited > _PATIENCE:
+                raise NetcopyError(
+                    f"PostgreSQL did not {action} within {_PATIENCE:.0f} s; see {self.data / 'log'}"
+                )
+            time.sleep(0.005 if waited < 1 else 0.1)
+
+    @contextmanager
+    def _locked(self) -> Iterator[int]:
+        """One process at a time makes, starts or stops the cluster."""
+        lock = os.open(self.home / "postgres.lock", os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW, 0o600)
+        try:
+            if os.geteuid() == 0 and (owner := self.home.stat()).st_uid != 0:
+                os.fchown(lock, owner.st_uid, owner.st_gid)  # or one `sudo` would lock them out
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            yield lock
+        finally:
+            os.close(lock)
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except PermissionError as error:
+            raise NetcopyError(
+                f"cannot use the database in {self.data}: {error}; run netcopy as the user who "
+                "made this home, or choose another with --home"
+            ) from None
+        except OSError as error:
+            raise NetcopyError(f"cannot use the database in {self.data}: {error}") from None
+
+
+def _exists(pid: int) -> bool:
+    try:
+        os.kill(pid, 0)
+    except ProcessLookupError:
+        return False
+    return True

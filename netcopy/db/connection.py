@@ -1,0 +1,107 @@
+"""Opens connections that are ready for netcopy's queries."""
+
+from pathlib import Path
+from typing import Any
+
+import psycopg
+from psycopg.rows import namedtuple_row
+
+from netcopy.db import installation, outside, programs
+from netcopy.db.cluster import Cluster
+from netcopy.errors import NetcopyError
+from netcopy.settings import Settings
+
+Connection = psycopg.Connection[Any]
+
+# Statements rather than start-up options, which PGTZ would override and a pooler would refuse.
+_PREPARE_SESSION = """
+    SET search_path = netcopy_private, public;
+    SET jit = off;
+    SET timezone = 'UTC';
+    SET datestyle = 'ISO, YMD';
+    SET intervalstyle = postgres;
+"""
+
+
+def connect(settings: Settings, *, start: bool = True, name: str = "netcopy") -> Connection:
+    """An autocommit connection whose rows are named tuples.
+
+    With `start`, the private cluster is started and the schema installed as needed, and every
+    failure is a `NetcopyError`. Without it, a server that is away raises `OperationalError`.
+    """
+    if not start:
+        return _prepared(_open(settings, name), install=False)
+    try:
+        return _prepared(_open_or_start(settings, name), install=True)
+    except psycopg.Error as error:
+        raise NetcopyError(_explain(error, settings)) from None
+
+
+def dsn(settings: Settings) -> str:
+    """A connection string for psql, to a database that is running and has the schema."""
+    connect(settings).close()
+    return settings.database.url or Cluster(settings).url()
+
+
+def stop_cluster(settings: Settings) -> bool:
+    """Stop the home's private cluster. False if it was not running."""
+    return Cluster(settings).stop()
+
+
+def psql(settings: Settings) -> Path:
+    return programs.find_psql(settings.database.programs)
+
+
+def _open_or_start(settings: Settings, name: str) -> Connection:
+    try:
+        return _open(settings, name)
+    except psycopg.OperationalError:
+        if settings.database.url:
+            raise
+    Cluster(settings).start()
+    return _open(settings, name)
+
+
+def _open(settings: Settings, name: str) -> Connection:
+    url = settings.database.url
+    options = outside.options(url) if url else {"conninfo": Cluster(settings).url()}
+    options |= {"application_name": name, "client_encoding": "UTF8"}
+    return psycopg.connect(autocommit=True, row_factory=namedtuple_row, **options)
+
+
+def _prepared(conn: Connection, *, install: bool) -> Connection:
+    try:
+        try:
+            found = _prepare_and_read_format(conn)
+        except psycopg.errors.UndefinedTable:
+            if not install:
+                raise NetcopyError(
+                    f"the database {conn.info.dbname} has no netcopy schema; "
+                    "`netcopy status` installs it"
+                ) from None
+            installation.install(conn)
+            found = _prepare_and_read_format(conn)
+        installation.check_format(found)
+    except BaseException:
+        conn.close()
+        raise
+    return conn
+
+
+def _prepare_and_read_format(conn: Connection) -> int | None:
+    cursor = conn.execute(_PREPARE_SESSION + installation.READ_FORMAT)  # one round trip
+    while cursor.nextset():
+        pass
+    found: int | None = cursor.fetchall()[0][0]
+    return found
+
+
+def _explain(error: psycopg.Error, settings: Settings) -> str:
+    cause = " ".join((error.diag.message_primary or str(error)).split())
+    cause = cause.removeprefix("connection failed: ").removeprefix("connection is bad: ")
+    if url := settings.database.url:
+        return (
+            "cannot use the database that NETCOPY_DATABASE_URL (the setting database.url) names: "
+            + outside.without_password(cause, url)
+        )
+    return f"cannot use the database in {Cluster(settings).data}: {cause}"
