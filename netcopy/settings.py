@@ -71,7 +71,7 @@ class CrawlerSettings(Struct, frozen=True):
 
 class RevisitSettings(Struct, frozen=True):
     policy: Literal["uniform", "proportional", "tiered"] = "tiered"
-    interval: Seconds = DAY
+    interval: Seconds = 18 * HOUR
     shortest: Seconds = 6 * HOUR
     longest: Seconds = 28 * DAY
     major_change: Share = 0.3

@@ -9,8 +9,9 @@ from netcopy.settings import DAY, RevisitSettings
 _MEMORY = 0.95  # each revisit fades the earlier ones by this, so a page can change its habits
 _USUAL_PERIOD = 7 * DAY  # assumed between the changes of a page without a hint
 _PRIOR_CHANGES = 0.5  # the first guess weighs as much as this many observed changes
-_HOPELESS_CHANGES_PER_TURN = 2.0
-_HOPELESS_DEMOTION = 4
+_LEAST_PRIOR_CHANGES = 0.05
+# Freshness is best when visits follow the square root of the rate (4), age the cube root (8).
+_RATE_STEP_PER_QUEUE = 5
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,11 +40,13 @@ def change_rate(history: History, hinted_period: float | None, settings: Revisit
     # none is exp(-changes per visit); the extra half keeps that share above zero.
     visits = history.visits + 0.5
     changes = -visits * math.log1p(-min(history.changes, history.visits) / visits)
-    return (changes + _PRIOR_CHANGES) / (history.watched + _PRIOR_CHANGES * period)
+    # The first guess fades like the oldest visit, but no page is ever certain not to change.
+    guess = max(_PRIOR_CHANGES * (1 - history.visits * (1 - _MEMORY)), _LEAST_PRIOR_CHANGES)
+    return (changes + guess) / (history.watched + guess * period)
 
 
 def interval(rate: float, settings: RevisitSettings) -> float:
-    """Seconds until the next visit. A page that changes daily waits `settings.interval`."""
+    """Seconds until the next visit. A larger `settings.interval` spends fewer fetches."""
     match settings.policy:
         case "uniform":
             wait = settings.interval
@@ -54,13 +57,12 @@ def interval(rate: float, settings: RevisitSettings) -> float:
     return min(max(wait, settings.shortest), settings.longest)
 
 
-def _turn_time(rate: float, daily_turn: float) -> float:
-    """Each queue turns half as often as the one before, for pages that change a quarter as often.
+def _turn_time(rate: float, fastest_turn: float) -> float:
+    """The turn time of the page's queue. Each queue turns half as often as the one before.
 
-    Visiting by the square root of the rate keeps the most pages fresh, while visits keep up.
+    The fastest is for pages that change about once a turn. A visit gains less the further a page
+    is from that, on either side: it finds nothing new, or the copy is stale again at once.
     """
-    queue = round(-math.log(rate * DAY, 4))
-    turn = math.ldexp(daily_turn, queue)
-    if rate * turn > _HOPELESS_CHANGES_PER_TURN:
-        return _HOPELESS_DEMOTION * max(turn, daily_turn / 2)
-    return turn
+    changes_per_turn = rate * fastest_turn
+    mismatch = (changes_per_turn + 1 / changes_per_turn) / 2
+    return math.ldexp(fastest_turn, round(math.log(mismatch, _RATE_STEP_PER_QUEUE)))

@@ -14,7 +14,7 @@ from netcopy.settings import DAY, HOUR
 
 MAX_BYTES = 50 * 1024 * 1024  # the sitemap protocol's limit, once unzipped
 MAX_ENTRIES = 250_000  # five times the protocol's limit, which real sites overstep
-_LONGEST_URL = 8192
+LONGEST_URL = 8192
 
 _PERIODS = {
     name: seconds
@@ -183,7 +183,7 @@ def _base(element: Element, outer: str | None) -> str | None:
 
 
 def _resolve(reference: str, base: str | None) -> str | None:
-    return urls.resolve(reference, base) if 0 < len(reference) <= _LONGEST_URL else None
+    return urls.resolve(reference, base) if 0 < len(reference) <= LONGEST_URL else None
 
 
 def _number(text: str) -> float | None:

@@ -75,6 +75,9 @@ class Document:
                 continue
             if closes and _same_name(tag, self.root):
                 self.complete = True
+                if record:
+                    yield record
+                record = child = None
             elif record is None:
                 if not closes and tag.name in names:
                     record, self.complete = tag, False

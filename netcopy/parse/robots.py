@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass
 from typing import Self
 from urllib.parse import quote, unquote
@@ -25,19 +25,25 @@ _ORIGIN = re.compile(r"\A[a-zA-Z]+://[^/?#]*")
 _DELIMITERS = "/?&=;+"  # these mean something else when escaped
 _RESPELLED = re.compile(rf"%[0-9a-fA-F]{{2}}|[^\w.~{_DELIMITERS}-]", re.ASCII)
 
+_RULES = ("allow", "disallow")
+_Record = tuple[str, str]  # its kind and its value
+
 
 class Robots:
     """The part of a robots.txt that concerns `agent`. Any bytes will do."""
 
     def __init__(self, body: bytes, agent: str = "netcopy") -> None:
         records = list(_records(body))
-        ours = list(_addressed_to(agent.lower(), records)) or list(_addressed_to("*", records))
+        named = {_product_token(value) for kind, value in records if kind == "agent"} - {""}
+        token = agent.lower() if agent.lower() in named else "*"
         rules = {
-            _Rule.parse(value, allows=kind == "allow")
-            for kind, value in ours
-            if kind in ("allow", "disallow") and value
+            _Rule.parse(pattern, allows=kind == "allow")
+            for kind, pattern in _addressed_to(token, records, _RULES)
+            if pattern
         }
         self._rules = sorted(rules, key=lambda rule: (rule.length, rule.allows), reverse=True)
+        # Only a rule ends a group, but a delay is meant for the agents named just above it.
+        ours = _addressed_to(token, records, (*_RULES, "delay"))
         delays = (_seconds(value) for kind, value in ours if kind == "delay")
         self.crawl_delay: float | None = max((d for d in delays if d is not None), default=None)
         self.sitemaps: list[str] = list(
@@ -50,7 +56,8 @@ class Robots:
         target = _one_spelling(target if target.startswith("/") else f"/{target}")
         if target == "/robots.txt":
             return True
-        spellings = {target, _with_plain_query(target)}
+        # Any real "$" is escaped by now, so the end anchor can be matched like a letter.
+        spellings = {f"{target}$", f"{_with_plain_query(target)}$"}
         for rule in self._rules:
             for spelling in spellings:
                 if rule.matches(spelling):
@@ -73,8 +80,6 @@ class _Rule:
         return cls(allows, len(spelled), prefix, tuple(filter(None, rest)))
 
     def matches(self, target: str) -> bool:
-        # Any real "$" is escaped by now, so the anchor can be matched like a letter.
-        target += "$"
         if not target.startswith(self.prefix):
             return False
         position = len(self.prefix)
@@ -87,8 +92,8 @@ class _Rule:
         return True
 
 
-def _records(body: bytes) -> Iterator[tuple[str, str]]:
-    """The kind and value of each line that we understand."""
+def _records(body: bytes) -> Iterator[_Record]:
+    """The lines that we understand."""
     lines = re.split(r"[\r\n]", to_unicode(body[:MAX_BYTES], keep_stray_bytes=True))
     if len(body) > MAX_BYTES:
         lines.pop()  # half a rule would match more than its author meant
@@ -97,26 +102,17 @@ def _records(body: bytes) -> Iterator[tuple[str, str]]:
             yield record.lastgroup, line[record.end() :].partition("#")[0].strip()
 
 
-def _addressed_to(token: str, records: list[tuple[str, str]]) -> Iterator[tuple[str, str]]:
-    """The records of every group that names the token, starting with the line that does."""
-    named = has_rules = False
-    delay_is_ours = False
-    previous = ""
+def _addressed_to(token: str, records: list[_Record], kinds: Container[str]) -> Iterator[_Record]:
+    """The records of these kinds in every group that names the token."""
+    named = naming_is_over = False
     for kind, value in records:
         if kind == "agent":
-            if has_rules:
-                named = has_rules = False
-            if previous == "delay":
-                # Only a rule ends a group, but a delay is meant for the agents just above it.
-                delay_is_ours = False
-            is_us = token != "" and _product_token(value) == token
-            named = named or is_us
-            delay_is_ours = named and (delay_is_ours or is_us)
-        elif kind in ("allow", "disallow"):
-            has_rules = True
-        if delay_is_ours if kind == "delay" else named:
-            yield kind, value
-        previous = kind
+            named = (named and not naming_is_over) or _product_token(value) == token
+            naming_is_over = False
+        elif kind in kinds:
+            naming_is_over = True
+            if named:
+                yield kind, value
 
 
 def _product_token(agent: str) -> str:

@@ -11,7 +11,8 @@ from netcopy.parse.written_urls import has_scheme, is_url
 
 _DELIMITERS = "\t,;|"
 _SAMPLE_ROWS = 200
-_COMMENT = re.compile(r"\s*(?:#(?![,;|\t])|//\s|;\s+[^\s;][^;]*\Z|sep=.\Z)")
+# A comment, Excel's note of the delimiter, or Markdown's fence or ruled line.
+_NO_ROW = re.compile(r"\s*(?:#(?![,;|\t])|//\s|;\s+[^\s;][^;]*\Z|sep=.\Z|```|[-=|: ]{3,}\Z)")
 _URL_HEADING = re.compile(
     r"(?i)\b(?:ur[li]|link|address|loc|location|href|domain|host|seed"
     r"|(?:web|home)?(?:site|page))(?:e?s)?\b"
@@ -19,6 +20,8 @@ _URL_HEADING = re.compile(
 _SIDE_HEADING = re.compile(
     r"(?i)\b(?:image|img|logo|icon|thumbnail|photo|referr?er|parent|e?-?mail|title|name)\b"
 )
+
+_PLAIN_VALUE = re.compile(r"[^\W_]+|[\d.:/TZ+-]+")  # a word, a number or a date
 
 _Row = tuple[int, list[str]]  # the line on which it starts, and its cells
 
@@ -28,6 +31,7 @@ class _Layout:
     delimiter: str | None = None
     column: int = 0
     width: int = 1
+    every_cell: bool = False  # no table after all: URLs with delimiters between them
 
 
 def url_cells(lines: list[str]) -> Iterator[tuple[int, str]]:
@@ -37,6 +41,9 @@ def url_cells(lines: list[str]) -> Iterator[tuple[int, str]]:
     header_line, header = _header(sample, layout.column) or (0, [])
     for line, cells in _rows(lines, layout.delimiter):
         if cells == header:
+            continue
+        if layout.every_cell:
+            yield from ((line, cell) for cell in cells if cell)
             continue
         cell = _url_cell(cells, layout)
         is_title = line < header_line and "://" not in cell
@@ -61,26 +68,32 @@ def _as_table(lines: list[str], delimiter: str) -> tuple[tuple[int, int], _Layou
     body = [cells for _, cells in rows if is_url(_cell(cells, column))]
     header = _header(rows, column)
     if header and len(header[1]) > 1:
-        width = len(header[1])
+        layout = _Layout(delimiter, column, width=len(header[1]))
+    elif _is_headless_table(body, column, delimiter):
+        width = Counter(map(len, body)).most_common(1)[0][0]
+        only_urls = all(is_url(cell) for cells in body for cell in cells[:100] if cell)
+        layout = _Layout(delimiter, column, width, every_cell=only_urls)
     else:
-        width, alike = Counter(map(len, body)).most_common(1)[0]
-        if not _is_headless_table(body, column, delimiter, regular=alike >= 0.8 * len(body)):
-            return None
-    return (counts[column], width), _Layout(delimiter, column, width)
+        return None
+    return (counts[column], layout.width), layout
 
 
-def _is_headless_table(body: list[list[str]], column: int, delimiter: str, regular: bool) -> bool:
+def _is_headless_table(body: list[list[str]], column: int, delimiter: str) -> bool:
     """Whether delimiters divide cells, or belong to URLs such as `/map/@48.85,2.35,12z`."""
     split = [cells for cells in body if len(cells) > 1]
-    if not split:
-        return False
-    if delimiter == "\t":
-        return True
+    if not split or delimiter == "\t":
+        return bool(split)
     if column > 0:
-        return len(split) == len(body) and not any(has_scheme(cells[0]) for cells in body)
+        return True
     if any(_cannot_be_one_url(cells, delimiter) for cells in split):
-        return len(split) >= len(body) / 2
-    return False
+        return len(split) > len(body) / 2
+    # Each line would also do as one URL, so it takes a pattern that no list shows by chance.
+    return len(body) >= 3 and all(
+        len(cells) == len(split[0])
+        and not re.search("[?@]", cells[0])
+        and all(map(_PLAIN_VALUE.fullmatch, cells[1:]))
+        for cells in body
+    )
 
 
 def _cannot_be_one_url(cells: list[str], delimiter: str) -> bool:
@@ -140,7 +153,7 @@ def _rows(lines: list[str], delimiter: str | None) -> Iterator[_Row]:
     while position < len(lines):
         start, line = position, lines[position]
         position += 1
-        if _COMMENT.match(line):
+        if _NO_ROW.match(line):
             continue
         if delimiter is None:
             cells = [line]

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from netcopy.errors import InputError
+from netcopy.parse import urls
 from netcopy.parse.listings import MAX_ENTRIES, Listing, read_xml_listing
 from netcopy.parse.saved_text import to_unicode, unzip
 from netcopy.parse.url_columns import url_cells
@@ -12,6 +13,7 @@ from netcopy.parse.written_urls import read_url
 
 MAX_BYTES = 512 * 1024 * 1024
 
+_NO_ORIGIN = "https://unknown.invalid"  # a base that gives relative URLs away
 _SAVE_AS_TEXT = "save it as CSV, or as text with one URL a line"
 _OTHER_FILES = {
     rb"PK\x03\x04": f"a zip archive, such as an Excel (xlsx) or Word file; {_SAVE_AS_TEXT}",
@@ -46,8 +48,8 @@ def read_url_list(body: bytes) -> UrlList:
     """The file's distinct URLs, in order. Raises InputError when it is another kind of file."""
     content, whole = unzip(body, MAX_BYTES)
     text = to_unicode(content)
-    if listing := read_xml_listing(None, text):
-        return _from_listing(listing, last_line=len(text.splitlines()))
+    if listing := read_xml_listing(f"{_NO_ORIGIN}/", text):
+        return _from_listing(listing, text)
     if kind := _other_kind(content, text):
         raise InputError(f"the file is not a list of URLs: it is {kind}")
     # Files joined with `cat` keep their byte order marks, and DOS ended a file with Ctrl-Z.
@@ -72,13 +74,26 @@ def _other_kind(content: bytes, text: str) -> str | None:
     return None
 
 
-def _from_listing(listing: Listing, last_line: int) -> UrlList:
-    cut = f"the {listing.format} breaks off, or has over {MAX_ENTRIES:,} entries; some are missing"
-    return UrlList(
-        urls=[entry.url for entry in listing.entries if not entry.is_listing],
-        problems=[Problem(last_line, cut)] if listing.cut_short else [],
-        listings=[entry.url for entry in listing.entries if entry.is_listing],
-    )
+def _from_listing(listing: Listing, text: str) -> UrlList:
+    found = UrlList([], [])
+    relative = []
+    for entry in listing.entries:
+        if urls.origin(entry.url) == _NO_ORIGIN:
+            relative.append(urls.target(entry.url))
+        else:
+            (found.listings if entry.is_listing else found.urls).append(entry.url)
+    if relative:
+        place = re.search(rf"""[\s>"'\[]/?{re.escape(relative[0][1:])}[\s<"'\]]""", text)
+        message = f"URLs without a host were left out: {relative[0]!r} ({len(relative):,} in all)"
+        found.problems.append(Problem(_line_at(text, place.end() - 1 if place else 0), message))
+    if listing.cut_short:
+        message = f"the {listing.format} breaks off, or goes beyond {MAX_ENTRIES:,} entries"
+        found.problems.append(Problem(_line_at(text, len(text.rstrip())), message))
+    return found
+
+
+def _line_at(text: str, position: int) -> int:
+    return 1 + max(text.count(line_end, 0, position) for line_end in "\r\n")
 
 
 def _from_cells(cells: Iterable[tuple[int, str]]) -> UrlList:

@@ -7,11 +7,13 @@ from publicsuffixlist import PublicSuffixList
 
 from netcopy.errors import InputError
 from netcopy.parse import urls
+from netcopy.parse.listings import LONGEST_URL
 
 _SCHEME = re.compile(r"https?://", re.IGNORECASE)
 _QUOTES = {'""', "''", "<>", "“”", "‘’", "„“", "«»", "``"}
 _BULLET = re.compile(r"\A(?:[-*•]|\d+[.)])\s+")
-_COMMENT = re.compile(r"\s#(?:\s.*)?\Z|\s\s#.*")
+_COMMENT = re.compile(r"\s#.*")
+_FILE_NAME_WITH_SPACES = re.compile(r"(?i)https?://[^\s/]+/[^\t\n]*\.(?:html?|pdf|txt|php|aspx?)")
 _LINK = re.compile(r"""(?i)\[[^]]*\]\((\S+)\)|=HYPERLINK\("([^"]+)".*\)|="([^"]+)\"""")
 _INVISIBLE = "\u200b\u200e\u200f\u2060 \t\xa0"
 _HOST = re.compile(r"[a-z0-9_-]+(?:\.[a-z0-9_-]+)*\.?|\[.*\]")
@@ -26,13 +28,15 @@ _PRIVATE_SUFFIXES = {
 
 def read_url(text: str) -> str:
     """The URL in a line or cell. Raises InputError, with the reason, when there is none."""
+    if len(text) > LONGEST_URL:
+        raise InputError(f"{text[:40]!r}... is too long to be a URL")
     written = _unwrap(text)
     shown = repr(written if len(written) <= 80 else f"{written[:77]}...")
     if not written:
         raise InputError("the URL is missing")
     if re.search(r"\s\W?(?:https?://|www\.)", written):
         raise InputError(f"{shown} holds more than a URL; put each URL alone on its line")
-    if re.search(r"\s", written):
+    if re.search(r"\s", written) and not _FILE_NAME_WITH_SPACES.fullmatch(written):
         raise InputError(f"{shown} is not a URL: it holds a space (in a URL, write %20)")
     if re.fullmatch(r"[^/@]+@[^/@]+", written):
         raise InputError(f"{shown} is an e-mail address, not a URL")
@@ -60,8 +64,8 @@ def has_scheme(text: str) -> bool:
 
 
 def _unwrap(text: str) -> str:
-    """Without the quotes, bullet, comment or link syntax that came along when it was copied."""
-    text = _BULLET.sub("", _COMMENT.sub("", text).strip().strip(_INVISIBLE))
+    """Without the quotes, bullet, comma, comment or link syntax that was copied with it."""
+    text = _BULLET.sub("", _COMMENT.sub("", text).strip().strip(_INVISIBLE).rstrip(",;"))
     if link := _LINK.fullmatch(text):
         return "".join(link.groups(""))
     return text[1:-1].strip() if text[:1] + text[-1:] in _QUOTES else text
