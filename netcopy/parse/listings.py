@@ -79,7 +79,7 @@ def _read_text_listing(text: str, *, whole: bool) -> Listing | None:
         return None
     # Some generators add a date or a title after a tab.
     found = (_resolve(line.partition("\t")[0], None) for line in _lines(text))
-    entries, all_taken = _take(Entry(url) for url in found if url)
+    entries, all_taken = _take(Entry(url) if url else None for url in found)
     return Listing("url list", entries, cut_short=not (all_taken and whole))
 
 
@@ -87,15 +87,16 @@ def _lines(text: str) -> Iterator[str]:
     return (line[0].rstrip() for line in _LINE.finditer(text) if not line[0].startswith("#"))
 
 
-def _take(entries: Iterable[Entry]) -> tuple[list[Entry], bool]:
-    """The first entry for each URL, and whether all fitted within the limits."""
+def _take(entries: Iterable[Entry | None]) -> tuple[list[Entry], bool]:
+    """The first entry for each URL, and whether all fitted. Bad lines (None) count as well."""
     taken: dict[str, Entry] = {}
     size = 0  # a long base URL can make the entries far larger than the file
     for count, entry in enumerate(entries):
-        size += len(entry.url)
+        size += len(entry.url) if entry else 0
         if count == MAX_ENTRIES or size > MAX_BYTES:
             return list(taken.values()), False
-        taken.setdefault(entry.url, entry)
+        if entry:
+            taken.setdefault(entry.url, entry)
     return list(taken.values()), True
 
 

@@ -11,6 +11,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from itertools import islice
 
+_MOST_TAGS = 4_000_000  # more than 50 MB of any real listing holds
 _MOST_CHILDREN = 2000
 _MOST_ATTRIBUTES = 100
 _LONGEST_TEXT = 16_384
@@ -111,7 +112,7 @@ def find_document(text: str, roots: Collection[str]) -> Document | None:
 
 def _tokens(text: str) -> Iterator[_Token]:
     position = 0
-    for markup in _MARKUP.finditer(text):
+    for markup in islice(_MARKUP.finditer(text), _MOST_TAGS):
         before = _unescape(text[position : markup.start()])
         position = markup.end()
         cdata, closes, name, attributes = markup.groups()
