@@ -14,6 +14,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 VENV = ROOT / ".venv"
 PYTHON = VENV / "bin" / "python"
+PIP = VENV / "bin" / "pip"
 
 # Debian's package makes and starts a system-wide cluster unless this setting says otherwise.
 APT_POSTGRESQL = """
@@ -64,30 +65,31 @@ def set_up_python(dev: bool) -> None:
     inputs = [(ROOT / name).read_bytes() for name in ("pyproject.toml", "constraints.txt")]
     digest = hashlib.sha256(b"".join(inputs)).hexdigest().encode()
     stamp = VENV / "installed-for"
-    if not environment_works():
+    if not PYTHON.exists() or has_moved():
+        make_environment("--clear")
+    elif not PIP.exists():
         make_environment()
     installed = stamp.read_bytes().split() if stamp.exists() else []
     if digest in installed and (b"dev" in installed or not dev):
         return
     dev = dev or b"dev" in installed
     say(f"Installing netcopy's Python packages in {VENV}")
-    pip = [PYTHON, "-I", "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
+    pip = (PYTHON, "-I", "-m", "pip", "install", "--quiet", "--disable-pip-version-check")
     if not succeeds(*pip, "-c", "constraints.txt", "-e", ".[dev]" if dev else "."):
         sys.exit("pip could not install netcopy's packages; its messages above say why")
     stamp.write_bytes(digest + (b" dev\n" if dev else b"\n"))
 
 
-def environment_works() -> bool:
-    """False if it is absent or half made, if its Python is gone, or if the checkout has moved."""
-    pip = VENV / "bin" / "pip"
-    return PYTHON.exists() and pip.exists() and bytes(PYTHON.parent) in pip.read_bytes()
+def has_moved() -> bool:
+    """An environment's commands name its Python by the full path."""
+    return PIP.exists() and bytes(PYTHON.parent) not in PIP.read_bytes()
 
 
-def make_environment() -> None:
+def make_environment(*options: str) -> None:
     if not importlib.util.find_spec("ensurepip"):
         install("Python's venv module")
     # This very process may be running from the environment that is about to be cleared.
-    if not succeeds(Path(sys.executable).resolve(), "-I", "-m", "venv", "--clear", VENV):
+    if not succeeds(Path(sys.executable).resolve(), "-I", "-m", "venv", *options, VENV):
         sys.exit(f"cannot make a virtual environment in {VENV}; the messages above say why")
 
 
@@ -125,7 +127,7 @@ def set_up_wordnet() -> None:
 def has_wordnet() -> bool:
     nltk_data = [*filter(None, os.getenv("NLTK_DATA", "").split(os.pathsep)), *NLTK_FOLDERS]
     places = [Path(folder).expanduser() / "corpora" for folder in nltk_data]
-    return any(any(Path(place).glob("wordnet*")) for place in [*places, *WORDNET_FOLDERS])
+    return any(any(place.glob("wordnet*")) for place in [*places, *map(Path, WORDNET_FOLDERS)])
 
 
 def install(what: str) -> bool:

@@ -108,7 +108,7 @@ class Cluster:
 
     def _is_ready(self) -> bool:
         # In this order: a server that answers has already replaced a crashed one's "ready".
-        return self._answers() and self._pid_file()[7:8] == [b"ready"]
+        return self._answers() and self._pid_file()[-1:] == [b"ready"]
 
     def _answers(self) -> bool:
         if not (self.data / address.SOCKET).exists():
@@ -125,13 +125,11 @@ class Cluster:
         return int(first[0]) if first and first[0].isdigit() else None
 
     def _pid_file(self) -> list[bytes]:
+        """Its words: the server's pid comes first, and its state last."""
         try:
-            content = (self.data / "postmaster.pid").read_bytes()
+            return (self.data / "postmaster.pid").read_bytes().split()
         except FileNotFoundError:
             return []
-        # The second line is the folder's path, and so may be several.
-        first, *rest = [line.strip() for line in content.removesuffix(b"\n").split(b"\n")]
-        return [first, *rest[-7:]]
 
     def _version(self) -> int | None:
         file = self.data / "PG_VERSION"
