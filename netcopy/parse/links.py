@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 from urllib.parse import quote_from_bytes
 
-from netcopy.parse import charset, urls
+from netcopy.parse import urls
+from netcopy.parse.encodings import UTF8, codec
 from netcopy.parse.page import Link, LinkKind
 
 MAX_TEXTS = 8  # for one target
@@ -33,7 +34,7 @@ class Mention:
 class Resolver:
     """Resolves references as a browser does on one page."""
 
-    def __init__(self, url: str, base: str | None = None, encoding: str = charset.UTF8) -> None:
+    def __init__(self, url: str, base: str | None = None, encoding: str = UTF8) -> None:
         self._page = urls.resolve(url) or url
         self._encoding = None if encoding.startswith("utf-") else encoding
         self._base = (base and urls.resolve(base, self._page)) or self._page
@@ -56,7 +57,7 @@ class Resolver:
 
     def targets(self, references: Iterable[str]) -> list[str]:
         """The distinct other pages that the references lead to, in order."""
-        distinct = dict.fromkeys(map(_without_fragment, references))
+        distinct = dict.fromkeys(map(_without_fragment, dict.fromkeys(references)))
         return list(dict.fromkeys(filter(None, map(self.elsewhere, distinct))))
 
 
@@ -100,7 +101,7 @@ def _without_fragment(reference: str) -> str:
 
 def _with_query_in(encoding: str, reference: str) -> str:
     """A browser sends the path in UTF-8, but the query in the page's own encoding."""
-    encode = charset.codec(encoding).encode
+    encode = codec(encoding).encode
 
     def escape(character: str) -> str:
         try:

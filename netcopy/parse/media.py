@@ -16,7 +16,7 @@ _SAYS_NOTHING = {UNKNOWN, "binary/octet-stream", "application/unknown", "unknown
 _HTML_START = re.compile(
     rb"""(?isx) \s*+ (?: <\?xml [^>]*+ > \s*+ )? (?: <!-- .*? --> \s*+ )*+
     < (?: !doctype \s+ html | html | head | body | meta | title | link | base | script | style
-        | iframe | frameset | h[1-6] | div | font | table | center | main | nav | ul | a | b | br | p
+        | iframe | frameset | h[1-6] | div | font | table | center | main | nav | ul | a | br? | p
       ) [\s/>]"""
 )
 _XML_START = re.compile(rb"\s*<(?:\?xml|(?:urlset|sitemapindex|rss|feed|rdf:RDF)[\s>])")

@@ -6,7 +6,7 @@ https://html.spec.whatwg.org/multipage/parsing.html#prescan-a-byte-stream-to-det
 import re
 from collections.abc import Iterator
 
-import webencodings
+from netcopy.parse.encodings import encoding_named
 
 _PRESCAN_BYTES = 1024
 _ATTRIBUTE = re.compile(
@@ -24,13 +24,6 @@ _CHARSET = re.compile(rb"""charset\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s;"'][^\s;]*
 _XML_DECLARATION = re.compile(rb"""\s*<\?xml[^>]*?encoding\s*=\s*["']([^"'>]+)["']""")
 # A declaration that could be read as ASCII cannot be in UTF-16.
 _MEANT = {"utf-16le": "utf-8", "utf-16be": "utf-8", "x-user-defined": "windows-1252"}
-
-
-def encoding_named(label: str) -> str | None:
-    """The WHATWG name for a label: `gbk` for `gb2312`, `windows-1252` for `latin1`."""
-    encoding = webencodings.lookup(label) if label.isascii() else None
-    # Browsers refuse to show the "replacement" encodings; detection may yet make sense of them.
-    return str(encoding.name) if encoding and encoding.name != "replacement" else None
 
 
 def meta_encoding(body: bytes) -> str | None:

@@ -57,10 +57,7 @@ def from_user(text: str) -> str:
     """A URL as someone types it. Without a scheme it is https, or http for a local server."""
     typed = text.strip()
     if not re.match(r"[a-zA-Z][\w+.-]*:(?!\d+(?:[/?#]|$))", typed):
-        bare = typed.removeprefix("//")
-        guess = resolve(f"http://{bare}") if bare[:1] not in "/." and " " not in bare else None
-        local = guess and (is_address(name := host(guess)) or "." not in name or _has_port(guess))
-        typed = "" if guess is None else guess if local else f"https://{bare}"
+        typed = _with_scheme(typed.removeprefix("//"))
     if url := resolve(typed):
         return url
     raise InputError(f"{text!r} is not an http or https URL")
@@ -129,6 +126,17 @@ def identity(url: str) -> str:
 def key(url: str) -> UUID:
     """The identity's digest, by which the database knows a page."""
     return UUID(bytes=hashlib.blake2b(identity(url).encode(), digest_size=16).digest())
+
+
+def _with_scheme(bare: str) -> str:
+    """Empty for what is rather a file's name, a mail address or a phrase."""
+    authority = re.split("[/?#]", bare)[0]
+    plain = resolve(f"http://{bare}")
+    if plain is None or bare[:1] in "/." or " " in bare or "@" in authority:
+        return ""
+    if re.search(r":\d+$", authority):
+        return f"https://{bare}" if authority.endswith(":443") else plain
+    return plain if is_address(name := host(plain)) or "." not in name else f"https://{bare}"
 
 
 def _has_port(url: str) -> bool:

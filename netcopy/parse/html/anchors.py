@@ -39,12 +39,12 @@ class Anchors:
             )
 
     def choose_for_heading(self) -> bool:
-        """Any id at a heading or a term leads to it. Says whether there was one."""
+        """Any id at a heading or a term leads to it. Says whether one was meant to."""
         if not self.candidates:
             return False
-        self.current = min(self.candidates).name
-        self.candidates = []
-        return True
+        candidates, self.candidates = self.candidates, []
+        self.current = min(candidates).name
+        return any(candidate.rank in (_OWN, _MARKER) for candidate in candidates)
 
     def choose_for_prose(self, last_text: int) -> None:
         """Only a section or a well-named marker counts. One after the text is the next block's."""

@@ -26,14 +26,17 @@ BLOCKS = frozenset(HEADINGS) | names("""
 SPACED = names(
     "area br button iframe img input label optgroup option select svg td text textarea th"
 )
+# Ruby readings (rt) are shown, but above the line: within it they would break up every word.
 NEVER_SHOWN = names("""
-    annotation annotation-xml audio datalist desc iframe metadata noembed noframes rp script style
-    template title video
+    annotation annotation-xml audio datalist iframe noembed noframes rp rt script style template
+    title video
 """)
+SVG_NOTES = names("desc metadata")
 # libxml2 takes these void elements for containers of whatever follows them.
 FALSE_CONTAINERS = names("bgsound embed keygen source track wbr")
 LINK_ATTRIBUTES = {"a": "href", "area": "href", "iframe": "src", "frame": "src"}
 
+_PERMALINK_SIGN = re.compile("[¶#§⁋∞⚓🔗↩↑\ue000-\uf8ff][\ufe0e\ufe0f]?")  # with icon fonts' glyphs
 # Browsers ignore </body> and </html>, and part words at </br> and at a </p> that closes nothing.
 _MISREAD_END_TAG = re.compile(rb"</(?:[pP]|[bB][rR]|(?i:body|html))\s*>")
 _MENDED = {b"</p": b" </p>", b"</br": b"<br>"}
@@ -49,8 +52,15 @@ def prepare(body: bytes, headers: Headers) -> Markup:
     text, encoding = decode_with_encoding(body, headers)
     if media_type(body, headers) == XHTML:
         text = _CDATA.sub(lambda section: html.escape(section[1]), text)
-    utf8 = text.encode(errors="ignore").replace(b"\0", b"")
-    return Markup(_MISREAD_END_TAG.sub(_mend, utf8), encoding)
+    return Markup(text.encode(errors="ignore").replace(b"\0", b""), encoding)
+
+
+def with_end_tags_mended(utf8: bytes) -> bytes:
+    return _MISREAD_END_TAG.sub(_mend, utf8)
+
+
+def is_permalink_sign(text: str) -> bool:
+    return len(text) <= 2 and bool(_PERMALINK_SIGN.fullmatch(text))
 
 
 def _mend(end_tag: re.Match[bytes]) -> bytes:

@@ -20,7 +20,7 @@ _NAMES = names("""
 _PAGE_LEVEL_NAMES = _NAMES | names("""
     sidebar side-bar footer site-footer page-footer site-header masthead topbar top-bar
 """)
-_NAMEABLE = names("aside center details div dl footer form header menu ol p section table td ul")
+_NAMEABLE = names("aside center details div dl footer form header menu ol section table td ul")
 _SUBSTANTIAL = 400  # characters outside links
 
 
@@ -38,6 +38,7 @@ _BY_TAG = {
     "nav": Landmark.NAVIGATION,
     "search": Landmark.NAVIGATION,
 }
+LANDMARK_TAGS = frozenset(_BY_TAG) | _NAMEABLE
 
 
 @dataclass(slots=True)
@@ -76,7 +77,7 @@ class Navigation:
             tag == "aside" or (tag in ("header", "footer") and not self._in_section)
         ):
             return Landmark.NAVIGATION
-        if _is_named(tag, attributes.get("class", ""), attributes.get("id", ""), self._in_content):
+        if _is_named(tag, attributes, _NAMES if self._in_content else _PAGE_LEVEL_NAMES):
             return Landmark.NAMED_NAVIGATION
         return Landmark.SECTION if tag == "section" else None
 
@@ -142,9 +143,9 @@ class Navigation:
                 yield region
 
 
-def _is_named(tag: str, classes: str, identifier: str, in_content: bool) -> bool:
-    given = classes.lower().split()
+def _is_named(tag: str, attributes: Attributes, conventional: frozenset[str]) -> bool:
+    given = attributes["class"].lower().split() if "class" in attributes else []
     # A section's id is made from its heading: "Navigation" is then a subject.
-    if identifier and tag != "section" and "section" not in given:
-        given.append(identifier.lower())
-    return not (_NAMES if in_content else _PAGE_LEVEL_NAMES).isdisjoint(given)
+    if "id" in attributes and tag != "section" and "section" not in given:
+        given.append(attributes["id"].lower())
+    return not conventional.isdisjoint(given)

@@ -50,7 +50,9 @@ class Prose:
         """Returns the link's text."""
         start, self._link_start = self._link_start or 0, None
         text = tidy(self.since(start))
-        self._linked += len(text if start >= self._block_start else tidy(self._block_text()))
+        self._linked += len(
+            text if start >= self._block_start else tidy(self.since(self._block_start))
+        )
         return text
 
     def erase_link(self, start: int, text: str) -> None:
@@ -60,17 +62,16 @@ class Prose:
 
     def end_block(self) -> None:
         pieces = self.pieces
+        if len(pieces) == self._block_start:
+            return
         raw = "".join(pieces[self._block_start :])
-        if raw and not raw.isspace() and (text := tidy(raw)):
+        if not raw.isspace() and (text := tidy(raw)):
             self.blocks.append(self._block(text))
         pieces.append(" ")  # for the text of a link that runs on
         self._block_start = len(pieces)
         self._linked = 0
         if self._bold_edges:
             self._bold_edges = [self._block_start] if self._bold_depth else []
-
-    def _block_text(self) -> str:
-        return self.since(self._block_start)
 
     def _block(self, text: str) -> Block:
         anchors, defines = self.anchors, False

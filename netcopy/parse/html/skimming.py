@@ -8,7 +8,14 @@ from typing import NamedTuple, cast
 from lxml import etree
 
 from netcopy.parse.headers import Headers
-from netcopy.parse.html.markup import HEADINGS, LINK_ATTRIBUTES, Attributes, Markup, prepare
+from netcopy.parse.html.markup import (
+    HEADINGS,
+    LINK_ATTRIBUTES,
+    Attributes,
+    Markup,
+    is_permalink_sign,
+    prepare,
+)
 from netcopy.parse.html.metadata import METADATA_TAGS, Metadata
 from netcopy.parse.html.walk import Walk
 from netcopy.parse.links import Resolver, is_endorsed
@@ -44,9 +51,11 @@ def skim_html(url: str, body: bytes, headers: Headers) -> Skim:
 
 def _from_tree(markup: Markup, headers: Headers) -> _Findings | None:
     """None when the tree does not hold the whole page."""
-    parser = etree.HTMLParser(encoding="utf-8", huge_tree=True, collect_ids=False)
+    parser = etree.HTMLParser(encoding="utf-8", huge_tree=True, remove_comments=True)
     root = etree.fromstring(markup.utf8, parser)
-    if root is None or root.getnext() is not None or parser.error_log.filter_from_fatals():
+    if root is None or parser.error_log.filter_from_fatals():  # empty, or too deep
+        return None
+    if any(len(after) or _line(after) for after in root.itersiblings()):  # what follows </html>
         return None
     if any("shadowrootmode" in template.attrib for template in root.iter("template")):
         return None
@@ -88,4 +97,7 @@ def _text(element: etree._Element) -> str:
 
 
 def _line(element: etree._Element) -> str:
+    for link in element.iter("a"):
+        if is_permalink_sign(link.text or "") and link.get("href", "").startswith("#"):
+            link.text = None
     return as_title(_text(element))

@@ -17,12 +17,15 @@ from netcopy.parse.html.markup import (
     LINK_ATTRIBUTES,
     NEVER_SHOWN,
     SPACED,
+    SVG_NOTES,
     Attributes,
     Markup,
+    is_permalink_sign,
     names,
+    with_end_tags_mended,
 )
 from netcopy.parse.html.metadata import METADATA_TAGS, Metadata
-from netcopy.parse.html.navigation import Landmark, Navigation
+from netcopy.parse.html.navigation import LANDMARK_TAGS, Landmark, Navigation
 from netcopy.parse.html.prose import Prose
 from netcopy.parse.links import MAX_TEXT_LENGTH, Mention, Resolver, is_endorsed
 from netcopy.parse.page import LinkKind
@@ -31,14 +34,10 @@ from netcopy.parse.text import as_title, tidy
 Ending = Callable[[], object] | None  # what is left to do when an element ends
 
 _LINK_KINDS = {"a": LinkKind.ANCHOR, "area": LinkKind.AREA}
-_BOLD = names("b strong")
-_NOTABLE_TAGS = BLOCKS | SPACED | NEVER_SHOWN | METADATA_TAGS | _BOLD | set(LINK_ATTRIBUTES)
 _NOTABLE_ATTRIBUTES = names("id hidden style role")
 # A script unhides the whole page, where it is hidden at all.
 _NEVER_HIDDEN = FALSE_CONTAINERS | names("html head body")
 _DISPLAY_NONE = re.compile(r"(?:^|;)\s*display\s*:\s*none\s*(?:!\s*important\s*)?(?:;|$)", re.I)
-_PERMALINK_SIGN = re.compile("[¶#§⁋∞⚓🔗↩↑\ue000-\uf8ff][\ufe0e\ufe0f]?")
-_ENDS_A_ROW = frozenset(HEADINGS) | names("table tr")
 _LONGEST_ROW = 1000  # characters; beyond that, the table is there to lay out the page
 
 
@@ -63,20 +62,20 @@ class Walk:
         self._hidden = False
         self._in_row = False
         self._in_template = False
-        self._in_svg = False
+        self._svg_depth = 0
 
     def over(self, markup: Markup) -> "Walk":
         parser = etree.HTMLParser(target=self, encoding="utf-8", huge_tree=True)
-        etree.fromstring(markup.utf8, parser)
+        etree.fromstring(with_end_tags_mended(markup.utf8), parser)
         return self
 
     def start(self, tag: str, attributes: Attributes) -> None:
-        if tag not in _NOTABLE_TAGS and (
-            not attributes or _NOTABLE_ATTRIBUTES.isdisjoint(attributes)
-        ):
-            self._endings.append(None)
+        if self._hidden or (attributes and not _NOTABLE_ATTRIBUTES.isdisjoint(attributes)):
+            self._endings.append(self._start_with_care(tag, attributes))
+        elif tag in _STARTS:
+            self._endings.append(_STARTS[tag](self, tag, attributes or {}))
         else:
-            self._endings.append(self._start(tag, attributes or {}))
+            self._endings.append(None)
 
     def end(self, tag: str) -> None:
         if ending := self._endings.pop():
@@ -88,41 +87,63 @@ class Walk:
         self._prose.end_block()
         self._navigation.mark()
 
-    def _start(self, tag: str, attributes: Attributes) -> Ending:
+    def _start_with_care(self, tag: str, attributes: Attributes) -> Ending:
+        """The slow path, for the few elements that are hidden, have an id or play a role."""
         if self._in_template:
             return None
         if tag in METADATA_TAGS:
-            self.metadata.add(tag, attributes)
-            return None
+            return self._start_metadata(tag, attributes)
         if self._hidden or tag in NEVER_SHOWN or _is_hidden(tag, attributes):
             return self._start_unseen(tag, attributes)
-        if tag == "a":
-            return self._start_link(attributes)
-        if landmark := self._navigation.landmark(tag, attributes):
-            return self._start_landmark(landmark, tag, attributes)
-        if tag in BLOCKS:
-            return self._start_block(tag, attributes)
-        return self._start_inline(tag, attributes)
+        if "role" in attributes and (landmark := self._navigation.landmark(tag, attributes)):
+            ending = self._start_landmark(landmark)
+        else:
+            ending = _STARTS[tag](self, tag, attributes) if tag in _STARTS else None
+        if "id" in attributes:
+            is_link = "href" in attributes
+            self._prose.anchors.offer(tag, attributes["id"], len(self._pieces), is_link=is_link)
+        return ending
+
+    def _start_metadata(self, tag: str, attributes: Attributes) -> Ending:
+        self.metadata.add(tag, attributes)
+        return None
 
     # Blocks
 
     def _start_block(self, tag: str, attributes: Attributes) -> Ending:
-        prose = self._prose
-        if tag in _ENDS_A_ROW:
+        self._break()
+        return self._break
+
+    def _start_container(self, tag: str, attributes: Attributes) -> Ending:
+        if landmark := self._navigation.landmark(tag, attributes):
+            return self._start_landmark(landmark)
+        if tag == "td":
+            return self._start_spaced(tag, attributes)
+        if tag == "table":
             self._end_block()
-            self._in_row = tag == "tr"
-        else:
-            self._break()
-        if "id" in attributes:
-            prose.anchors.offer(tag, attributes["id"], len(self._pieces))
-        if tag in HEADINGS or tag == "dt":
-            ending = partial(self._end_heading, prose.heading, prose.in_term)
-            prose.heading = HEADINGS.get(tag, prose.heading)
-            prose.in_term |= tag == "dt"
-            return ending
+            return self._end_block
+        if tag == "dialog" and "open" not in attributes:
+            return self._start_unseen(tag, attributes)
+        self._break()
         if tag == "dl":
-            return partial(self._end_definitions, prose.anchors.current)
-        return self._end_block if tag in _ENDS_A_ROW else self._break
+            return partial(self._end_definitions, self._prose.anchors.current)
+        return self._break
+
+    def _start_row(self, tag: str, attributes: Attributes) -> Ending:
+        self._prose.end_block()
+        self._in_row = True
+        return self._end_block
+
+    def _start_heading(self, tag: str, attributes: Attributes) -> Ending:
+        prose = self._prose
+        ending = partial(self._end_heading, prose.heading, prose.in_term)
+        if tag == "dt":
+            self._break()
+            prose.in_term = True
+        else:
+            self._end_block()
+            prose.heading = HEADINGS[tag]
+        return ending
 
     def _break(self) -> None:
         """Paragraphs within a table row stay in the row's block."""
@@ -144,12 +165,10 @@ class Walk:
         self._break()
         self._prose.anchors.current = outer_anchor or self._prose.anchors.current
 
-    def _start_landmark(self, landmark: Landmark, tag: str, attributes: Attributes) -> Ending:
+    def _start_landmark(self, landmark: Landmark) -> Ending:
         self._end_block()
         self._navigation.enter(landmark)
-        anchors = self._prose.anchors
-        anchors.offer(tag, attributes.get("id", ""), len(self._pieces))
-        return partial(self._end_landmark, anchors.current)
+        return partial(self._end_landmark, self._prose.anchors.current)
 
     def _end_landmark(self, outer_anchor: str) -> None:
         self._end_block()
@@ -162,37 +181,42 @@ class Walk:
 
     # Within a line
 
-    def _start_inline(self, tag: str, attributes: Attributes) -> Ending:
-        if "id" in attributes:
-            self._prose.anchors.offer(tag, attributes["id"], len(self._pieces))
-        if tag in _BOLD:
-            self._prose.start_bold()
-            return self._prose.end_bold
-        if tag in LINK_ATTRIBUTES:
-            self._mention(tag, attributes)
-        elif tag == "img" and self._link and len(self._link_label) < MAX_TEXT_LENGTH:
+    def _start_spaced(self, tag: str, attributes: Attributes) -> Ending:
+        self._space()
+        return self._space
+
+    def _start_bold(self, tag: str, attributes: Attributes) -> Ending:
+        self._prose.start_bold()
+        return self._prose.end_bold
+
+    def _start_image(self, tag: str, attributes: Attributes) -> Ending:
+        if self._link and len(self._link_label) < MAX_TEXT_LENGTH:
             self._link_label += " " + attributes.get("alt", "")
-        elif tag == "svg" and not self._in_svg:
-            self._in_svg = True
-            self._space()
-            return self._end_svg
-        if tag in SPACED:
-            self._space()
-            return self._space
-        return None
+        return self._space
+
+    def _start_svg(self, tag: str, attributes: Attributes) -> Ending:
+        self._svg_depth += 1
+        self._space()
+        return self._end_svg
 
     def _end_svg(self) -> None:
-        self._in_svg = False
+        self._svg_depth -= 1
         self._space()
 
-    def _start_link(self, attributes: Attributes) -> Ending:
-        if name := attributes.get("id") or attributes.get("name"):
-            self._prose.anchors.offer("a", name, len(self._pieces), is_link="href" in attributes)
+    # Links
+
+    def _start_textless_link(self, tag: str, attributes: Attributes) -> Ending:
+        self._mention(tag, attributes)
+        return None
+
+    def _start_link(self, tag: str, attributes: Attributes) -> Ending:
+        if "name" in attributes:
+            self._prose.anchors.offer(tag, attributes["name"], len(self._pieces))
         if "href" not in attributes:
             return None
         if self._link:
             self._end_link()  # links do not nest
-        self._link = self._mention("a", attributes)
+        self._link = self._mention(tag, attributes)
         self._link_start, self._link_label = len(self._pieces), ""
         self._prose.start_link()
         return self._end_link
@@ -202,7 +226,7 @@ class Walk:
             return
         self._link = None
         text = self._prose.end_link()
-        if len(text) <= 2 and _PERMALINK_SIGN.fullmatch(text) and self._stays(link.reference):
+        if is_permalink_sign(text) and self._stays(link.reference):
             self._prose.erase_link(self._link_start, text)
         elif self._link_label and (label := tidy(self._link_label)) != text:
             link.text = f"{label} {text}".strip()
@@ -232,22 +256,43 @@ class Walk:
         ending = partial(self._end_unseen, tag, len(self._pieces), self._hidden)
         self._hidden = True
         self._in_template = tag == "template"
+        self._svg_depth += tag == "svg"
         if tag in LINK_ATTRIBUTES:
             self._mention(tag, attributes)
         return ending
 
+    def _start_svg_note(self, tag: str, attributes: Attributes) -> Ending:
+        return self._start_unseen(tag, attributes) if self._svg_depth else None
+
     def _end_unseen(self, tag: str, start: int, outer_hidden: bool) -> None:
-        if tag == "title" and not (self.title or self._in_svg):
+        if tag == "title" and not (self.title or self._svg_depth):
             self.title = as_title(self._prose.since(start))
         del self._pieces[start:]
         self._hidden, self._in_template = outer_hidden, False
+        self._svg_depth -= tag == "svg"
         if tag == "iframe":
             self._space()
 
 
+# A later line overrides an earlier one. All other elements just let their text run on.
+_STARTS: dict[str, Callable[[Walk, str, Attributes], Ending]] = {
+    **dict.fromkeys(SPACED, Walk._start_spaced),
+    **dict.fromkeys(BLOCKS, Walk._start_block),
+    **dict.fromkeys([*LANDMARK_TAGS, "dialog"], Walk._start_container),
+    **dict.fromkeys([*HEADINGS, "dt"], Walk._start_heading),
+    **dict.fromkeys(["b", "strong"], Walk._start_bold),
+    **dict.fromkeys(["area", "frame"], Walk._start_textless_link),
+    **dict.fromkeys(METADATA_TAGS, Walk._start_metadata),
+    **dict.fromkeys(NEVER_SHOWN, Walk._start_unseen),
+    **dict.fromkeys(SVG_NOTES, Walk._start_svg_note),
+    "a": Walk._start_link,
+    "img": Walk._start_image,
+    "svg": Walk._start_svg,
+    "tr": Walk._start_row,
+}
+
+
 def _is_hidden(tag: str, attributes: Attributes) -> bool:
-    if "hidden" in attributes and attributes["hidden"].lower() != "until-found":
-        return tag not in _NEVER_HIDDEN
-    if "style" in attributes and _DISPLAY_NONE.search(attributes["style"]):
-        return tag not in _NEVER_HIDDEN
-    return tag == "dialog" and "open" not in attributes
+    hidden = "hidden" in attributes and attributes["hidden"].lower() != "until-found"
+    undisplayed = "style" in attributes and bool(_DISPLAY_NONE.search(attributes["style"]))
+    return (hidden or undisplayed) and tag not in _NEVER_HIDDEN

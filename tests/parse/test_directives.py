@@ -1,0 +1,31 @@
+import pytest
+
+from netcopy.parse.directives import directives
+from netcopy.parse.page import Directives
+
+
+@pytest.mark.parametrize(
+    ("value", "asked"),
+    [
+        ("NOINDEX", "noindex"),
+        ("noarchive,nosnippet", "noarchive nosnippet"),
+        ("noindex nofollow", "noindex nofollow"),
+        ("None", "noindex nofollow"),
+        ("index, follow", ""),
+        ("NetCopy: noindex, nofollow", "noindex nofollow"),
+        ("otherbot: noindex, nofollow", ""),
+        ("copy: noindex", ""),
+        ("noarchive, otherbot: none, netcopy: nofollow", "noarchive nofollow"),
+        ("max-image-preview: none, noarchive", "noarchive"),
+        ("max-snippet:0, nofollow", "nosnippet nofollow"),
+        ("max-snippet:-1, nofollow", "nofollow"),
+        ("unavailable_after: 25 Jun 2090 15:00:00 PST, noarchive", "noarchive"),
+    ],
+)
+def test_x_robots_tag(value, asked):
+    assert directives([("X-ROBOTS-TAG", value)]) == Directives(**dict.fromkeys(asked.split(), True))
+
+
+def test_an_agent_governs_only_its_own_header_and_the_strictest_wins():
+    headers = [("x-robots-tag", "otherbot: noindex"), ("x-robots-tag", "nofollow")]
+    assert directives(headers, ["follow, nosnippet"]) == Directives(nofollow=True, nosnippet=True)
