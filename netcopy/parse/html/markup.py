@@ -2,7 +2,8 @@
 
 import html
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from itertools import pairwise
 from typing import NamedTuple
 
 from netcopy.parse.charset import decode_with_encoding
@@ -36,10 +37,14 @@ SVG_NOTES = names("desc metadata")
 FALSE_CONTAINERS = names("bgsound embed keygen source track wbr")
 LINK_ATTRIBUTES = {"a": "href", "area": "href", "iframe": "src", "frame": "src"}
 
-_PERMALINK_SIGN = re.compile("[¶#§⁋∞⚓🔗↩↑\ue000-\uf8ff][\ufe0e\ufe0f]?")  # with icon fonts' glyphs
+# The private-use range holds the glyphs of icon fonts.
+_PERMALINK_SIGN = re.compile("[¶#§⁋∞⚓🔗↩↑\ue000-\uf8ff][\ufe0e\ufe0f]?")
 # Browsers ignore </body> and </html>, and part words at </br> and at a </p> that closes nothing.
 _MISREAD_END_TAG = re.compile(rb"</(?:[pP]|[bB][rR]|(?i:body|html))\s*>")
 _MENDED = {b"</p": b" </p>", b"</br": b"<br>"}
+_START_TAG = re.compile(
+    rb"(?is)<!--.*?(?:-->|\Z)|<(script|style)[\s>].*?(?:</\1|\Z)|(?P<visible><[a-z])"
+)
 _CDATA = re.compile(r"<!\[CDATA\[(.*?)(?:\]\]>|\Z)", re.DOTALL)
 
 
@@ -57,6 +62,13 @@ def prepare(body: bytes, headers: Headers) -> Markup:
 
 def with_end_tags_mended(utf8: bytes) -> bytes:
     return _MISREAD_END_TAG.sub(_mend, utf8)
+
+
+def slices(utf8: bytes, start_tags: int) -> Iterator[bytes]:
+    """Cuts after every so many start tags, but never within a comment, a script or a style."""
+    starts = [tag.start() for tag in _START_TAG.finditer(utf8) if tag["visible"]]
+    cuts = [0, *starts[start_tags::start_tags], len(utf8)]
+    return (utf8[start:end] for start, end in pairwise(cuts))
 
 
 def is_permalink_sign(text: str) -> bool:

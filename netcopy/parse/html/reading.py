@@ -2,7 +2,7 @@
 
 from netcopy.parse.headers import Headers
 from netcopy.parse.html.markup import prepare
-from netcopy.parse.html.walk import Walk
+from netcopy.parse.html.walk import walk
 from netcopy.parse.links import Resolver, gather
 from netcopy.parse.page import Block, Page
 from netcopy.parse.text import as_title
@@ -10,15 +10,15 @@ from netcopy.parse.text import as_title
 
 def read_html(url: str, body: bytes, headers: Headers) -> Page:
     markup = prepare(body, headers)
-    walk = Walk(url, headers).over(markup)
-    resolver = Resolver(url, walk.metadata.base, markup.encoding)
-    directives = walk.metadata.directives()
+    seen = walk(url, markup, headers)
+    resolver = Resolver(url, seen.metadata.base, markup.encoding)
+    directives = seen.metadata.directives()
     return Page(
-        title=walk.title or _first_heading(walk.blocks),
-        blocks=walk.blocks,
-        links=gather(walk.mentions, resolver, nofollow=directives.nofollow),
-        language=walk.metadata.language,
-        canonical=walk.metadata.canonical(resolver),
+        title=seen.title or _first_heading(seen.blocks),
+        blocks=seen.blocks,
+        links=gather(seen.mentions, resolver, nofollow=directives.nofollow),
+        language=seen.metadata.language,
+        canonical=seen.metadata.canonical(resolver),
         directives=directives,
     )
 

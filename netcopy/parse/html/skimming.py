@@ -3,6 +3,7 @@
 libxml2 builds the tree without holding the GIL, and Python meets only the elements that matter.
 """
 
+from itertools import chain, islice
 from typing import NamedTuple, cast
 
 from lxml import etree
@@ -17,10 +18,12 @@ from netcopy.parse.html.markup import (
     prepare,
 )
 from netcopy.parse.html.metadata import METADATA_TAGS, Metadata
-from netcopy.parse.html.walk import Walk
+from netcopy.parse.html.walk import walk
 from netcopy.parse.links import Resolver, is_endorsed
 from netcopy.parse.page import Skim
 from netcopy.parse.text import as_title, tidy
+
+_FEW = 20  # bounds the search for a title, since one unclosed heading may hold the whole page
 
 
 class _Findings(NamedTuple):
@@ -63,12 +66,8 @@ def _from_tree(markup: Markup, headers: Headers) -> _Findings | None:
     metadata = Metadata(headers)
     for element in root.iter(*METADATA_TAGS):
         metadata.add(element.tag, cast(Attributes, element.attrib))
-    titles = (
-        title for title in root.iter("title") if next(title.iterancestors("svg"), None) is None
-    )
-    title = next(filter(None, map(_line, titles)), "")
     return _Findings(
-        title=title or next(filter(None, map(_line, root.iter(*HEADINGS))), ""),
+        title=_title(root),
         heading=next(map(_line, root.iter("h1")), ""),
         text=tidy(_text(root)),
         references=[
@@ -81,15 +80,25 @@ def _from_tree(markup: Markup, headers: Headers) -> _Findings | None:
 
 
 def _from_walk(url: str, markup: Markup, headers: Headers) -> _Findings:
-    walk = Walk(url, headers).over(markup)
-    headings = [block for block in walk.blocks if block.heading]
+    seen = walk(url, markup, headers)
+    headings = [block for block in seen.blocks if block.heading]
     return _Findings(
-        title=walk.title or next((as_title(block.text) for block in headings), ""),
+        title=seen.title or next((as_title(block.text) for block in headings), ""),
         heading=next((as_title(block.text) for block in headings if block.heading == 1), ""),
-        text=" ".join(block.text for block in walk.blocks),
-        references=[mention.reference for mention in walk.mentions if mention.follow],
-        metadata=walk.metadata,
+        text=" ".join(block.text for block in seen.blocks),
+        references=[mention.reference for mention in seen.mentions if mention.follow],
+        metadata=seen.metadata,
     )
+
+
+def _title(root: etree._Element) -> str:
+    titles = (
+        title
+        for title in islice(root.iter("title"), _FEW)
+        if next(title.iterancestors("svg"), None) is None
+    )
+    headings = islice(root.iter(*HEADINGS), _FEW)
+    return next(filter(None, map(_line, chain(titles, headings))), "")
 
 
 def _text(element: etree._Element) -> str:
@@ -97,7 +106,7 @@ def _text(element: etree._Element) -> str:
 
 
 def _line(element: etree._Element) -> str:
-    for link in element.iter("a"):
+    for link in islice(element.iter("a"), _FEW):
         if is_permalink_sign(link.text or "") and link.get("href", "").startswith("#"):
             link.text = None
     return as_title(_text(element))

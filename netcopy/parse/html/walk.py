@@ -1,10 +1,10 @@
 """One pass over a page's elements, as the parser meets them.
 
-No tree is built: that is faster than walking one, and libxml2's trees stop at 2,048 levels.
+No tree is built: hearing from the parser is faster than building one and walking it.
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 
 from lxml import etree
@@ -22,6 +22,7 @@ from netcopy.parse.html.markup import (
     Markup,
     is_permalink_sign,
     names,
+    slices,
     with_end_tags_mended,
 )
 from netcopy.parse.html.metadata import METADATA_TAGS, Metadata
@@ -38,7 +39,21 @@ _NOTABLE_ATTRIBUTES = names("id hidden style role")
 # A script unhides the whole page, where it is hidden at all.
 _NEVER_HIDDEN = FALSE_CONTAINERS | names("html head body")
 _DISPLAY_NONE = re.compile(r"(?:^|;)\s*display\s*:\s*none\s*(?:!\s*important\s*)?(?:;|$)", re.I)
+_DEEPEST = 2048
 _LONGEST_ROW = 1000  # characters; beyond that, the table is there to lay out the page
+
+
+class _TooDeepError(Exception):
+    pass
+
+
+def walk(url: str, markup: Markup, headers: Headers) -> "Walk":
+    utf8 = with_end_tags_mended(markup.utf8)
+    try:
+        return Walk(url, headers).over([utf8])
+    except _TooDeepError:
+        # libxml2 searches all open elements at each stray end tag, which could take hours.
+        return Walk(url, headers).over(slices(utf8, _DEEPEST // 2))
 
 
 class Walk:
@@ -64,12 +79,16 @@ class Walk:
         self._in_template = False
         self._svg_depth = 0
 
-    def over(self, markup: Markup) -> "Walk":
-        parser = etree.HTMLParser(target=self, encoding="utf-8", huge_tree=True)
-        etree.fromstring(with_end_tags_mended(markup.utf8), parser)
+    def over(self, documents: Iterable[bytes]) -> "Walk":
+        for utf8 in documents:
+            etree.fromstring(utf8, etree.HTMLParser(target=self, encoding="utf-8", huge_tree=True))
+        self._prose.end_block()
+        self._navigation.mark()
         return self
 
     def start(self, tag: str, attributes: Attributes) -> None:
+        if len(self._endings) > _DEEPEST:
+            raise _TooDeepError
         if self._hidden or (attributes and not _NOTABLE_ATTRIBUTES.isdisjoint(attributes)):
             self._endings.append(self._start_with_care(tag, attributes))
         elif tag in _STARTS:
@@ -84,8 +103,6 @@ class Walk:
     def close(self) -> None:
         while self._endings:
             self.end("")
-        self._prose.end_block()
-        self._navigation.mark()
 
     def _start_with_care(self, tag: str, attributes: Attributes) -> Ending:
         """The slow path, for the few elements that are hidden, have an id or play a role."""

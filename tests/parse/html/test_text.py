@@ -74,6 +74,11 @@ def test_nothing_is_dropped_at_any_depth(depth):
     assert found.text.count("plum") == depth
 
 
+def test_scripts_and_comments_stay_unseen_at_any_depth():
+    level = "<div>plum<script>'<b>x'</script><!-- <b>x --></i>"
+    assert page(level * 3000).text.split() == ["plum"] * 3000
+
+
 def test_nothing_is_dropped_after_a_huge_node():
     markup = f"<p>{'x' * 10_500_000}</p><a href=/end>pear</a>"
     assert [len(block.text) for block in page(markup).blocks] == [10_500_000, 4]
