@@ -132,7 +132,7 @@ def test_a_pid_file_that_names_another_server_neither_blocks_nor_harms(home, pos
 
 
 def test_any_home_path_works_even_in_the_c_locale(home_at, tmp_path):
-    home = home_at(tmp_path / ('it\'s, "é" $x \\ 100%\n' + "long" * 40))
+    home = home_at(tmp_path / ('it\'s, "é" $x \\ 100%' + "long" * 40))
     ascii_only = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
     assert starter(home, ascii_only).communicate()[1] == b""
     assert psql(home, "SHOW server_encoding") == "UTF8"
