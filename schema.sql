@@ -219,6 +219,10 @@ CREATE TABLE version (
 );
 CREATE INDEX ON version (page_id, fetched_at);
 
+-- Since when a page has had its present text, minor changes aside.
+CREATE FUNCTION text_since(of_page bigint) RETURNS timestamptz STABLE RETURN (
+    SELECT max(fetched_at) FROM version WHERE page_id = of_page AND change IN ('created', 'major'));
+
 -- Pages of a site that say the same, numbers and dates aside, have one look.
 CREATE TABLE look (
     site_id bigint,
@@ -815,7 +819,7 @@ BEGIN
         CONTINUE WHEN NOT FOUND;
         hosts := hosts || ended.host_id;
         networks := networks || ended.network_id;
-        UPDATE network SET ready_at = moment + seconds(report.network_ready_in)
+        UPDATE network SET ready_at = greatest(ready_at, moment + seconds(report.network_ready_in))
         WHERE id = ended.network_id AND report.network_ready_in > 0;
         IF report.network IS NOT NULL THEN
             INSERT INTO network (name) VALUES (report.network) ON CONFLICT DO NOTHING;
@@ -901,7 +905,8 @@ BEGIN
             SELECT *, row_number() OVER (ORDER BY depth, length(url), url) AS nearest FROM page
             WHERE (site_id, look) = (missing.site_id, fingerprint) AND role = 'page' AND state = 'fetched'
         ) twin
-        WHERE NOT (depth = 0 OR nearest = 1 AND url ~ '/(index\.\w+)?$')));
+        WHERE NOT (depth = 0 OR nearest = 1 AND url ~ '/(index\.\w+)?$')
+          AND NOT EXISTS (SELECT FROM seed WHERE id = seed_id AND options @> '{"trap_limits": false}')));
 END $$;
 
 CREATE FUNCTION follow_redirects(visits visit[]) RETURNS void
@@ -946,7 +951,7 @@ BEGIN
     WITH recorded AS (
         INSERT INTO version (
             page_id, url, fetched_at, change, headers, media_type, noarchive, digest, bytes, path)
-        SELECT page_id, coalesce((copy).url, url), now(),
+        SELECT page_id, coalesce((copy).url, url), clock_timestamp(),
             CASE WHEN (copy).path IS NULL THEN 'deleted'
                  WHEN version_id IS NULL OR state = 'gone' THEN 'created' END::change,
             (copy).headers, (copy).media_type, coalesce((copy).noarchive, false),
@@ -1000,6 +1005,9 @@ END $$;
 ---------------------------------------------------------------------------------------------------
 
 CREATE FUNCTION lock_index() RETURNS void RETURN pg_advisory_xact_lock(1852142708, 2);
+CREATE FUNCTION lock_lexicon() RETURNS void RETURN pg_advisory_xact_lock(1852142708, 3);
+-- Held by the one indexer that is counting votes or merging postings.
+CREATE FUNCTION settling_lock() RETURNS bigint IMMUTABLE RETURN 1852142708;
 
 -- Pages that may differ from what the index holds. A page can stand here twice, which spares the
 -- crawler from ever waiting for an indexer's row.
@@ -1012,7 +1020,7 @@ CREATE TABLE ready_to_parse (
 );
 
 -- A row says that something happened which votes, link text or templates may depend on.
-CREATE TABLE ready_to_rank (since timestamptz NOT NULL DEFAULT now());
+CREATE TABLE ready_to_rank (id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY);
 
 CREATE FUNCTION wake_indexers() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
@@ -1103,7 +1111,7 @@ DECLARE
     stems regdictionary := (SELECT stemmer FROM language WHERE code = of_language);
     stops regdictionary := (SELECT stop_list FROM language WHERE code = of_language);
 BEGIN
-    PERFORM pg_advisory_xact_lock(1852142708, 3);
+    PERFORM lock_lexicon();
     RETURN QUERY
     WITH asked AS MATERIALIZED (
         SELECT place, typed, known.*,
@@ -1156,7 +1164,7 @@ CREATE INDEX ON document (canonical_key) WHERE canonical_key IS NOT NULL;
 CREATE TABLE vocabulary (
     document_id integer PRIMARY KEY,
     terms integer[] NOT NULL,
-    words integer[] NOT NULL,  -- the spelling that weighs most
+    words integer[] NOT NULL,  -- the spelling that stands first
     mentions smallint[] NOT NULL,  -- weighted by place and boldness, in 64ths
     prominence smallint[] NOT NULL,  -- from title, URL and headings, in 64ths
     tiers bytea NOT NULL  -- 0 supportive, 1 primary, 2 secondary, 3 spam
@@ -1175,7 +1183,7 @@ CREATE TABLE content (
     passage_starts integer[] NOT NULL,  -- word numbers
     passage_offsets integer[] NOT NULL,  -- characters into the text
     snippet_lengths smallint[] NOT NULL,  -- 0 where no snippet may start
-    name_weights real[] NOT NULL,  -- the first passages are names: how much each counts,
+    name_weights smallint[] NOT NULL,  -- the first passages are names: each one's worth in percent,
     name_spans smallint[] NOT NULL,  -- how many words it runs for,
     name_sizes smallint[] NOT NULL,  -- and how many of those are not numbering
     lead integer,  -- the passage to show when no other matches
@@ -1208,7 +1216,7 @@ CREATE INDEX ON bucket (document_id);
 CREATE TABLE template (
     site_id bigint PRIMARY KEY,
     blocks integer[] NOT NULL,
-    sampled integer NOT NULL,
+    pages integer NOT NULL,  -- that the site had when it was made
     checked_through integer NOT NULL DEFAULT 0  -- documents up to this id agree with it
 );
 
@@ -1218,7 +1226,7 @@ CREATE TABLE segment (
     postings bigint NOT NULL
 );
 
--- A block of one term's documents, of similar impact: a rough score from 0 to 1000.
+-- A block of one term's documents, of similar impact: a rough score, in thousandths.
 CREATE TABLE posting (
     segment_id integer NOT NULL,
     term_id integer NOT NULL,
@@ -1564,9 +1572,8 @@ CREATE FUNCTION together(one double precision, other double precision) RETURNS d
 IMMUTABLE RETURN greatest(one, other) + 0.25 * least(one, other);
 
 -- BM25 over a term's mentions and its prominence. indexer/postings.py approximates it.
-CREATE FUNCTION term_score(mentions double precision, prominence double precision)
-RETURNS double precision IMMUTABLE RETURN
-    saturated(mentions + 0.3 * prominence, 1.5) + 0.25 * saturated(prominence, 6);
+CREATE FUNCTION term_score(mentions float8, prominence float8, dilution float8) RETURNS float8
+IMMUTABLE RETURN saturated(mentions + prominence, 2 * dilution) + 0.2 * saturated(prominence, 4);
 
 -- Scores documents by the words that they have, as shares of the query's weight.
 CREATE FUNCTION score_words(ids integer[], query query)
@@ -1588,14 +1595,14 @@ BEGIN
         SELECT coalesce(bit_or(bit), 0), sum(plain) / query.weight,
                sum(own - plain) / query.weight, sum(whole - own) / query.weight
         FROM (
-            SELECT bit, max(weight * term_score(mentioned, 0)) AS plain,
-                   max(weight * term_score(mentioned, shown)) AS own,
-                   max(weight * term_score(mentioned, together(shown, linked))) AS whole
+            SELECT bit, max(weight * term_score(mentioned, 0, dilution)) AS plain,
+                   max(weight * term_score(mentioned, shown, dilution)) AS own,
+                   max(weight * term_score(mentioned, together(shown, linked), dilution)) AS whole
             FROM (
                 SELECT slot, bit,
                     weight * CASE WHEN terms[i] = term AND words[i] <> ALL (spelled) THEN 0.92 ELSE 1 END
                         AS weight,
-                    CASE WHEN terms[i] = term THEN mentions[i] / 64::float8 / dilution ELSE 0 END AS mentioned,
+                    CASE WHEN terms[i] = term THEN mentions[i] / 64::float8 ELSE 0 END AS mentioned,
                     CASE WHEN terms[i] = term THEN prominence[i] / 64::float8 ELSE 0 END AS shown,
                     CASE WHEN link_terms[j] = term THEN link_prominence[j] ELSE 0 END AS linked
                 FROM (SELECT *, width_bucket(term, terms) AS i, width_bucket(term, link_terms) AS j
@@ -1616,19 +1623,21 @@ DECLARE
     spots integer[];
     starts integer[];
     showable smallint[];
-    weights real[];
+    weights smallint[];
     spans smallint[];
     sizes smallint[];
     prose_end integer;
     lead_passage integer;
+    held_tiers bytea;
 BEGIN
-    SELECT terms, position_ends, positions, passage_starts, snippet_lengths,
+    SELECT terms, tiers, position_ends, positions, passage_starts, snippet_lengths,
            name_weights, name_spans, name_sizes, boilerplate_start, lead
-    INTO held, ends, spots, starts, showable, weights, spans, sizes, prose_end, lead_passage
+    INTO held, held_tiers, ends, spots, starts, showable, weights, spans, sizes, prose_end, lead_passage
     FROM vocabulary JOIN content USING (document_id) WHERE document_id = id;
 
     WITH hit AS (
         SELECT slot, weight, spot / 2 AS place, 1 - 0.5 * (spot % 2) AS wholeness,
+               get_byte(held_tiers, i - 1) = 3 AS spam,
                width_bucket(spot / 2, starts) AS nth
         FROM unnest(query.probes), width_bucket(term, held) i,
              unnest(spots[ends[i] + 1 : least(ends[i + 1], ends[i] + 100)]) spot
@@ -1636,7 +1645,7 @@ BEGIN
     ), neighbours AS (
         SELECT slot, least(weight, lag(weight) OVER near) AS weight, lag(slot) OVER near AS other,
                greatest(place - lag(place) OVER near, 1) AS distance
-        FROM hit WHERE query.slots > 1 WINDOW near AS (ORDER BY place, slot)
+        FROM hit WHERE query.slots > 1 AND NOT spam WINDOW near AS (ORDER BY place, slot)
     ), pair AS (
         SELECT max(weight) * saturated(
             sum(CASE WHEN slot = other + 1 THEN 1 ELSE 0.5 END::float8 / distance ^ 1.5), 1) AS score
@@ -1644,16 +1653,16 @@ BEGIN
         GROUP BY least(slot, other), greatest(slot, other)
     ), passage AS (
         SELECT nth, sum(weight) / query.weight AS covered,
-               weights[nth] * least(sum(weight * named) / query.weight, 1) ^ 2
-                   * least(sum(named) / sizes[nth], 1) AS naming
+               coalesce(weights[nth] / 100::float8 * least(coalesce(sum(weight * named), 0) / query.weight, 1) ^ 2
+                        * least(sum(named) / sizes[nth], 1), 0) AS naming
         FROM (
             SELECT nth, max(weight) AS weight,
-                   max(wholeness) FILTER (WHERE place < starts[nth] + spans[nth]) AS named
+                   max(wholeness) FILTER (WHERE place < starts[nth] + spans[nth] AND NOT spam) AS named
             FROM hit GROUP BY nth, slot) slot
         GROUP BY nth)
     SELECT coalesce((SELECT least(sum(score) / query.weight, 1) FROM pair), 0),
-           coalesce(max(passage.naming) FILTER (WHERE passage.naming IS NOT NULL), 0),
-           coalesce((array_agg(nth ORDER BY covered + coalesce(passage.naming, 0) DESC, nth)
+           coalesce(max(passage.naming), 0),
+           coalesce((array_agg(nth ORDER BY covered + passage.naming DESC, nth)
                      FILTER (WHERE showable[nth] > 0))[1], lead_passage)
     INTO nearness, naming, passage FROM passage;
 END $$;
@@ -1680,9 +1689,11 @@ END $$;
 CREATE FUNCTION snippet_of(id integer, passage integer, pattern text, OUT snippet text, OUT anchor text)
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
-    SELECT translate(substr(text, passage_offsets[passage] + 1, snippet_lengths[passage]), E'\n⟦⟧', ' []'),
+    SELECT substr(text, passage_offsets[passage] + 1, snippet_lengths[passage] + 1),
            nullif(anchors[width_bucket(passage_offsets[passage], anchor_offsets)], '')
     INTO snippet, anchor FROM content WHERE document_id = id;
+    -- One character more was taken, to tell the end of a paragraph from a cut.
+    snippet := translate(regexp_replace(rtrim(snippet, E'\n'), ' $', ' …'), E'\n⟦⟧', ' []');
     snippet := coalesce(snippet, '');
     IF pattern <> '' THEN
         snippet := regexp_replace(snippet COLLATE "und-x-icu", pattern, '⟦\&⟧', 'gi');
@@ -1765,8 +1776,9 @@ COMMENT ON FUNCTION public.search IS
     'Ranked results for a query: words, "a phrase", -without, OR, site:, intitle:, lang:, after:. '
     'Matches in the snippet stand ⟦like this⟧; the parts of the explanation add up to the score.';
 
-CREATE VIEW public.pages AS
-SELECT page.url, site.name AS site,
+-- `pages`, with the id that netcopy's own reports go by.
+CREATE VIEW page_view AS
+SELECT page.id, page.url, site.name AS site,
     CASE WHEN site.trapper THEN 'excluded'
          WHEN page.state <> 'fetched' OR document.id IS NULL THEN page.state::text
          WHEN original_id IS NOT NULL THEN 'duplicate'
@@ -1787,6 +1799,11 @@ SELECT page.url, site.name AS site,
 FROM page JOIN site ON site.id = site_id
 LEFT JOIN document ON page_id = page.id AND page.state = 'fetched' AND document.version_id = page.version_id
 WHERE role = 'page';
+
+CREATE VIEW public.pages AS
+SELECT url, site, state, reason, http_status, title, text, language, depth, votes,
+       fetched_at, changed_at, next_visit_at
+FROM page_view;
 
 COMMENT ON VIEW public.pages IS
     'Every known URL in scope. The state is queued, fetched, indexed, duplicate, redirect, '

@@ -23,6 +23,7 @@ Count = Annotated[int, Meta(ge=1, le=2**53)]
 Seconds = Annotated[float, Meta(gt=0, le=3650 * DAY)]
 Gap = Annotated[float, Meta(ge=0, le=DAY)]
 Share = Annotated[float, Meta(ge=0, le=1)]
+Weight = Annotated[float, Meta(ge=1, le=100)]  # in mentions as plain text
 # Goes into a header as it is: printable ASCII, without the brackets that would end the comment.
 Contact = Annotated[str, Meta(pattern=r"\A[ -'*-~]*\Z", max_length=200)]
 
@@ -80,6 +81,20 @@ class RevisitSettings(Struct, frozen=True):
 class IndexerSettings(Struct, frozen=True):
     batch_pages: Count = 250
     batch_bytes: Count = 16 * MB
+    duplicate_likeness: Share = 0.85
+
+
+class RankingSettings(Struct, frozen=True):
+    top_weight: Weight = 4.0
+    second_weight: Weight = 3.0
+    third_weight: Weight = 2.0
+    bold_weight: Weight = 1.5
+    max_url_keywords: Count = 15
+    primary_share: Share = 0.02
+    spam_share: Share = 0.10
+    max_internal_votes: Count = 500
+    max_sitemap_votes: Annotated[float, Meta(ge=0, le=1e6)] = 10.0
+    damping: Annotated[float, Meta(ge=0, le=0.99)] = 0.85
 
 
 class StoreSettings(Struct, frozen=True):
@@ -96,6 +111,7 @@ class Settings(Struct, frozen=True):
     crawler: CrawlerSettings = CrawlerSettings()
     revisit: RevisitSettings = RevisitSettings()
     indexer: IndexerSettings = IndexerSettings()
+    ranking: RankingSettings = RankingSettings()
     store: StoreSettings = StoreSettings()
     database: DatabaseSettings = DatabaseSettings()
 
@@ -165,7 +181,7 @@ def _check(section: str, key: str, value: Any, *, source: str, from_text: bool =
         hint = f"; did you mean {close[0]}?" if close else ""
         raise NetcopyError(f"{source}: unknown setting {name}{hint}")
     try:
-        if from_text and get_origin(kind) is tuple:
+        if from_text and _is_list(kind):
             value = json.loads(value)
         return msgspec.convert(value, kind, strict=not from_text)
     except json.JSONDecodeError:
@@ -173,6 +189,10 @@ def _check(section: str, key: str, value: Any, *, source: str, from_text: bool =
     except (msgspec.ValidationError, UnicodeError) as error:
         why = "use printable ASCII, without round brackets" if kind == Contact else error
         raise NetcopyError(f"{source}: invalid setting {name}: {why}") from None
+
+
+def _is_list(kind: object) -> bool:
+    return get_origin(kind) is tuple
 
 
 def names() -> Iterable[str]:

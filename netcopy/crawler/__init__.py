@@ -1,0 +1,6 @@
+"""The crawler takes due pages from `to_be_crawled`, saves them, and queues what they link to.
+
+One thread (bot.py) talks to the database. It leases networks and starts a thread for each host's
+turn (turn.py), which fetches politely (pacing.py) and judges each answer (outcomes.py). What a page
+links to passes through discovery.py and selection.py on its way back to the queue.
+"""

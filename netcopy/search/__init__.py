@@ -1,0 +1,43 @@
+"""The Python face of the SQL function `search()`, which holds all the rules."""
+
+import re
+from datetime import datetime
+from typing import NamedTuple
+
+from psycopg.rows import class_row
+
+from netcopy.db import Connection
+
+_UNSENDABLE = re.compile("[\0\ud800-\udfff]")
+_MARKED = re.compile("⟦([^⟧]*)⟧")
+
+
+class Result(NamedTuple):
+    rank: int
+    url: str
+    title: str
+    snippet: str
+    score: float
+    explanation: dict[str, float]
+    anchor: str | None
+    site: str
+    changed_at: datetime
+
+    @property
+    def snippet_pieces(self) -> list[tuple[str, bool]]:
+        """The snippet as runs of text, each with whether it matches the query."""
+        pieces = enumerate(_MARKED.split(self.snippet))
+        return [(piece, number % 2 == 1) for number, piece in pieces if piece]
+
+
+def search(
+    conn: Connection, query: str, limit: int = 10, region: str | None = None, skip: int = 0
+) -> list[Result]:
+    statement = f"SELECT {', '.join(Result._fields)} FROM search(%s, %s, %s, %s)"
+    arguments = (sendable(query), limit, region and sendable(region), skip)
+    return conn.cursor(row_factory=class_row(Result)).execute(statement, arguments).fetchall()
+
+
+def sendable(text: str) -> str:
+    """PostgreSQL's text can hold neither NUL nor a lone surrogate."""
+    return _UNSENDABLE.sub(" ", text)

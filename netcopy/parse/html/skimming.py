@@ -3,6 +3,7 @@
 libxml2 builds the tree without holding the GIL, and Python meets only the elements that matter.
 """
 
+from collections.abc import Iterable
 from itertools import chain, islice
 from typing import NamedTuple, cast
 
@@ -23,6 +24,7 @@ from netcopy.parse.links import Resolver, is_endorsed
 from netcopy.parse.page import Skim
 from netcopy.parse.text import as_title, tidy
 
+_SMALL_PAGE = 30_000  # bytes; in a larger one, keeping elements' words apart costs too much
 _FEW = 20  # bounds the search for a title, since one unclosed heading may hold the whole page
 
 
@@ -69,7 +71,7 @@ def _from_tree(markup: Markup, headers: Headers) -> _Findings | None:
     return _Findings(
         title=_title(root),
         heading=next(map(_line, root.iter("h1")), ""),
-        text=tidy(_text(root)),
+        text=tidy(_spaced_text(root) if len(markup.utf8) < _SMALL_PAGE else _text(root)),
         references=[
             reference
             for link in root.iter(*LINK_ATTRIBUTES)
@@ -103,6 +105,10 @@ def _title(root: etree._Element) -> str:
 
 def _text(element: etree._Element) -> str:
     return etree.tostring(element, method="text", encoding="unicode", with_tail=False)
+
+
+def _spaced_text(root: etree._Element) -> str:
+    return " ".join(cast(Iterable[str], root.itertext()))
 
 
 def _line(element: etree._Element) -> str:

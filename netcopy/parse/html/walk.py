@@ -6,6 +6,7 @@ No tree is built: hearing from the parser is faster than building one and walkin
 import re
 from collections.abc import Callable, Iterable
 from functools import partial
+from typing import Any
 
 from lxml import etree
 
@@ -80,8 +81,11 @@ class Walk:
         self._svg_depth = 0
 
     def over(self, documents: Iterable[bytes]) -> "Walk":
+        target: Any = self  # lxml's stubs ask a target for more methods than lxml does
         for utf8 in documents:
-            etree.fromstring(utf8, etree.HTMLParser(target=self, encoding="utf-8", huge_tree=True))
+            etree.fromstring(
+                utf8, etree.HTMLParser(target=target, encoding="utf-8", huge_tree=True)
+            )
         self._prose.end_block()
         self._navigation.mark()
         return self

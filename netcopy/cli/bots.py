@@ -1,0 +1,74 @@
+"""Commands that run one bot."""
+
+import sys
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+from netcopy import db
+from netcopy.cli import presence
+from netcopy.cli.context import command, connect, settings
+from netcopy.cli.output import counted, remark, say
+from netcopy.daemon import Bot, Daemon
+from netcopy.settings import Settings
+
+
+def _bot_options(function: Callable[..., Any]) -> Callable[..., Any]:
+    function = click.option("--supervised", is_flag=True, hidden=True)(function)
+    return click.option("--once", is_flag=True, help="Finish all due work, then exit.")(function)
+
+
+@command
+@_bot_options
+def crawler(once: bool, supervised: bool) -> None:
+    """Run a crawler: fetch and store the pages that are due."""
+    from netcopy import reports
+    from netcopy.crawler.bot import Crawler
+
+    if _run(Crawler, once=once, supervised=supervised) and not supervised:
+        conn = connect()
+        for seed in reports.seeds(conn, settings()):
+            if seed.trouble:
+                remark(f"{seed.url}: {seed.trouble}")
+        remark(f"The crawl is up to date: {counted(reports.progress(conn).fetched, 'page')} stored")
+
+
+@command
+@_bot_options
+def indexer(once: bool, supervised: bool) -> None:
+    """Run an indexer: make stored pages searchable."""
+    from netcopy.indexer.bot import Indexer
+
+    if _run(Indexer, once=once, supervised=supervised) and not supervised:
+        remark(f"The index is up to date: {_indexed()}")
+
+
+@command
+def reindex() -> None:
+    """Rebuild the index from the store. Search fills up again as it goes."""
+    from netcopy.indexer import rebuilding
+    from netcopy.indexer.bot import Indexer
+
+    rebuilding.start_over(connect(), settings())
+    if not _run(Indexer, once=True, supervised=False):
+        remark("Stopped; any indexer will finish the rebuild")
+        sys.exit(1)
+    say(f"Rebuilt the index: {_indexed()}")
+
+
+def _run(make: Callable[[Settings, Daemon], Bot], *, once: bool, supervised: bool) -> bool:
+    """Returns whether the bot finished its work, rather than was stopped."""
+    chosen = settings()
+    daemon = Daemon(once=once, orders=sys.stdin.fileno() if supervised else None)
+    bot = make(chosen, daemon)
+    name = f"netcopy {bot.name}"
+    with presence.registered(chosen.home, bot.name):
+        conn = db.connect(chosen, name=name)
+        daemon.run(bot, conn, reconnect=lambda: db.connect(chosen, start=False, name=name))
+    return not daemon.stopping
+
+
+def _indexed() -> str:
+    pages = connect().execute("SELECT count(*) FROM pages WHERE state = 'indexed'").fetchall()[0][0]
+    return counted(pages, "page")

@@ -1,0 +1,42 @@
+"""What every command shares: `--home`, the settings, and a connection."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from netcopy import db
+from netcopy.settings import Settings, load
+
+
+def _remember_home(ctx: click.Context, _: click.Parameter, home: Path | None) -> None:
+    if home is not None:
+        ctx.meta["home"] = home
+
+
+home_option = click.option(
+    "--home",
+    type=click.Path(path_type=Path),
+    metavar="DIR",
+    expose_value=False,
+    callback=_remember_home,
+    help="The folder with netcopy.toml, the pages and the database; or set NETCOPY_HOME.",
+)
+
+
+def command(function: Callable[..., Any]) -> click.Command:
+    return home_option(click.command(function))
+
+
+def settings() -> Settings:
+    meta = click.get_current_context().meta
+    if "settings" not in meta:
+        meta["settings"] = load(meta.get("home"))
+    loaded: Settings = meta["settings"]
+    return loaded
+
+
+def connect() -> db.Connection:
+    """A connection that closes with the command."""
+    return click.get_current_context().with_resource(db.connect(settings()))

@@ -1,0 +1,75 @@
+"""The live line that `up` shows: redrawn on a terminal, and printed now and then elsewhere."""
+
+import time
+from collections import deque
+from typing import Self
+
+from rich.console import Console
+from rich.live import Live
+from rich.spinner import Spinner
+from rich.text import Text
+
+from netcopy.cli.output import printable
+from netcopy.reports import Progress
+
+_RATE_SECONDS = 15
+_LOG_EVERY = 5.0
+
+
+class ProgressLine:
+    def __init__(self) -> None:
+        self._console = Console(stderr=True, soft_wrap=True)
+        self._spinner = Spinner("dots", "Starting")
+        self._live = Live(
+            self._spinner, console=self._console, transient=True, refresh_per_second=8
+        )
+        self._history: deque[tuple[float, Progress]] = deque()
+        self._logged = ""
+        self._logged_at = 0.0
+
+    def __enter__(self) -> Self:
+        if self._console.is_terminal:
+            self._live.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._live.stop()
+
+    def tell(self, message: str) -> None:
+        self._console.print(Text(printable(message)))
+
+    def update(self, progress: Progress) -> None:
+        now = time.monotonic()
+        self._history.append((now, progress))
+        while len(self._history) > 2 and self._history[0][0] < now - _RATE_SECONDS:
+            self._history.popleft()
+        then, before = self._history[0]
+        line = describe(progress, before, now - then)
+        self._spinner.update(text=Text(line))
+        due = line != self._logged and now - self._logged_at >= _LOG_EVERY
+        if due and not self._console.is_terminal:
+            self.tell(line)
+            self._logged, self._logged_at = line, now
+
+
+def describe(now: Progress, before: Progress, seconds: float) -> str:
+    line = f"{now.fetched:,} fetched, {now.indexed:,} indexed"
+    if not (now.to_crawl or now.to_index):
+        return f"{line}; up to date"
+    line += f", {now.to_crawl:,} queued"
+    fetching = (now.fetched - before.fetched) / seconds if seconds else 0
+    indexing = (now.indexed - before.indexed) / seconds if seconds else 0
+    left = now.seconds_of_gaps
+    if fetching > 0:
+        line += f", {fetching:.{0 if fetching >= 10 else 1}f} pages/s"
+        left = max(left, now.to_crawl / fetching)
+    if indexing > 0:
+        left = max(left, now.to_index / indexing)
+    # More links will turn up, so what is queued gives only a lower bound.
+    return f"{line}; at least {_duration(left)} left" if left >= 1 else line
+
+
+def _duration(seconds: float) -> str:
+    if seconds < 120:
+        return f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:.1f} h"

@@ -1,0 +1,174 @@
+"""The arguments that `add` and `up` share: URLs, files of them, options and credentials."""
+
+import base64
+import math
+import re
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
+
+import click
+
+from netcopy.cli.output import remark
+from netcopy.crawler.seed import Options
+from netcopy.errors import InputError, NetcopyError
+from netcopy.parse import urls
+from netcopy.parse.url_lists import read_url_list
+
+_LOOKS_LIKE_A_FILE = re.compile(
+    r"[./~].*|[^/]+\.(txt|csv|tsv|xml|gz|rss|atom|lst|xlsx?)|[^/.:]+/.*\.(txt|csv)"
+)
+_LOGIN = re.compile(r"(\w+://)([^/?#]*)@(.*)", re.DOTALL)
+_HEADER = re.compile(r"([\w!#$%&'*+.^`|~-]+): *([^\r\n\0]*)", re.ASCII)
+_OUR_HEADERS = {"user-agent", "host", "connection", "content-length", "accept-encoding"}
+
+
+def _finite(_: click.Context, __: click.Parameter, value: float | None) -> float | None:
+    if value is not None and math.isnan(value):
+        raise click.BadParameter("it is not a number")
+    return value
+
+
+_OPTIONS = (
+    click.option(
+        "--delay",
+        type=click.FloatRange(0, 86400),
+        callback=_finite,
+        metavar="SECONDS",
+        help="The gap between requests to a host (1). Never less than a site's Crawl-delay.",
+    ),
+    click.option(
+        "--scope",
+        type=click.Choice(["folder", "host", "domain", "web"]),
+        help="How far links are followed (the seed's folder).",
+    ),
+    click.option("--include", multiple=True, metavar="GLOB", help="Fetch only URLs that match."),
+    click.option("--exclude", multiple=True, metavar="GLOB", help="Fetch no URL that matches."),
+    click.option(
+        "--max-pages", type=click.IntRange(1, 2**53), metavar="N", help="Stop at N pages (100,000)."
+    ),
+    click.option(
+        "--max-depth", type=click.IntRange(0, 10**6), metavar="N", help="Go at most N links deep."
+    ),
+    click.option(
+        "--priority",
+        "priorities",
+        multiple=True,
+        metavar="GLOB=N",
+        help="Fetch URLs that match sooner; a negative N means later.",
+    ),
+    click.option(
+        "--trap-limits/--no-trap-limits", default=None, help="Cut off what looks like a trap (yes)."
+    ),
+    click.option(
+        "--auth",
+        metavar="USER[:PASSWORD]",
+        help="Log in by Basic auth. Asks for a password that is left out.",
+    ),
+    click.option(
+        "--header",
+        "headers",
+        multiple=True,
+        metavar="'NAME: VALUE'",
+        help="Send this header to the seed's origin. @FILE reads such lines from a file.",
+    ),
+    click.option(
+        "--cookie", "cookies", multiple=True, metavar="NAME=VALUE", help="Likewise, a cookie."
+    ),
+    click.option("--reset", is_flag=True, help="Forget the options and credentials given before."),
+)
+
+
+def seed_options(function: Callable[..., Any]) -> Callable[..., Any]:
+    for option in reversed(_OPTIONS):
+        function = option(function)
+    return click.argument("sources", nargs=-1, metavar="URL|FILE...")(function)
+
+
+def chosen_options(given: dict[str, Any]) -> dict[str, Any]:
+    """The fields of `Options` that the arguments set."""
+    given = {**given, "priorities": tuple(map(_priority, given["priorities"]))}
+    for glob in (*given["include"], *given["exclude"], *(g for g, _ in given["priorities"])):
+        if not glob.isprintable():
+            raise InputError(f"the glob {glob!r} holds a character that no URL can")
+    names = Options.__struct_fields__
+    defaults = {name: getattr(Options(), name) for name in names} if given["reset"] else {}
+    return defaults | {name: given[name] for name in names if given[name] not in (None, ())}
+
+
+def secret_headers(given: dict[str, Any]) -> dict[str, str] | None:
+    """None leaves a seed's credentials as they are. No error repeats a secret."""
+    headers = {}
+    for line in _header_lines(given["headers"]):
+        if not (header := _HEADER.fullmatch(line)) or not header[2].isprintable():
+            raise InputError("--header takes 'Name: value' on one line")
+        if header[1].lower() in _OUR_HEADERS:
+            raise InputError(f"--header cannot set {header[1]}; netcopy always sends its own")
+        headers[header[1].title()] = header[2]
+    if not all("=" in cookie and cookie.isprintable() for cookie in given["cookies"]):
+        raise InputError("--cookie takes NAME=VALUE")
+    if given["cookies"]:
+        headers["Cookie"] = "; ".join(filter(None, (headers.get("Cookie"), *given["cookies"])))
+    if login := given["auth"]:
+        if ":" not in login:
+            login += ":" + click.prompt(f"Password for {login}", hide_input=True, err=True)
+        headers |= basic_auth(login)
+    return headers if headers or given["reset"] else None
+
+
+def basic_auth(login: str) -> dict[str, str]:
+    token = base64.b64encode(login.encode(errors="surrogateescape")).decode()
+    return {"Authorization": f"Basic {token}"}
+
+
+def read_sources(sources: Sequence[str]) -> dict[str | None, list[str]]:
+    """The URLs that the arguments name, by the login that was written into them, if any."""
+    found: dict[str | None, list[str]] = {}
+    for source in sources:
+        if login := _LOGIN.fullmatch(source):
+            found.setdefault(unquote(login[2]), []).append(urls.from_user(login[1] + login[3]))
+        elif "://" not in source and (source == "-" or _is_file(source)):
+            found.setdefault(None, []).extend(_read_file(source))
+        else:
+            found.setdefault(None, []).append(urls.from_user(source))
+    return found
+
+
+def _is_file(source: str) -> bool:
+    try:
+        exists = Path(source).exists() and not Path(source).is_dir()
+    except OSError:
+        exists = False
+    return exists or bool(_LOOKS_LIKE_A_FILE.fullmatch(source) and not source.startswith("//"))
+
+
+def _read_file(name: str) -> list[str]:
+    try:
+        listed = read_url_list(sys.stdin.buffer.read() if name == "-" else Path(name).read_bytes())
+    except OSError as error:
+        raise NetcopyError(f"cannot read {name}: {error.strerror}") from None
+    except InputError as error:
+        raise NetcopyError(f"{name}: {error}") from None
+    for problem in listed.problems:
+        remark(f"{name}, line {problem.line}: {problem.message}")
+    if not (listed.urls or listed.listings):
+        raise NetcopyError(f"{name} holds no URLs")
+    return listed.urls + listed.listings
+
+
+def _header_lines(arguments: Sequence[str]) -> Iterator[str]:
+    for argument in arguments:
+        if argument.startswith("@"):
+            text = Path(argument[1:]).read_text(encoding="utf-8-sig", errors="replace")
+            yield from filter(None, map(str.strip, text.splitlines()))
+        else:
+            yield argument
+
+
+def _priority(argument: str) -> tuple[str, int]:
+    glob, _, number = argument.rpartition("=")
+    if not glob or not re.fullmatch(r"[+-]?[0-9]{1,3}", number):
+        raise InputError(f"--priority takes GLOB=N, with N from -999 to 999, not {argument!r}")
+    return glob, int(number)

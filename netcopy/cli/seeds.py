@@ -1,0 +1,99 @@
+"""Commands that tell the crawler what to do."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, Literal
+
+import click
+
+from netcopy import reports
+from netcopy.cli import seed_arguments
+from netcopy.cli.context import command, connect, settings
+from netcopy.cli.output import Format, counted, format_options, print_rows, remark, say
+from netcopy.crawler import orders
+from netcopy.crawler.seed import Seed
+from netcopy.parse import urls
+
+_MOST_SEEDS_SHOWN = 20
+
+
+@command
+@seed_arguments.seed_options
+def add(sources: Sequence[str], **given: Any) -> None:
+    """Add seeds, or change their options.
+
+    A FILE is a list of URLs, a sitemap, a feed or a ROR file; - is standard input.
+    Options that are left out stay as they were.
+    """
+    if not sources:
+        raise click.UsageError("Give a URL or a file of URLs.")
+    add_seeds(sources, given, say)
+
+
+def add_seeds(
+    sources: Sequence[str], given: dict[str, Any], tell: Callable[[str], None]
+) -> list[Seed]:
+    options = seed_arguments.chosen_options(given)
+    by_login = seed_arguments.read_sources(sources)
+    secrets = seed_arguments.secret_headers(given)
+    conn, added = connect(), []
+    for login, seed_urls in by_login.items():
+        headers = (secrets or {}) | seed_arguments.basic_auth(login) if login else secrets
+        added += orders.add(conn, settings(), seed_urls, options, headers)
+    for seed in added[:_MOST_SEEDS_SHOWN]:
+        tell(f"Added {seed.url}; scope: {seed.scope_in_words}")
+    if len(added) > _MOST_SEEDS_SHOWN:
+        tell(f"Added {len(added):,} seeds in all; `netcopy status --json` lists their scopes")
+    return added
+
+
+@command
+@click.argument("url")
+def remove(url: str) -> None:
+    """Stop crawling a seed, folder or page, and take it out of search.
+
+    Stored copies are kept, and `add` brings it back.
+    """
+    url = urls.from_user(url)
+    removed = orders.remove(connect(), settings(), url)
+    seeds = f" ({counted(len(removed.seeds), 'seed')})" if removed.seeds else ""
+    say(f"Removed {url}{seeds} and took {counted(removed.pages, 'page')} out of search")
+
+
+@command
+@click.argument("url", required=False)
+@click.option("--all", "everything", is_flag=True, help="Every page.")
+def recrawl(url: str | None, everything: bool) -> None:
+    """Make a page, a folder or a whole seed due now."""
+    if bool(url) == everything:
+        raise click.UsageError("Give either a URL or --all.")
+    pages = orders.recrawl(connect(), settings(), urls.from_user(url) if url else None)
+    say(f"{counted(pages, 'page')} due now; `netcopy up` fetches what is due")
+
+
+@command
+@click.argument("verdict", type=click.Choice(["mark", "dismiss", "unmark"]), required=False)
+@click.argument("site", required=False)
+@format_options
+def traps(
+    verdict: Literal["mark", "dismiss", "unmark"] | None, site: str | None, form: Format | None
+) -> None:
+    """List trap warnings, or record a verdict on a site.
+
+    A site that is marked as a trapper is not crawled, and its pages and votes leave search.
+    """
+    if verdict is None:
+        warnings = reports.warnings(connect())
+        if warnings or form:
+            print_rows(form, reports.TrapWarning._fields, warnings)
+        else:
+            remark("No trap warnings.")
+        return
+    if site is None:
+        raise click.UsageError(f"Name the site to {verdict}.")
+    name = orders.judge_site(connect(), site, verdict)
+    outcome = {
+        "mark": "is marked as a trapper, and out of the crawl and of search",
+        "dismiss": "has its warnings dismissed",
+        "unmark": "is back in the crawl and in search",
+    }
+    say(f"{name} {outcome[verdict]}")

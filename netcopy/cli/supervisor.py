@@ -1,0 +1,103 @@
+"""Runs bots as child processes, and starts again those that die."""
+
+import contextlib
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from netcopy.errors import NetcopyError
+
+_STEADY_AFTER = 60.0
+_MOST_DEATHS_IN_A_ROW = 10  # of a run that must end; the indexer needs 7 to get past a deadly page
+
+
+class Child:
+    """A bot that takes orders on its standard input, and so also stops if its supervisor dies."""
+
+    def __init__(self, name: str, home: Path, tell: Callable[[str], None]) -> None:
+        self.name = name
+        self._command = [
+            sys.executable,
+            "-P",
+            "-m",
+            "netcopy",
+            name,
+            "--home",
+            str(home),
+            "--supervised",
+        ]
+        self._tell = tell
+        self._finishing = False
+        self._deaths = 0
+        self._restart_at: float | None = None
+        self._start()
+
+    def finish(self) -> None:
+        """Have it exit once its due work is done."""
+        if not self._finishing:
+            self._finishing = True
+            self._send_order()
+
+    def is_done(self, *, must_end: bool) -> bool:
+        """Call often. A bot that died is started again, unless that is hopeless and we `must_end`."""
+        if self._restart_at is not None:
+            if time.monotonic() >= self._restart_at:
+                self._start()
+            return False
+        code = self._process.poll()
+        if code is None:
+            return False
+        self._relay.join()
+        if code == 0 and self._finishing:
+            return True
+        steady = time.monotonic() - self._started_at > _STEADY_AFTER
+        self._deaths = 1 if steady else self._deaths + 1
+        never_worked = code > 0 and not steady and not self._restarted
+        if never_worked or (must_end and (code > 0 or self._deaths > _MOST_DEATHS_IN_A_ROW)):
+            raise NetcopyError(f"the {self.name} could not go on")
+        how = f"was killed by signal {-code}" if code < 0 else f"exited with status {code}"
+        self._tell(f"The {self.name} {how}; starting it again")
+        self._restart_at = time.monotonic() + (0 if must_end else min(2**self._deaths / 4, 30))
+        return False
+
+    def stop(self) -> None:
+        assert self._process.stdin
+        with contextlib.suppress(BrokenPipeError):
+            self._process.stdin.close()
+
+    def wait(self, until: float) -> None:
+        try:
+            self._process.wait(max(until - time.monotonic(), 0))
+        except subprocess.TimeoutExpired:
+            self._process.kill()
+            self._process.wait()
+        self._relay.join()
+
+    def _start(self) -> None:
+        self._restarted, self._restart_at = self._restart_at is not None, None
+        self._started_at = time.monotonic()
+        self._process = subprocess.Popen(
+            self._command,
+            stdin=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            bufsize=0,
+            start_new_session=True,  # Ctrl-C is for the supervisor, which stops the bots in order
+        )
+        self._relay = threading.Thread(target=self._relay_log, args=(self._process,), daemon=True)
+        self._relay.start()
+        if self._finishing:
+            self._send_order()
+
+    def _send_order(self) -> None:
+        assert self._process.stdin
+        with contextlib.suppress(BrokenPipeError):
+            self._process.stdin.write(b".")
+
+    def _relay_log(self, process: subprocess.Popen[bytes]) -> None:
+        assert process.stderr
+        with process.stderr:
+            for line in process.stderr:
+                self._tell(line.decode(errors="replace").rstrip())

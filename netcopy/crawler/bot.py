@@ -1,0 +1,203 @@
+"""The crawler's main thread: starts turns, and records what they find."""
+
+import logging
+import queue
+import resource
+import threading
+import time
+import uuid
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from psycopg.errors import Diagnostic
+
+from netcopy.crawler import frontier, rejudging
+from netcopy.crawler.discovery import Discovery
+from netcopy.crawler.line import Exchange, Line
+from netcopy.crawler.networks import Networks
+from netcopy.crawler.pacing import Gates
+from netcopy.crawler.reading import Finding
+from netcopy.crawler.records import Claim, Offer, Turn, TurnEnd, Visit
+from netcopy.crawler.selection import Selection
+from netcopy.crawler.turn import HostTurn
+from netcopy.daemon import Daemon, Rest
+from netcopy.db import Connection
+from netcopy.fetch import Client, Resolver, is_public
+from netcopy.settings import MB, Settings
+from netcopy.store import DiskFullError, Store, StoreError
+
+log = logging.getLogger(__name__)
+
+_TICK = 0.25  # findings wait this long for company, unless a turn ends
+_SHORTEST_REST = 0.02
+_LEASE_MARGIN = 0.5  # we stop this long before the database would let another crawler start
+_GRACE_ON_STOP = 2.0
+_TURNS_PER_CLAIM = 100
+_FILES_PER_TURN = 4
+
+
+@dataclass
+class _Unrecorded:
+    """What turns have reported. It outlives a lost connection."""
+
+    offers: list[Offer] = field(default_factory=list)
+    visits: list[Visit] = field(default_factory=list)
+    ends: list[TurnEnd] = field(default_factory=list)
+    perhaps_recorded: bool = False
+
+
+class Crawler:
+    name = "crawler"
+    channel = "to_be_crawled"
+
+    def __init__(self, settings: Settings, daemon: Daemon, resolver: Resolver | None = None):
+        self._settings = settings
+        self._daemon = daemon
+        self._me = uuid.uuid4()
+        self._store = Store(settings)
+        self._exchange = Exchange(
+            settings.crawler,
+            resolver or Resolver(),
+            Networks(settings.crawler.asn_database, settings.home),
+            Gates(),
+            threading.Event(),
+        )
+        Client(settings.crawler).close()  # a bad proxy or CA file is an error now, not in a turn
+        self._most_turns = _make_room_for(settings.crawler.concurrent_hosts)
+        self._selection = Selection(settings.crawler, ())
+        self._discovery = Discovery(self._selection)
+        self._revision = -1
+        self._started_at: datetime | None = None
+        self._lines: dict[int, Line] = {}
+        self._reports: queue.SimpleQueue[Finding | TurnEnd | StoreError] = queue.SimpleQueue()
+        self._unrecorded = _Unrecorded()
+        self._store_error: StoreError | None = None
+        self._said: set[str] = set()
+
+    def prepare(self, conn: Connection) -> None:
+        conn.add_notice_handler(self._pass_on)
+        self._started_at = self._started_at or conn.execute("SELECT now()").fetchall()[0][0]
+        rejudging.follow_settings(conn, self._settings.crawler)
+
+    def work(self, conn: Connection) -> Rest:
+        self._record(conn)
+        trouble, self._store_error = self._store_error or self._lack_of_room(), None
+        free = min(self._most_turns - len(self._lines), _TURNS_PER_CLAIM)
+        claim = self._claim(conn, 0 if trouble else free)
+        if trouble:
+            raise trouble
+        until_due = claim.next_due_in if claim.next_due_in is not None and free else float("inf")
+        if self._lines:
+            return Rest(min(max(until_due, _SHORTEST_REST), _TICK))
+        self._exchange.gates.forget_open_gates()
+        done = self._daemon.once and not frontier.has_due_work(conn, self._started_at)
+        # Another crawler's lease may run out, and nobody announces that.
+        return Rest(min(max(until_due, _SHORTEST_REST), 1 if self._daemon.once else 5), done)
+
+    def finish(self, conn: Connection | None) -> None:
+        self._exchange.stopping.set()
+        if not self._wait_for_turns(_GRACE_ON_STOP):
+            for line in self._lines.values():
+                line.client.abort()
+            self._wait_for_turns(_GRACE_ON_STOP)
+        if conn:
+            self._record(conn)
+            self._claim(conn, 0)
+
+    def _claim(self, conn: Connection, wanted: int) -> Claim:
+        asked_at = time.monotonic()
+        revisits_until = self._started_at if self._daemon.once else None
+        claim = frontier.claim(
+            conn, self._settings.crawler, self._me, list(self._lines), wanted, revisits_until
+        )
+        leased_until = asked_at + (claim.leased_for or 0) - _LEASE_MARGIN
+        for turn_id, line in self._lines.items():
+            line.leased_until = leased_until if turn_id in claim.still_running else 0
+        if claim.seeds_revision != self._revision:
+            self._selection = frontier.load_selection(conn, self._settings.crawler)
+            self._discovery = Discovery(self._selection)
+            self._revision = claim.seeds_revision
+        for turn in claim.started:
+            self._start(turn, leased_until)
+        return claim
+
+    def _start(self, turn: Turn, leased_until: float) -> None:
+        if not self._settings.crawler.contact and any(map(is_public, turn.addresses)):
+            self._say_once(
+                "Crawling public hosts without a contact. Set crawler.contact to a mail address "
+                "or a page about the crawl, so that their owners can reach you."
+            )
+        line = self._lines[turn.id] = Line(turn, self._exchange, leased_until)
+        work = HostTurn(turn, line, self._selection, self._settings, self._store, self._report)
+        threading.Thread(target=work.run, name=turn.origin, daemon=True).start()
+
+    def _report(self, report: Finding | TurnEnd | StoreError) -> None:
+        self._reports.put(report)
+        if not isinstance(report, Finding):
+            self._daemon.wake()
+
+    def _take(self, report: Finding | TurnEnd | StoreError) -> None:
+        if isinstance(report, Finding):
+            self._unrecorded.offers += self._discovery.offers(report)
+            self._unrecorded.visits.append(report.visit)
+        elif isinstance(report, TurnEnd):
+            self._unrecorded.ends.append(report)
+            del self._lines[report.id]
+        else:
+            self._store_error = report
+
+    def _record(self, conn: Connection) -> None:
+        """Links before the pages that hold them, so that a crash between the two loses neither."""
+        for _ in range(self._reports.qsize()):
+            self._take(self._reports.get())
+        batch = self._unrecorded
+        frontier.enqueue(conn, batch.offers)
+        batch.offers = []
+        if batch.visits:
+            self._store.sync()
+            repeating, batch.perhaps_recorded = batch.perhaps_recorded, True
+            unwanted = frontier.record(conn, batch.visits)
+            batch.visits, batch.perhaps_recorded = [], False
+            # If the answer to an earlier call was lost, that call may have taken these.
+            for path in [] if repeating else unwanted:
+                self._store.discard(path)
+        if batch.ends:
+            frontier.end_turns(conn, batch.ends)
+            batch.ends = []
+
+    def _wait_for_turns(self, seconds: float) -> bool:
+        give_up_at = time.monotonic() + seconds
+        try:
+            while self._lines:
+                self._take(self._reports.get(timeout=max(give_up_at - time.monotonic(), 0)))
+        except queue.Empty:
+            return False
+        return True
+
+    def _lack_of_room(self) -> StoreError | None:
+        free, least = self._store.free_bytes(), self._settings.store.min_free_bytes
+        if free >= least:
+            return None
+        return DiskFullError(
+            f"the disk of {self._settings.home} is nearly full: under {least // MB} MB are free "
+            "(store.min_free_bytes)"
+        )
+
+    def _pass_on(self, notice: Diagnostic) -> None:
+        self._say_once(notice.message_primary or "")
+
+    def _say_once(self, message: str) -> None:
+        if message not in self._said:
+            self._said.add(message)
+            log.warning("%s", message)
+
+
+def _make_room_for(turns: int) -> int:
+    """Raise the limit on open files as far as the turns need. Returns how many then fit."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    needed = _FILES_PER_TURN * turns + 100
+    if soft != resource.RLIM_INFINITY and soft < needed:
+        soft = needed if hard == resource.RLIM_INFINITY else min(needed, hard)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (soft, hard))
+        return max((soft - 100) // _FILES_PER_TURN, 1)
+    return turns

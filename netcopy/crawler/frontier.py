@@ -1,0 +1,85 @@
+"""The crawler's side of the frontier, whose rules are the SQL functions in schema.sql."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from uuid import UUID
+
+import msgspec
+
+from netcopy.crawler.line import TURN_SECONDS
+from netcopy.crawler.records import Claim, Offer, TurnEnd, Visit
+from netcopy.crawler.seed import Options, Seed
+from netcopy.crawler.selection import Removal, Selection
+from netcopy.db import Connection, Queries
+from netcopy.settings import CrawlerSettings
+
+_queries = Queries.beside(__file__)
+
+_OFFERS_PER_CALL = 2000  # each call holds the frontier's lock
+_TURNS_PER_NETWORK = 32
+_LIMITS = (
+    "max_seed_pages",
+    "max_site_pages",
+    "max_site_bytes",
+    "max_total_pages",
+    "max_hosts",
+    "trap_patience",
+)
+
+
+def load_selection(conn: Connection, settings: CrawlerSettings) -> Selection:
+    seeds = [
+        Seed(**{**row._asdict(), "options": msgspec.convert(row.options, Options)})
+        for row in conn.execute(_queries.seeds)
+    ]
+    return Selection(settings, seeds, map(Removal._make, conn.execute(_queries.removals)))
+
+
+def enqueue(conn: Connection, offers: Sequence[Offer]) -> None:
+    for start in range(0, len(offers), _OFFERS_PER_CALL):
+        conn.execute(_queries.enqueue, (as_json(offers[start : start + _OFFERS_PER_CALL]),))
+
+
+def record(conn: Connection, visits: Sequence[Visit]) -> list[str]:
+    """Returns the paths of the copies that were not taken."""
+    paths: list[str] = conn.execute(_queries.record_visits, (as_json(visits),)).fetchall()[0][0]
+    return paths
+
+
+def end_turns(conn: Connection, ends: Sequence[TurnEnd]) -> None:
+    conn.execute(_queries.end_turns, (as_json(ends),))
+
+
+def claim(
+    conn: Connection,
+    settings: CrawlerSettings,
+    me: UUID,
+    running: Sequence[int],
+    wanted: int,
+    revisits_until: datetime | None,
+) -> Claim:
+    arguments = {
+        "me": me,
+        "lease": settings.lease,
+        "running": running,
+        "wanted": wanted,
+        "turn_seconds": TURN_SECONDS,
+        "turns_per_network": _TURNS_PER_NETWORK,
+        "limits": limits(settings),
+        "revisits_until": revisits_until,
+    }
+    answer = conn.execute(_queries.claim_turns, arguments).fetchall()[0][0]
+    return msgspec.json.decode(answer, type=Claim)
+
+
+def has_due_work(conn: Connection, revisits_until: datetime | None) -> bool:
+    rows = conn.execute(_queries.has_due_work, {"revisits_until": revisits_until}).fetchall()
+    return bool(rows[0][0])
+
+
+def limits(settings: CrawlerSettings) -> str:
+    return as_json({name: getattr(settings, name) for name in _LIMITS})
+
+
+def as_json(value: object) -> str:
+    return msgspec.json.encode(value).decode()

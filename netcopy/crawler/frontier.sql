@@ -1,0 +1,33 @@
+-- The crawler's statements. The functions that they call are in part 2 of schema.sql.
+
+-- name: seeds
+-- Every seed, with its credentials.
+SELECT id, url, start_url, options, extract(epoch FROM added_at)::float8 AS added_at,
+       coalesce(headers, '{}') AS secret_headers
+FROM seed LEFT JOIN seed_secret ON seed_id = id
+
+-- name: removals
+SELECT identity, whole_folder, extract(epoch FROM removed_at)::float8 FROM removal
+
+-- name: enqueue
+SELECT enqueue(%s::jsonb)
+
+-- name: record_visits
+SELECT record_visits(%s::jsonb)
+
+-- name: end_turns
+SELECT end_turns(%s::jsonb)
+
+-- name: claim_turns
+SELECT claim_turns(
+    %(me)s, %(lease)s::real, %(running)s::bigint[], %(wanted)s::integer, %(turn_seconds)s::real,
+    %(turns_per_network)s::integer, %(limits)s::jsonb, %(revisits_until)s::timestamptz)::text
+
+-- name: has_due_work
+-- Whether a run that ends by itself should go on. It waits for other crawlers' turns, for gaps and
+-- for short pauses, but not for revisits that fell due after it began.
+SELECT EXISTS (SELECT FROM turn) OR EXISTS (
+    SELECT FROM lane JOIN host ON host.id = host_id
+    WHERE lane.due_at <= CASE WHEN band = revisit_band() THEN %(revisits_until)s ELSE now() END
+      AND host.due_at <= now() + interval '1 hour'
+      AND (paused_until > now() + interval '2 minutes') IS NOT TRUE)

@@ -1,0 +1,198 @@
+"""What an operator can tell the crawler: add, remove, recrawl, and verdicts on traps."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, NamedTuple
+
+import msgspec
+
+from netcopy.crawler import frontier
+from netcopy.crawler.rejudging import rejudge
+from netcopy.crawler.seed import Options, Seed
+from netcopy.crawler.selection import Removal, Selection
+from netcopy.db import Connection, Queries
+from netcopy.errors import NetcopyError
+from netcopy.parse import reader, urls
+from netcopy.settings import Settings
+from netcopy.store import DamagedError, Store
+from netcopy.store.versions import read_version
+
+_queries = Queries.beside(__file__)
+
+_SEEDS_PER_TRANSACTION = 1000
+
+
+class Removed(NamedTuple):
+    seeds: list[Seed]
+    pages: int
+
+
+def add(
+    conn: Connection,
+    settings: Settings,
+    seed_urls: Sequence[str],
+    options: Mapping[str, Any],
+    secret_headers: Mapping[str, str] | None = None,
+) -> list[Seed]:
+    """Add seeds, or change those of their `Options` that are given. Makes no request."""
+    if options.get("scope") == "web" and not settings.crawler.contact:
+        raise NetcopyError(
+            "--scope web needs the setting crawler.contact: a mail address, or a page about the "
+            "crawl, by which the owners of other sites can reach you"
+        )
+    cleaned = (urls.without_noise(url, settings.crawler.drop_parameters) for url in seed_urls)
+    wanted = list({urls.key(url): url for url in cleaned}.values())
+    ids: list[int] = []
+    changed: set[int] = set()
+    rescoped: set[int] = set()
+    for start in range(0, len(wanted), _SEEDS_PER_TRANSACTION):
+        chunk = wanted[start : start + _SEEDS_PER_TRANSACTION]
+        for seed_id, before, after in _save(conn, settings, chunk, options, secret_headers):
+            ids.append(seed_id)
+            if before != after:
+                changed.add(seed_id)
+            if before and before.scope != after.scope:
+                rescoped.add(seed_id)
+
+    selection = frontier.load_selection(conn, settings.crawler)
+    if changed:
+        sites = sorted({urls.site(selection.seeds[each].start_url) for each in changed})
+        rejudge(conn, selection, seeds=changed, sites=sites)
+        with conn.transaction():
+            conn.execute(_queries.lock_frontier)
+            conn.execute(_queries.reread_listings, (sites,))
+    if rescoped:
+        _offer_stored_links(conn, Store(settings), selection, sorted(rescoped))
+    return [selection.seeds[each] for each in ids]
+
+
+def _save(
+    conn: Connection,
+    settings: Settings,
+    seed_urls: Sequence[str],
+    options: Mapping[str, Any],
+    secret_headers: Mapping[str, str] | None,
+) -> list[tuple[int, Options | None, Options]]:
+    """Save seeds and queue their starts as one step. Returns each one's id, old and new options."""
+    url_of = {urls.key(url): url for url in seed_urls}
+    with conn.transaction():
+        conn.execute(_queries.lock_frontier)
+        known = conn.execute(_queries.known_seeds, (list(url_of),))
+        before = {row.key: msgspec.convert(row.options, Options) for row in known}
+        after = {
+            key: msgspec.structs.replace(before.get(key, Options()), **options) for key in url_of
+        }
+        given = [{"key": key, "url": url, "options": after[key]} for key, url in url_of.items()]
+        saved = conn.execute(_queries.save_seeds, (frontier.as_json(given),)).fetchall()
+        ids = [row.id for row in saved]
+
+        starts = [
+            Seed(row.id, url_of[row.key], url_of[row.key], after[row.key])
+            for row in saved
+            if not row.settled
+        ]
+        alone = Selection(settings.crawler, starts)
+        offers = [alone.offer_under(seed, seed.url, depth=0) for seed in starts]
+        frontier.enqueue(conn, [msgspec.structs.replace(o, insist="respell") for o in offers])
+        conn.execute(_queries.name_sites, ([offer.site for offer in offers],))
+        conn.execute(_queries.retry_starts, (ids,))
+        if secret_headers is not None:
+            conn.execute(_queries.save_secrets, (ids, frontier.as_json(secret_headers)))
+            conn.execute(_queries.retry_denied, (ids,))
+    return [(row.id, before.get(row.key), after[row.key]) for row in saved]
+
+
+def _offer_stored_links(
+    conn: Connection, store: Store, selection: Selection, seed_ids: list[int]
+) -> None:
+    """Links that were out of scope were never queued. The stored pages still hold them."""
+    after = 0
+    while pages := conn.execute(_queries.stored_pages, (seed_ids, after)).fetchall():
+        found: dict[str, tuple[int, int]] = {}
+        for page in pages:
+            try:
+                version = read_version(conn, store, page.version_id)
+            except DamagedError:
+                continue  # the indexer reports it; the other pages' links are still wanted
+            for link in reader.skim(page.url, version.body, version.headers).links:
+                here = (page.depth + 1, page.seed_id)
+                found[link] = min(found.get(link, here), here)
+        offers = (selection.offer(link, via, depth) for link, (depth, via) in found.items())
+        frontier.enqueue(conn, [offer for offer in offers if offer])
+        after = pages[-1].id
+
+
+def remove(conn: Connection, settings: Settings, url: str) -> Removed:
+    """Stop crawling a seed, a folder (its URL ends in a slash) or one page. Copies are kept."""
+    before = frontier.load_selection(conn, settings.crawler)
+    named = Removal(urls.identity(url), url.endswith("/"), 0)
+    seeds = [
+        seed
+        for seed in before.seeds.values()
+        if named.covers(urls.identity(seed.url)) or named.covers(seed.start)
+    ]
+    ids = [seed.id for seed in seeds]
+    known = conn.execute(_queries.find_page, (urls.key(url),)).fetchall()
+    if not (seeds or known or before.seed_for(url)):
+        raise NetcopyError(
+            f"{url} is not a seed, nor in the scope of one; `netcopy status` lists them"
+        )
+
+    with conn.transaction():
+        conn.execute(_queries.lock_frontier)
+        conn.execute(_queries.delete_seeds, (ids,))
+        # A wider seed would adopt what is removed, unless it is told not to.
+        remaining = {seed.prefix for seed in before.seeds.values() if seed.id not in ids}
+        conn.execute(_queries.note_removal, (named.identity, named.whole_folder))
+        for seed in seeds:
+            shared = seed.prefix in remaining
+            conn.execute(
+                _queries.note_removal, (seed.start, False) if shared else (seed.prefix, True)
+            )
+    sites = {urls.site(url), *(urls.site(seed.start_url) for seed in seeds)}
+    after = frontier.load_selection(conn, settings.crawler)
+    return Removed(seeds, rejudge(conn, after, seeds=ids, sites=sites))
+
+
+def recrawl(conn: Connection, settings: Settings, url: str | None) -> int:
+    """Make due a seed's pages, a folder's, one page, or with no URL all. Returns how many."""
+    arguments: dict[str, Any] = dict.fromkeys(("key", "site", "folder"))
+    arguments |= {"everything": url is None, "seeds": []}
+    with conn.transaction():
+        conn.execute(_queries.lock_frontier)
+        if url:
+            seeds = frontier.load_selection(conn, settings.crawler).seeds.values()
+            identity = urls.identity(url)
+            arguments["seeds"] = [
+                s.id for s in seeds if identity in (urls.identity(s.url), s.start)
+            ]
+            arguments["key"] = urls.key(url)
+            conn.execute(_queries.trust, (urls.key(url),))
+            if url.endswith("/"):
+                arguments |= {"site": urls.site(url), "folder": urls.target(url)}
+        pages = int(conn.execute(_queries.recrawl, arguments).fetchall()[0].pages)
+    if url and not pages:
+        raise NetcopyError(f"{url} is not being crawled; `netcopy why` tells why")
+    return pages
+
+
+def judge_site(conn: Connection, named: str, verdict: Literal["mark", "dismiss", "unmark"]) -> str:
+    """Record an editor's verdict on a site, given by name or URL. Returns its name."""
+    site = urls.site(urls.from_user(named))
+    with conn.transaction():
+        conn.execute(_queries.lock_frontier)
+        found = conn.execute(_queries.find_site, (site,)).fetchone()
+        if found is None:
+            raise NetcopyError(f"no site is named {site}; the view `sites` lists them")
+        if verdict == "unmark" and not found.trapper:
+            raise NetcopyError(f"{site} is not marked as a trapper")
+        word = {"mark": "trapper", "dismiss": "dismissed", "unmark": None}[verdict]
+        arguments = {"site": found.id, "trapper": verdict == "mark", "verdict": word}
+        conn.execute(_queries.forget_editor, arguments)
+        warned = conn.execute(_queries.give_verdict, arguments).rowcount
+        if not warned and verdict == "mark":
+            conn.execute(_queries.note_editor, arguments)
+        if not warned and verdict == "dismiss" and not found.trapper:
+            raise NetcopyError(f"{site} has no warning to dismiss")
+        conn.execute(_queries.set_trapper, arguments)
+        conn.execute(_queries.reschedule_site, arguments)
+    return site

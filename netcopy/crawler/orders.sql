@@ -1,0 +1,101 @@
+-- name: lock_frontier
+SELECT lock_frontier()
+
+-- name: known_seeds
+SELECT key, url, options FROM seed WHERE key = ANY (%s::uuid[])
+
+-- name: save_seeds
+-- Adds seeds, or changes them. Another spelling of the URL starts afresh, and so does a seed that
+-- never got anywhere.
+INSERT INTO seed (key, url, start_key, start_url, options)
+SELECT key, url, key, url, options
+FROM jsonb_to_recordset(%s::jsonb) AS given (key uuid, url text, options jsonb)
+ON CONFLICT (key) DO UPDATE SET
+    url = excluded.url,
+    options = excluded.options,
+    start_key = CASE WHEN seed.settled AND seed.url = excluded.url THEN seed.start_key ELSE seed.key END,
+    start_url = CASE WHEN seed.settled AND seed.url = excluded.url THEN seed.start_url ELSE excluded.url END,
+    settled = seed.settled AND seed.url = excluded.url
+RETURNING id, key, settled
+
+-- name: save_secrets
+-- Replaces the credentials of some seeds.
+INSERT INTO seed_secret SELECT unnest(%s::bigint[]), %s::jsonb
+ON CONFLICT (seed_id) DO UPDATE SET headers = excluded.headers
+
+-- name: name_sites
+UPDATE site SET named = true WHERE name = ANY (%s::text[]) AND NOT named
+
+-- name: retry_starts
+-- Seeds' start pages that have no good copy are tried again now, whatever went wrong before.
+SELECT recrawl(ARRAY(
+    SELECT page.id FROM seed JOIN page ON page.key = start_key
+    WHERE seed.id = ANY (%s::bigint[]) AND (state <> 'fetched' OR EXISTS (
+        SELECT FROM host WHERE id = host_id AND trouble IS NOT NULL AND NOT pause_was_asked))))
+
+-- name: retry_denied
+-- Pages that wanted a login may let us in now.
+SELECT make_due(ARRAY(
+    SELECT id FROM page WHERE seed_id = ANY (%s::bigint[]) AND http_status IN (401, 403)))
+
+-- name: reread_listings
+-- A site's listings may name pages that a new scope covers.
+WITH listing AS (
+    UPDATE page SET etag = NULL, last_modified = NULL FROM site
+    WHERE site.id = site_id AND name = ANY (%s::text[]) AND role = 'listing' AND state = 'fetched'
+    RETURNING page.id)
+SELECT make_due(ARRAY(SELECT id FROM listing))
+
+-- name: stored_pages
+SELECT page.id, page.url, seed_id, depth, version_id FROM page
+WHERE seed_id = ANY (%s::bigint[]) AND page.id > %s AND state = 'fetched' AND role = 'page'
+ORDER BY page.id LIMIT 500
+
+-- name: delete_seeds
+DELETE FROM seed WHERE id = ANY (%s::bigint[])
+
+-- name: note_removal
+INSERT INTO removal (identity, whole_folder) VALUES (%s, %s)
+
+-- name: recrawl
+-- Makes due the pages of some seeds, those under a folder, one page, or all. What the operator's own
+-- rules, a limit or a trap keep out stays out, unless it is the one page named.
+WITH chosen AS (
+    SELECT page.id, role FROM page JOIN site ON site.id = site_id
+    WHERE role <> 'probe' AND NOT trapper
+      AND (%(everything)s OR key = %(key)s OR seed_id = ANY (%(seeds)s::bigint[])
+           OR site.name = %(site)s AND starts_with(substring(url FROM '//[^/]*(.*)'), %(folder)s))
+      AND (state <> 'excluded' OR cause IN ('robots', 'address', 'media type', 'soft 404')
+           OR key = %(key)s AND cause = 'endless space'))
+SELECT count(*) FILTER (WHERE role = 'page') AS pages, recrawl(coalesce(array_agg(id), '{}')) FROM chosen
+
+-- name: trust
+UPDATE page SET family = NULL WHERE key = %s
+
+-- name: find_site
+SELECT id, trapper FROM site WHERE name = %s
+
+-- name: set_trapper
+-- The site's queue stays as it is, so that unmarking undoes everything.
+WITH marked AS (UPDATE site SET trapper = %(trapper)s WHERE id = %(site)s)
+INSERT INTO ready_to_rank DEFAULT VALUES
+
+-- name: reschedule_site
+-- Running turns end with their crawler's next pulse.
+SELECT abandon_turns(ARRAY(SELECT id FROM turn WHERE site_id = %(site)s AND %(trapper)s)),
+       schedule_hosts(ARRAY(SELECT id FROM host WHERE site_id = %(site)s)),
+       pg_notify('to_be_crawled', '')
+
+-- name: give_verdict
+UPDATE warning SET verdict = %(verdict)s WHERE site_id = %(site)s
+
+-- name: note_editor
+-- A site that is marked without a warning gets one, so that `warnings` lists every trapper.
+INSERT INTO warning (site_id, kind, evidence, verdict)
+VALUES (%(site)s, 'editor', 'marked by an editor', 'trapper')
+
+-- name: forget_editor
+DELETE FROM warning WHERE site_id = %(site)s AND kind = 'editor'
+
+-- name: find_page
+SELECT id FROM page WHERE key = %s

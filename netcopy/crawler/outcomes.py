@@ -1,0 +1,148 @@
+"""What an answer, or the lack of one, means for a page. No error ever replaces a good copy."""
+
+from http import HTTPStatus
+
+from msgspec.structs import replace
+
+from netcopy import fetch
+from netcopy.crawler import redirects, revisit
+from netcopy.crawler.records import Cause, Facts, Refusal, Task, Visit
+from netcopy.crawler.selection import RULED_OUT, Selection
+from netcopy.fetch import FetchError, Response
+from netcopy.parse import urls
+from netcopy.settings import DAY, RevisitSettings
+
+QUICK_TRIES = 3
+_FIRST_LATER_TRY = 600.0
+_PASSING_STATUSES = {408, 425, 429}
+
+
+def status_in_words(status: int) -> str:
+    try:
+        return f"HTTP {status} {HTTPStatus(status).phrase}"
+    except ValueError:
+        return f"HTTP {status}"
+
+
+class Outcomes:
+    def __init__(self, selection: Selection, settings: RevisitSettings) -> None:
+        self._selection = selection
+        self._settings = settings
+
+    def refused(self, task: Task, refusal: Refusal, status: int | None = None) -> Visit:
+        """The page is not to be had. The operator's rules hold until changed, a site's for a day."""
+        facts = Facts(state="excluded", cause=refusal.cause, reason=refusal.reason)
+        if status:
+            facts.http_status = status
+        if refusal.cause in RULED_OUT:
+            return Visit(task.page_id, facts, next_in=None)
+        again_in = DAY if refusal.cause == Cause.ROBOTS else self._settings.longest
+        return Visit(task.page_id, facts, again_in)
+
+    def confirmed(self, task: Task, response: Response, *, changed: bool) -> Visit:
+        """The server sent the page, or said that our copy is current."""
+        history = revisit.History(task.visits, task.changes, task.watched)
+        if task.has_good_copy and task.fetched_ago is not None:
+            history = history.after(task.fetched_ago, changed)
+        rate = revisit.change_rate(history, task.listed_period, self._settings)
+        facts = Facts(
+            state="fetched",
+            cause=None,
+            reason=None,
+            http_status=200 if response.status == 304 else response.status,
+            visits=history.visits,
+            changes=history.changes,
+            watched=history.watched,
+            change_rate=rate,
+            misses=0,
+            redirect_url=None,
+            redirect_key=None,
+            redirect_is_permanent=None,
+        )
+        if response.status != 304:
+            facts.etag = response.header("etag")
+            facts.last_modified = response.header("last-modified")
+        next_in = revisit.interval(rate, self._settings)
+        return Visit(task.page_id, facts, next_in, confirmed=True)
+
+    def listed(self, task: Task, response: Response) -> Visit:
+        """A listing announces new pages, so it is read as often as anything."""
+        visit = self.confirmed(task, response, changed=False)
+        visit.facts.role = "listing"
+        return replace(visit, next_in=self._settings.shortest)
+
+    def redirected(self, task: Task, response: Response, target: str | None) -> Visit:
+        """A 3xx, or a page that only refreshes to another."""
+        status = response.status
+        if target is None:
+            reason = f"{status_in_words(status)} without a usable Location"
+            return self._failed(task, Refusal(Cause.STATUS, reason), status)
+        trail = redirects.extend(task, response, target, self._selection.settings.max_redirects)
+        if isinstance(trail, Refusal):
+            return self._failed(task, trail, status)
+        permanent = status not in (302, 303, 307)
+        again_in = self._settings.longest if permanent else self._settings.interval
+        return redirects.follow(task, trail, status, permanent, self._selection, again_in)
+
+    def answered_with_error(self, task: Task, status: int) -> Visit:
+        refusal = Refusal(Cause.STATUS, status_in_words(status))
+        if status in (404, 410):
+            return self.missing(task, refusal, status)
+        if status in (401, 403):
+            hint = "; if it needs a login, see `netcopy add --help`"
+            refusal = refusal._replace(reason=refusal.reason + hint)
+        return self._failed(
+            task, refusal, status, hope=status >= 500 or status in _PASSING_STATUSES
+        )
+
+    def missing(self, task: Task, refusal: Refusal, status: int) -> Visit:
+        """A page leaves the index on a 410 or a second 404, since one 404 is often a deployment."""
+        if task.has_good_copy and status != 410 and task.misses == 0:
+            visit = self._failed(task, refusal, status)
+            visit.facts.misses = 1
+            return replace(visit, next_in=self._settings.shortest)
+        if task.role == "page" and task.state in ("fetched", "gone"):
+            facts = Facts("gone", *refusal, http_status=status, etag=None, last_modified=None)
+            return Visit(task.page_id, facts, self._settings.longest)
+        if refusal.cause == Cause.SOFT_404:
+            return self.refused(task, refusal, status)
+        visit = self._failed(task, refusal, status)
+        return visit if visit.onward else replace(visit, next_in=self._settings.longest)
+
+    def unanswered(self, task: Task, error: FetchError, *, hope: bool = True) -> Visit:
+        if error.cause == fetch.Cause.PRIVATE_ADDRESS:
+            reason = f"{error}; to allow it, run: netcopy add {urls.origin(task.url)}/"
+            return self.refused(task, Refusal(Cause.ADDRESS, reason))
+        if error.cause == fetch.Cause.TOO_LARGE:
+            return self._failed(task, Refusal(Cause.SIZE, str(error)), 200)
+        hope = hope and error.cause != fetch.Cause.TIMEOUT  # it has had its share of the turn
+        return self._failed(task, Refusal(Cause.UNREACHABLE, str(error)), None, hope=hope)
+
+    def faulted(self, task: Task, error: Exception) -> Visit:
+        reason = f"netcopy could not handle it ({type(error).__name__}); the log has more"
+        return self._failed(task, Refusal(Cause.FAULT, reason), None)
+
+    def _failed(
+        self, task: Task, refusal: Refusal, status: int | None, *, hope: bool = False
+    ) -> Visit:
+        """With hope it is tried again at once, a few times; after that at growing intervals."""
+        facts = Facts(cause=refusal.cause, reason=refusal.reason, http_status=status)
+        attempts = min(task.attempts + 1, 100)
+        if hope and attempts < QUICK_TRIES:
+            return Visit(task.page_id, facts, next_in=0, attempts=attempts, trail=task.trail)
+        if task.has_good_copy:
+            facts.reason = f"the last good copy is kept; the last visit failed: {refusal.reason}"
+        elif task.spare_url not in (None, task.url) and (visit := self._respelled(task)):
+            return visit
+        elif task.state != "gone":
+            facts.state = "failed"
+        attempts = max(attempts, QUICK_TRIES)
+        wait = _FIRST_LATER_TRY * 4 ** min(attempts - QUICK_TRIES, 10)
+        return Visit(task.page_id, facts, min(wait, self._settings.longest), attempts=attempts)
+
+    def _respelled(self, task: Task) -> Visit | None:
+        """Some pages exist only over https, say, or only with `www.`. The spare is tried once."""
+        offer = self._selection.offer(task.spare_url or task.url, task.seed_id, task.depth)
+        if offer is None or offer.cause:
+            return None
+        return Visit(task.page_id, Facts(), next_in=0, onward=replace(offer, insist="respell"))

@@ -1,0 +1,133 @@
+"""From a response to a finding: the page saved, and what it leads to."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+
+from netcopy.crawler import traps
+from netcopy.crawler.outcomes import Outcomes
+from netcopy.crawler.records import Cause, Copy, Facts, Refusal, Task, Visit
+from netcopy.fetch import Response
+from netcopy.parse import reader, urls
+from netcopy.parse.listings import Entry, read_listing
+from netcopy.parse.page import Skim
+from netcopy.settings import CrawlerSettings
+from netcopy.store import Store, digest
+
+_REDIRECTS = {301, 302, 303, 307, 308}
+_UNDECLARED = {"", "application/octet-stream"}
+_MAYBE_LISTING = re.compile(r".*[/+]xml|application/(x-)?gzip")
+_LISTING_NAME = re.compile(r"/(urllist|sitemap[\w-]*)\.txt$")
+_FILE_NAME = re.compile(r"\.(xml|gz|txt|rss|atom|rdf)$")
+_SAYS_MISSING = Refusal(Cause.SOFT_404, "a soft 404: it says that the page was not found")
+# A page that says more than this, or waits longer, is there to be read before it refreshes.
+_STUB_CHARACTERS = 1000
+_STUB_SECONDS = 5
+
+
+@dataclass
+class Finding:
+    task: Task
+    visit: Visit
+    links: Sequence[str] = ()
+    entries: Sequence[Entry] = ()
+    linked_listings: Sequence[str] = ()
+    declared_listings: Sequence[str] | None = None  # by robots.txt; None if that was not read
+    may_be_missing: bool = False
+
+
+class Reader:
+    def __init__(self, outcomes: Outcomes, settings: CrawlerSettings, store: Store) -> None:
+        self._outcomes = outcomes
+        self._settings = settings
+        self._store = store
+
+    def wants(self, media_type: str) -> bool:
+        """Whether a body that is declared to be of this type is worth downloading."""
+        return (
+            media_type in _UNDECLARED
+            or self._keeps(media_type)
+            or bool(_MAYBE_LISTING.fullmatch(media_type))
+        )
+
+    def read(self, task: Task, response: Response, *, trap_limits: bool) -> Finding:
+        outcomes, status = self._outcomes, response.status
+        if status == 304 and task.has_good_copy:
+            if task.role == "listing":
+                return Finding(task, outcomes.listed(task, response))
+            return Finding(task, outcomes.confirmed(task, response, changed=False))
+        if status in _REDIRECTS and task.role != "probe":
+            target = response.location and urls.resolve(response.location, response.url)
+            return Finding(task, outcomes.redirected(task, response, target))
+        if status not in (200, 203):
+            return Finding(task, outcomes.answered_with_error(task, status))
+
+        body = response.body or b""
+        media_type = reader.media_type(body, response.headers)
+        may_be_listing = task.role == "listing" or (
+            task.role == "page"
+            and (not self._keeps(media_type) or _LISTING_NAME.search(urls.path(task.url)))
+        )
+        if may_be_listing and (listing := read_listing(response.url, body)):
+            return Finding(task, outcomes.listed(task, response), entries=listing.entries)
+        if task.role == "listing" and task.state == "queued" and _may_be_page(task.url, media_type):
+            # What a listing named as another of its kind is a page after all.
+            return Finding(task, Visit(task.page_id, Facts(role="page"), next_in=0))
+        if task.role == "listing":
+            refusal = Refusal(Cause.MEDIA_TYPE, "it is not a sitemap, feed or URL list")
+        elif response.body is None or not self._keeps(media_type):
+            refusal = Refusal(Cause.MEDIA_TYPE, f"{media_type} is not in crawler.media_types")
+        else:
+            return self._read_page(task, response, media_type, trap_limits)
+        return Finding(task, outcomes.refused(task, refusal, status))
+
+    def _read_page(
+        self, task: Task, response: Response, media_type: str, trap_limits: bool
+    ) -> Finding:
+        body = response.body or b""
+        skim = reader.skim(response.url, body, response.headers)
+        checksum = digest(body)
+        changed = checksum.hex() != task.digest or task.state == "gone"
+        visit = self._outcomes.confirmed(task, response, changed=changed)
+        visit.facts.look = (
+            traps.look(task.url, skim.text) if skim.text else int.from_bytes(checksum[:7])
+        )
+        if task.role == "probe":
+            return Finding(task, visit)
+        if _only_redirects(skim, task.url):
+            return Finding(task, self._outcomes.redirected(task, response, skim.refresh))
+        says_missing = trap_limits and task.depth > 0 and traps.says_missing(task.url, skim)
+        if says_missing and traps.is_short(skim):
+            return Finding(task, self._outcomes.missing(task, _SAYS_MISSING, response.status))
+        if changed:
+            visit.copy = Copy(
+                url=task.url,
+                # Cookies that a server hands to a logged-in crawler are credentials too.
+                headers=[each for each in response.headers if each[0].lower() != "set-cookie"],
+                media_type=media_type,
+                noarchive=skim.directives.noarchive,
+                digest=checksum.hex(),
+                bytes=len(body),
+                path=self._store.save(task.url, body, checksum),
+            )
+        links = [*skim.links, skim.refresh] if skim.refresh else skim.links
+        return Finding(
+            task, visit, links, linked_listings=skim.listings, may_be_missing=says_missing
+        )
+
+    def _keeps(self, media_type: str) -> bool:
+        return any(fnmatchcase(media_type, wanted) for wanted in self._settings.media_types)
+
+
+def _only_redirects(skim: Skim, url: str) -> bool:
+    return (
+        skim.refresh is not None
+        and skim.refresh_delay <= _STUB_SECONDS
+        and len(skim.text) <= _STUB_CHARACTERS
+        and urls.key(skim.refresh) != urls.key(url)
+    )
+
+
+def _may_be_page(url: str, media_type: str) -> bool:
+    return media_type == "text/html" and not _FILE_NAME.search(url)

@@ -1,0 +1,191 @@
+"""What the crawler and the frontier's SQL functions say to each other, as JSON."""
+
+from datetime import datetime
+from enum import StrEnum
+from typing import Literal, NamedTuple
+from uuid import UUID
+
+from msgspec import UNSET, Struct, UnsetType
+
+Role = Literal["page", "listing", "probe"]
+State = Literal["queued", "fetched", "redirect", "excluded", "gone", "failed"]
+
+
+class Cause(StrEnum):
+    REMOVED = "removed"
+    SCOPE = "scope"
+    FILTER = "filter"
+    DEPTH = "depth"
+    LIMIT = "limit"
+    ROBOTS = "robots"
+    ADDRESS = "address"
+    MEDIA_TYPE = "media type"
+    SIZE = "size"
+    REPEATING_PATH = "repeating path"
+    ENDLESS_SPACE = "endless space"
+    SOFT_404 = "soft 404"
+    REDIRECT_LOOP = "redirect loop"
+    STATUS = "status"
+    UNREACHABLE = "unreachable"
+    FAULT = "fault"
+
+
+class Refusal(NamedTuple):
+    cause: Cause
+    reason: str
+
+
+class Cookie(Struct, frozen=True):
+    name: str
+    value: str
+    domain: str  # with a leading dot, subdomains get it too
+
+
+class Trail(Struct, frozen=True):
+    """The redirects so far. Cookies last for one trail, so no page depends on the crawl's order."""
+
+    url: str  # to be asked for as the last redirect wrote it, session parameters and all
+    asked: tuple[str, ...] = ()  # each earlier request: its URL and cookies
+    cookies: tuple[Cookie, ...] = ()
+
+
+class Task(Struct):
+    """A page that is due, and what is known of it."""
+
+    page_id: int
+    url: str
+    seed_id: int | None
+    role: Role = "page"
+    state: State = "queued"
+    depth: int = 0
+    starts_seed: bool = False  # where it redirects to decides a seed's scope
+    spare_url: str | None = None
+    trail: Trail | None = None
+    attempts: int = 0
+    misses: int = 0
+    digest: str | None = None
+    etag: str | None = None
+    last_modified: str | None = None
+    fetched_ago: float | None = None
+    visits: float = 0
+    changes: float = 0
+    watched: float = 0
+    listed_period: float | None = None
+
+    @property
+    def has_good_copy(self) -> bool:
+        return self.state == "fetched"
+
+
+class Turn(Struct):
+    """The sole right to a host for a while, and the pages to spend it on."""
+
+    id: int
+    origin: str
+    network: str
+    tasks: list[Task]
+    addresses: list[str]
+    resolved_ago: float | None
+    requested_ago: float | None
+    ready_in: float | None
+    strain: float
+    failures: int
+    bytes_left: int | None
+    robots: bytes | None  # None when it must be fetched
+
+
+class Claim(Struct):
+    started: list[Turn]
+    still_running: set[int]
+    leased_for: float | None
+    next_due_in: float | None
+    seeds_revision: int
+
+
+class TurnEnd(Struct):
+    id: int
+    addresses: list[str]
+    resolved: bool = False
+    network: str | None = None  # given when the host has moved
+    robots: bytes | None = None  # given when it was fetched
+    requested_ago: float | None = None
+    ready_in: float = 0
+    network_ready_in: float = 0
+    gap: float | None = None
+    strain: float = 0
+    failures: int = 0
+    pause: float | None = None
+    pause_was_asked: bool = False
+    trouble: str | None = None
+
+
+class Offer(Struct, omit_defaults=True):
+    """A URL that was found. With a cause it is recorded, but not fetched."""
+
+    key: UUID
+    url: str
+    origin: str
+    host: str
+    site: str
+    domain: str
+    role: Role
+    seed_id: int
+    depth: int
+    spare_url: str | None = None
+    links_seen: int = 1
+    boost: int = 0
+    family: str | None = None
+    cause: Cause | None = None
+    reason: str | None = None
+    sitemap_priority: float | None = None
+    listed_period: float | None = None
+    listed_change: datetime | None = None
+    trail: Trail | None = None
+    insist: Literal["respell", "refetch", "unless fetched"] | None = None
+
+
+class Facts(Struct):
+    """New values for a page's columns. Those left unset stay as they are."""
+
+    state: State | UnsetType = UNSET
+    cause: Cause | UnsetType | None = UNSET
+    reason: str | UnsetType | None = UNSET
+    http_status: int | UnsetType | None = UNSET
+    role: Role | UnsetType = UNSET
+    spare_url: str | UnsetType = UNSET
+    look: int | UnsetType = UNSET
+    etag: str | UnsetType | None = UNSET
+    last_modified: str | UnsetType | None = UNSET
+    visits: float | UnsetType = UNSET
+    changes: float | UnsetType = UNSET
+    watched: float | UnsetType = UNSET
+    change_rate: float | UnsetType = UNSET
+    misses: int | UnsetType = UNSET
+    redirect_url: str | UnsetType | None = UNSET
+    redirect_key: UUID | UnsetType | None = UNSET
+    redirect_is_permanent: bool | UnsetType | None = UNSET
+
+
+class Copy(Struct):
+    """A body in the store."""
+
+    url: str
+    headers: list[tuple[str, str]]
+    media_type: str
+    noarchive: bool
+    digest: str
+    bytes: int
+    path: str
+
+
+class Visit(Struct, omit_defaults=True):
+    page_id: int
+    facts: Facts
+    next_in: float | None  # 0 for another try soon, None for never
+    turn_id: int = 0
+    confirmed: bool = False  # the stored copy now equals the live page
+    copy: Copy | None = None
+    attempts: int = 0
+    trail: Trail | None = None
+    onward: Offer | None = None
+    moves_seed: bool = False

@@ -1,0 +1,95 @@
+"""Brings the known pages in line with the seeds and settings, after either has changed."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from netcopy.crawler import frontier
+from netcopy.crawler.records import Cause, Refusal
+from netcopy.crawler.seed import Seed
+from netcopy.crawler.selection import OUT_OF_SCOPE, REMOVED, RULED_OUT, Selection
+from netcopy.db import Connection, Queries
+from netcopy.settings import CrawlerSettings
+
+_queries = Queries.beside(__file__)
+
+_TRAPPED = {Cause.ENDLESS_SPACE, Cause.SOFT_404}
+
+
+def follow_settings(conn: Connection, settings: CrawlerSettings) -> None:
+    """Judge every page again if the filters or limits are not those of the last run."""
+    filters = (settings.blocklist, settings.skip_extensions, settings.max_url_length)
+    chosen = frontier.limits(settings) + frontier.as_json(filters)
+    digest = hashlib.sha256(chosen.encode()).hexdigest()
+    if conn.execute(_queries.selection).fetchall()[0].selection != digest:
+        rejudge(conn, frontier.load_selection(conn, settings), everything=True)
+        conn.execute(_queries.note_selection, (digest,))
+
+
+def rejudge(
+    conn: Connection,
+    selection: Selection,
+    *,
+    seeds: Iterable[int] = (),
+    sites: Iterable[str] = (),
+    everything: bool = False,
+) -> int:
+    """Returns how many stored pages this took out of search."""
+    arguments = {
+        "limits": frontier.limits(selection.settings),
+        "everything": everything,
+        "seeds": list(seeds),
+        "sites": list(sites),
+        "after": 0,
+    }
+    taken_out = 0
+    while pages := conn.execute(_queries.pages, arguments).fetchall():
+        taken_out += _rejudge_batch(conn, selection, pages)
+        arguments["after"] = pages[-1].id
+    return taken_out
+
+
+def _rejudge_batch(conn: Connection, selection: Selection, pages: Sequence[Any]) -> int:
+    refused: defaultdict[Refusal, list[int]] = defaultdict(list)
+    moved: list[tuple[int, int, int]] = []
+    trusted, due, taken_out = [], [], 0
+    for page in pages:
+        seed, refusal = _judge(selection, page)
+        if seed and (seed.id, seed.boost(page.url)) != (page.seed_id, page.boost):
+            moved.append((page.id, seed.id, seed.boost(page.url)))
+        if seed and not seed.options.trap_limits:
+            trusted.append(page.id)
+        if refusal and page.cause != refusal.cause:
+            refused[refusal].append(page.id)
+            taken_out += page.state == "fetched" and page.role == "page"
+        elif seed and not refusal and _is_released(selection, seed, page):
+            due.append(page.id)
+    if refused or moved or trusted or due:
+        with conn.transaction():
+            conn.execute(_queries.lock_frontier)
+            if moved:
+                conn.execute(_queries.reassign, [list(each) for each in zip(*moved, strict=True)])
+            conn.execute(_queries.trust, (trusted,))
+            for refusal, ids in refused.items():
+                conn.execute(_queries.exclude, (ids, refusal.cause.value, refusal.reason))
+            conn.execute(_queries.make_due, (due,))
+    return taken_out
+
+
+def _judge(selection: Selection, page: Any) -> tuple[Seed | None, Refusal | None]:
+    seed = selection.seed_for(page.url, page.seed_id)
+    if page.role != "page":
+        seed = selection.seeds.get(page.seed_id) or seed or selection.seed_on_site(page.url)
+    if seed is None:
+        return None, OUT_OF_SCOPE if page.seed_id in selection.seeds else REMOVED
+    return seed, selection.refusal(page.url, seed, page.depth, page.role)
+
+
+def _is_released(selection: Selection, seed: Seed, page: Any) -> bool:
+    return page.state == "excluded" and bool(
+        page.cause in RULED_OUT
+        or page.has_room
+        or (page.cause in _TRAPPED and not seed.options.trap_limits)
+        or (page.cause == Cause.ADDRESS and selection.is_named(page.url))
+    )

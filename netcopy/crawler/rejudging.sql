@@ -1,0 +1,41 @@
+-- name: note_selection
+-- Notes the digest of the settings by which the known URLs have been judged.
+UPDATE installation SET selection = %s
+
+-- name: selection
+SELECT selection FROM installation
+
+-- name: pages
+-- The next pages of some seeds or sites, or of all. `has_room` matters for those past a limit.
+SELECT page.id, page.url, role, seed_id, depth, state, cause, boost,
+       cause = 'limit' AND NOT EXISTS (
+           SELECT FROM seed, site, room(jsonb_populate_record(NULL::limits, %(limits)s::jsonb), seed, site)
+           WHERE seed.id = seed_id AND site.id = site_id AND room.pages <= 0) AS has_room
+FROM page
+WHERE page.id > %(after)s AND (
+    %(everything)s OR seed_id = ANY (%(seeds)s::bigint[])
+    OR site_id IN (SELECT id FROM site WHERE name = ANY (%(sites)s::text[])))
+ORDER BY page.id LIMIT 5000
+
+-- name: lock_frontier
+SELECT lock_frontier()
+
+-- name: reassign
+-- Gives pages another seed or priority.
+WITH changed AS (
+    UPDATE page SET seed_id = given.seed_id, boost = given.boost
+    FROM unnest(%s::bigint[], %s::bigint[], %s::smallint[]) AS given (id, seed_id, boost)
+    WHERE page.id = given.id
+    RETURNING page.id, band_of(page) AS band)
+UPDATE to_be_crawled queued SET band = changed.band FROM changed
+WHERE page_id = changed.id AND queued.band NOT IN (revisit_band(), first_band(), changed.band)
+
+-- name: trust
+-- Takes pages out of their families, so that they cannot be cut off with them.
+UPDATE page SET family = NULL WHERE id = ANY (%s::bigint[]) AND family IS NOT NULL
+
+-- name: exclude
+SELECT exclude_pages(%s::bigint[], %s::cause, %s)
+
+-- name: make_due
+SELECT make_due(%s::bigint[])

@@ -1,0 +1,71 @@
+"""A seed: where a crawl starts, how far it reaches, and the operator's options for it."""
+
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+from functools import cached_property
+from typing import Literal
+
+from msgspec import Struct
+
+from netcopy.parse import urls
+
+Scope = Literal["folder", "host", "domain", "web"]
+
+
+class Options(Struct, frozen=True, omit_defaults=True):
+    delay: float | None = None
+    scope: Scope = "folder"
+    include: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
+    max_pages: int | None = None
+    max_depth: int | None = None
+    priorities: tuple[tuple[str, int], ...] = ()
+    trap_limits: bool = True
+
+
+@dataclass(frozen=True)
+class Seed:
+    id: int
+    url: str
+    start_url: str  # where its redirects lead
+    options: Options = field(default_factory=Options)
+    added_at: float = 0
+    secret_headers: dict[str, str] = field(default_factory=dict, repr=False)
+
+    @cached_property
+    def start(self) -> str:
+        return urls.identity(self.start_url)
+
+    @cached_property
+    def folder(self) -> str:
+        return urls.folder(self.start_url) if self.options.scope == "folder" else "/"
+
+    @cached_property
+    def prefix(self) -> str:
+        """What the identities of its pages begin with, unless its scope is wider than a host."""
+        return urls.identity(urls.origin(self.start_url) + self.folder)
+
+    @property
+    def scope_in_words(self) -> str:
+        match self.options.scope:
+            case "folder" | "host":
+                return f"everything under {urls.origin(self.start_url)}{self.folder}"
+            case "domain":
+                return f"{urls.domain(self.start_url)} and its subdomains"
+            case "web":
+                return "the whole web"
+
+    def headers_for(self, url: str) -> dict[str, str]:
+        """Credentials go to the origin that they were given for, and to no other."""
+        return dict(self.secret_headers) if urls.origin(url) == urls.origin(self.url) else {}
+
+    def matches(self, url: str, glob: str) -> bool:
+        """A glob may describe the whole URL, its path, or the path below the seed's folder."""
+        target = urls.target(url)
+        forms = (url, url.partition("//")[2], target, target.removeprefix(self.folder))
+        return any(fnmatchcase(form, glob) for form in forms)
+
+    def boost(self, url: str) -> int:
+        """The priority of the last glob that matches."""
+        given = reversed(self.options.priorities)
+        return next((priority for glob, priority in given if self.matches(url, glob)), 0)

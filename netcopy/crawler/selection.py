@@ -1,0 +1,149 @@
+"""Which URLs are crawled, and under which seed."""
+
+from collections.abc import Iterable, Iterator
+from fnmatch import fnmatchcase
+from typing import NamedTuple
+
+from netcopy.crawler import traps
+from netcopy.crawler.records import Cause, Offer, Refusal, Role
+from netcopy.crawler.seed import Seed
+from netcopy.parse import urls
+from netcopy.settings import CrawlerSettings
+
+OUT_OF_SCOPE = Refusal(Cause.SCOPE, "it is outside the scope of every seed")
+REMOVED = Refusal(Cause.REMOVED, "it was removed; `netcopy add` brings it back")
+# The causes that a Selection gives. Only a change of seeds or settings lifts them.
+RULED_OUT = {Cause.REMOVED, Cause.SCOPE, Cause.FILTER, Cause.DEPTH, Cause.REPEATING_PATH}
+_LONGEST_URL_KEPT = 8192  # a longer one is not even listed as excluded
+
+
+class Removal(NamedTuple):
+    identity: str
+    whole_folder: bool
+    removed_at: float
+
+    def covers(self, identity: str) -> bool:
+        return identity == self.identity or (
+            self.whole_folder and identity.startswith(self.identity)
+        )
+
+
+class Selection:
+    """All seeds, removals and filters at one moment."""
+
+    def __init__(
+        self, settings: CrawlerSettings, seeds: Iterable[Seed], removals: Iterable[Removal] = ()
+    ) -> None:
+        self.settings = settings
+        self.seeds = {seed.id: seed for seed in seeds}
+        self._removals = list(removals)
+        self._extensions = tuple(
+            f".{each.lstrip('.').lower()}" for each in settings.skip_extensions
+        )
+        self._by_start: dict[str, Seed] = {}
+        self._by_prefix: dict[str, Seed] = {}
+        self._by_domain: dict[str, Seed] = {}
+        self._by_site: dict[str, Seed] = {}
+        self._named_sites: set[str] = set()
+        for seed in sorted(self.seeds.values(), key=lambda seed: seed.id):
+            self._by_start[seed.start] = self._by_start[urls.identity(seed.url)] = seed
+            self._by_prefix.setdefault(seed.prefix, seed)
+            self._by_site.setdefault(urls.site(seed.start_url), seed)
+            if seed.options.scope in ("domain", "web"):
+                self._by_domain.setdefault(urls.domain(seed.start_url), seed)
+            self._named_sites.add(urls.site(seed.url))
+            if urls.host(seed.start_url) == urls.host(seed.url):
+                self._named_sites.add(urls.site(seed.start_url))
+
+    def seed_for(self, url: str, via: int | None = None) -> Seed | None:
+        """The seed with the narrowest scope that covers a URL; `via` is the one that led to it."""
+        identity = urls.identity(url)
+        if seed := self._by_start.get(identity):
+            return seed
+        source = self.seeds.get(via or 0)
+        for prefix in _folders_upward(identity):
+            if seed := self._by_prefix.get(prefix):
+                return source if source and source.prefix == prefix else seed
+        if self._by_domain and (seed := self._by_domain.get(urls.domain(url))):
+            return seed
+        return source if source and source.options.scope == "web" else None
+
+    def seed_on_site(self, url: str) -> Seed | None:
+        return self._by_site.get(urls.site(url))
+
+    def is_named(self, url: str) -> bool:
+        """Whether the operator named this site, which lets it have a private address."""
+        return urls.site(url) in self._named_sites
+
+    def refusal(self, url: str, seed: Seed, depth: int, role: Role = "page") -> Refusal | None:
+        """Why a URL in a seed's scope is not to be fetched, if it is not."""
+        identity = urls.identity(url)
+        if any(r.removed_at > seed.added_at and r.covers(identity) for r in self._removals):
+            return REMOVED
+        if entry := self._blocklist_entry(url):
+            return Refusal(Cause.FILTER, f"it matches {entry} in crawler.blocklist")
+        if len(url) > (longest := self.settings.max_url_length):
+            reason = f"the URL is longer than {longest} characters (crawler.max_url_length)"
+            return Refusal(Cause.FILTER, reason)
+        if role != "page" or identity in self._by_start:
+            return None
+        if filtered := self._filtered(url, seed):
+            return Refusal(Cause.FILTER, filtered)
+        if (deepest := seed.options.max_depth) is not None and depth > deepest:
+            return Refusal(Cause.DEPTH, f"it is deeper than {deepest} links (--max-depth)")
+        return traps.repetition(url) if seed.options.trap_limits else None
+
+    def offer(self, url: str, via: int | None, depth: int) -> Offer | None:
+        """What the frontier should hear of a page that was found. None when it is out of scope."""
+        url = urls.without_noise(url, self.settings.drop_parameters)
+        seed = self.seed_for(url, via) if len(url) <= _LONGEST_URL_KEPT else None
+        return self.offer_under(seed, url, depth) if seed else None
+
+    def offer_under(self, seed: Seed, url: str, depth: int, role: Role = "page") -> Offer:
+        offer = Offer(
+            key=urls.key(url),
+            url=url,
+            origin=urls.origin(url),
+            host=urls.host(url),
+            site=urls.site(url),
+            domain=urls.domain(url),
+            role=role,
+            seed_id=seed.id,
+            depth=depth,
+            boost=seed.boost(url),
+        )
+        if refusal := self.refusal(url, seed, depth, role):
+            offer.cause, offer.reason = refusal
+        return offer
+
+    def _filtered(self, url: str, seed: Seed) -> str | None:
+        for glob in seed.options.exclude:
+            if seed.matches(url, glob):
+                return f"it matches --exclude {glob}"
+        if seed.options.include and not any(seed.matches(url, g) for g in seed.options.include):
+            return f"it matches no --include glob ({', '.join(seed.options.include)})"
+        if (path := urls.path(url).lower()).endswith(self._extensions):
+            return f"its extension .{path.rpartition('.')[2]} is in crawler.skip_extensions"
+        return None
+
+    def _blocklist_entry(self, url: str) -> str | None:
+        """An entry is a host or domain, the start of a URL, or a glob."""
+        for entry in self.settings.blocklist:
+            bare = entry.split("://", 1)[-1].removeprefix("www.")
+            host, whole = urls.host(url), urls.site(url) + urls.target(url)
+            if "*" in bare:
+                blocked = fnmatchcase(whole, bare) or fnmatchcase(host, bare.lower())
+            elif "/" in bare:
+                blocked = (urls.target(url) if bare[0] == "/" else whole).startswith(bare)
+            else:
+                blocked = bare.lower() == urls.site(url) or f".{host}".endswith(f".{bare.lower()}")
+            if blocked:
+                return entry
+        return None
+
+
+def _folders_upward(identity: str) -> Iterator[str]:
+    path = identity.partition("?")[0]
+    while "/" in path:
+        path = path.rpartition("/")[0]
+        yield f"{path}/"

@@ -1,0 +1,185 @@
+"""The one loop that every bot runs in: wake, work, show a heartbeat, reconnect, stop."""
+
+import contextlib
+import logging
+import os
+import select
+import signal
+import socket
+import time
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple, Protocol
+
+import psycopg
+from psycopg import sql
+
+from netcopy.errors import NetcopyError
+
+Connection = psycopg.Connection[Any]
+
+log = logging.getLogger(__name__)
+
+HEARTBEAT_SECONDS = 5.0
+_LONGEST_RECONNECT_WAIT = 5.0
+_ONCE_RECONNECT_SECONDS = 60.0
+# The server is away or turned the work back, and the same work may succeed later.
+_PASSING_ERRORS = (psycopg.OperationalError, psycopg.errors.IdleInTransactionSessionTimeout)
+
+# Signs of life need not survive a crash, so they do not wait for the disk.
+_REGISTER = """
+    WITH forgotten AS (DELETE FROM bot WHERE id NOT IN (SELECT id FROM running_bot)),
+    me AS (INSERT INTO bot (name, machine, pid) VALUES (%s, %s, %s) RETURNING id)
+    SELECT id, pg_advisory_lock(bot_locks(), id), set_config('synchronous_commit', 'off', true)
+    FROM me
+"""
+_BEAT = """
+    UPDATE bot SET heartbeat_at = now(), trouble = %s WHERE id = %s
+    RETURNING set_config('synchronous_commit', 'off', true)
+"""
+
+
+class Rest(NamedTuple):
+    """How long a bot may sleep unless it is woken, and whether all its due work is done."""
+
+    seconds: float = 0.0
+    done: bool = False
+
+
+class Bot(Protocol):
+    name: str
+    channel: str  # the NOTIFY channel that announces its work
+
+    def prepare(self, conn: Connection) -> None:
+        """Called on each new connection."""
+
+    def work(self, conn: Connection) -> Rest:
+        """Do one short round. A NetcopyError is a trouble that the operator must mend."""
+
+    def finish(self, conn: Connection | None) -> None:
+        """Hand back what is held. There is no connection when the database is away."""
+
+
+class Daemon:
+    """Runs a bot until SIGTERM or SIGINT or, with `once`, until its due work is done.
+
+    `orders` is a pipe from a supervisor: a byte on it turns `once` on, and its end means stop.
+    """
+
+    def __init__(self, *, once: bool, orders: int | None = None) -> None:
+        self.once = once
+        self.stopping = False
+        self.bot_id = 0
+        self._orders = orders
+        self._bell, self._button = socket.socketpair()
+        self._button.setblocking(False)
+        self._trouble: str | None = None
+        self._next_beat = 0.0
+
+    def wake(self) -> None:
+        """Cut the rest short. Any thread may call this."""
+        with contextlib.suppress(OSError):  # rung already, or the run is over
+            self._button.send(b".")
+
+    def stop(self, *_: object) -> None:
+        self.stopping = True
+        self.wake()
+
+    def run(self, bot: Bot, conn: Connection, reconnect: Callable[[], Connection]) -> None:
+        with self._bell, self._button, self._stopping_on_signals():
+            while True:
+                try:
+                    with contextlib.closing(conn):
+                        self._serve(bot, conn)
+                    return
+                except _PASSING_ERRORS as error:
+                    log.warning("Lost the database (%s); reconnecting", _first_line(error))
+                if (again := self._reconnect(reconnect)) is None:
+                    bot.finish(None)
+                    if self.stopping:
+                        return
+                    raise NetcopyError("the database did not come back within a minute")
+                conn = again
+
+    def _serve(self, bot: Bot, conn: Connection) -> None:
+        conn.execute(sql.SQL("LISTEN {}").format(sql.Identifier(bot.channel)))
+        me = (bot.name, socket.gethostname(), os.getpid())
+        self.bot_id = conn.execute(_REGISTER, me).fetchall()[0][0]
+        bot.prepare(conn)
+        try:
+            while not self.stopping:
+                last_round = self.once
+                rest = self._round(bot, conn)
+                if last_round and rest.done:
+                    break
+                self._rest(conn, min(rest.seconds, HEARTBEAT_SECONDS))
+        except NetcopyError:
+            bot.finish(conn)
+            raise
+        bot.finish(conn)
+
+    def _round(self, bot: Bot, conn: Connection) -> Rest:
+        trouble = None
+        try:
+            rest = bot.work(conn)
+        except NetcopyError as error:
+            if self.once:
+                raise
+            trouble, rest = str(error), Rest(HEARTBEAT_SECONDS)
+        if trouble != self._trouble:
+            log.warning("%s", f"Paused: {trouble}" if trouble else "Resumed")
+            self._trouble, self._next_beat = trouble, 0.0
+        if time.monotonic() >= self._next_beat:
+            conn.execute(_BEAT, (trouble, self.bot_id))
+            self._next_beat = time.monotonic() + HEARTBEAT_SECONDS
+        return rest
+
+    def _rest(self, conn: Connection, seconds: float) -> None:
+        # Notifications that came in during the work have left the socket already.
+        senders = [note.pid for note in conn.notifies(timeout=0)]
+        announced = any(pid != conn.info.backend_pid for pid in senders)
+        if self._sleep(0 if announced else seconds, conn.fileno()):
+            list(conn.notifies(timeout=0))
+
+    def _sleep(self, seconds: float, database: int | None = None) -> bool:
+        """Returns whether the database has something to say."""
+        poll = select.poll()
+        for descriptor in (self._bell.fileno(), self._orders, database):
+            if descriptor is not None:
+                poll.register(descriptor, select.POLLIN)
+        ready = dict(poll.poll(max(seconds, 0) * 1000))
+        if self._bell.fileno() in ready:
+            self._bell.recv(4096)
+        if self._orders is not None and self._orders in ready:
+            if os.read(self._orders, 1):
+                self.once = True
+            else:
+                self._orders, self.stopping = None, True
+        return database in ready
+
+    def _reconnect(self, reconnect: Callable[[], Connection]) -> Connection | None:
+        give_up_at = time.monotonic() + _ONCE_RECONNECT_SECONDS
+        wait = 0.1
+        while not (self.once and time.monotonic() > give_up_at):
+            self._sleep(wait)
+            with contextlib.suppress(psycopg.OperationalError):
+                return reconnect()  # even when stopping, to hand back what is held
+            if self.stopping:
+                break
+            wait = min(wait * 2, _LONGEST_RECONNECT_WAIT)
+        return None
+
+    @contextlib.contextmanager
+    def _stopping_on_signals(self) -> Iterator[None]:
+        before = {each: signal.signal(each, self.stop) for each in (signal.SIGTERM, signal.SIGINT)}
+        # A signal can land on another thread, and would leave this one asleep.
+        signal.set_wakeup_fd(self._button.fileno(), warn_on_full_buffer=False)
+        try:
+            yield
+        finally:
+            signal.set_wakeup_fd(-1)
+            for each, handler in before.items():
+                signal.signal(each, handler)
+
+
+def _first_line(error: Exception) -> str:
+    return str(error).partition("\n")[0]

@@ -1,0 +1,95 @@
+"""The indexer's round: a batch of pages if any wait, then whatever settling is due."""
+
+import time
+
+from netcopy.daemon import Daemon, Rest
+from netcopy.db import Connection, Queries
+from netcopy.indexer import arrays, changes, postings, rebuilding, templates, votes, writing
+from netcopy.indexer.reading import BatchReader, Job
+from netcopy.settings import Settings
+from netcopy.store import Store, StoreError
+
+_queries = Queries.beside(__file__)
+
+_RANKING_SHARE = 0.1  # of the time, at most, goes to counting votes while pages keep coming
+_LEAST_RANKING_GAP = 2.0
+
+
+class Indexer:
+    name = "indexer"
+    channel = "ready_to_parse"
+
+    def __init__(self, settings: Settings, daemon: Daemon) -> None:
+        self._settings = settings
+        self._daemon = daemon
+        self._store = Store(settings)
+        self._reader: BatchReader | None = None
+        self._generation: int | None = None
+
+    def prepare(self, conn: Connection) -> None:
+        arrays.register(conn)
+        conn.execute("SET work_mem = '32MB'")
+        rebuilding.follow_recipe(conn, self._settings)
+        self._reader = None
+
+    def work(self, conn: Connection) -> Rest:
+        indexed = self._index_batch(conn)
+        outlook = conn.execute(_queries.outlook).fetchall()[0]
+        last_pages_done = self._daemon.once and not outlook.pages_wait
+        rank = outlook.ranking_waits and (last_pages_done or outlook.rank_in <= 0)
+        if indexed or rank or last_pages_done:
+            settled = self._settle(conn, rank=rank, finally_=last_pages_done)
+            if settled is None:
+                return Rest(0 if indexed else 0.1)
+            if indexed or settled:
+                return Rest()
+        if outlook.pages_wait:  # in another indexer's hands, and ours if that one dies
+            return Rest(0.1 if self._daemon.once else 1)
+        return Rest(outlook.rank_in if outlook.ranking_waits else 60, done=last_pages_done)
+
+    def finish(self, conn: Connection | None) -> None:
+        if conn:
+            conn.execute(_queries.release, (self._daemon.bot_id,))
+
+    def _index_batch(self, conn: Connection) -> bool:
+        me, limits = self._daemon.bot_id, self._settings.indexer
+        wanted = {"me": me, "pages": limits.batch_pages, "bytes": limits.batch_bytes}
+        claims = sorted(conn.execute(_queries.claim, wanted).fetchall())
+        if not claims:
+            return False
+        generation = claims[0].generation
+        if self._reader is None or generation != self._generation:
+            self._reader = BatchReader(conn, self._store, self._settings)
+            self._generation = generation
+        by_page = {row.page_id: Job(*row[1:6]) for row in claims}
+        jobs = list(by_page.values())
+        try:
+            documents = self._reader.read(jobs)
+            readable = [each.job.page_id for each in documents if each.verdict != "failed"]
+            changes.classify_versions(
+                conn, self._store, readable, self._settings.revisit.major_change
+            )
+        except StoreError:
+            self.finish(conn)
+            raise
+        with conn.transaction():
+            writing.lock(conn)
+            # A rebuild that began meanwhile has voided our word ids, and queued the pages anew.
+            if conn.execute(_queries.generation).fetchall()[0].generation == generation:
+                writing.write(conn, self._settings, me, [row.id for row in claims], jobs, documents)
+        return True
+
+    def _settle(self, conn: Connection, *, rank: bool, finally_: bool) -> bool | None:
+        """Whether there was anything to do; None when another indexer is at it."""
+        if not conn.execute(_queries.try_settling).fetchall()[0][0]:
+            return None
+        if rank:
+            started = time.monotonic()
+            requests = conn.execute(_queries.ranking_requests).fetchall()[0][0]
+            templates.settle(conn, finally_=finally_)
+            votes.count(conn, self._settings.ranking)
+            gap = max((time.monotonic() - started) / _RANKING_SHARE, _LEAST_RANKING_GAP)
+            conn.execute(_queries.note_ranking, (requests, gap))
+        merged = postings.merge_some(conn)
+        conn.execute(_queries.stop_settling)
+        return rank or merged

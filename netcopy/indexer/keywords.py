@@ -1,0 +1,165 @@
+"""How much each word of a page weighs, and its tier. docs/ranking.md has the rules."""
+
+import math
+import re
+from dataclasses import dataclass
+from enum import IntEnum
+from urllib.parse import unquote
+
+import numpy as np
+
+from netcopy.indexer.arrays import Flags, Floats, Ints
+from netcopy.indexer.layout import Layout, Place
+from netcopy.indexer.lexicon import Entries
+from netcopy.parse import urls, words
+from netcopy.settings import RankingSettings
+
+_PART_WEIGHT = 0.5  # of `join` in `os.path.join`
+_ASIDE_WEIGHT = 0.15  # of a word in a menu or a list of links,
+_MOST_ASIDE = 0.4  # and of all its mentions there
+_UNCONFIRMED_URL_WEIGHT = 0.5
+_CONFIRMING_SHARE = 0.25  # as together() in schema.sql
+_BLOCK_GAP = 3  # word numbers left free between blocks, so that no phrase spans two
+_FILE_NAME_NOISE = re.compile(r"(/(index|default))?\.(x?html?|s?html|php|aspx?|jsp|pdf|txt|md)$")
+
+
+class Tier(IntEnum):
+    SUPPORTIVE = 0
+    PRIMARY = 1
+    SECONDARY = 2
+    SPAM = 3
+
+
+@dataclass
+class Keywords:
+    """Arrays that run parallel to the page's terms, in rising order."""
+
+    terms: Ints
+    words: Ints
+    mentions: Floats
+    prominence: Floats
+    tiers: Ints
+    position_ends: Ints
+    positions: Ints
+    passage_starts: Ints
+    length: float
+
+
+def url_tokens(url: str) -> list[str]:
+    """The words that someone chose for a URL: not its suffix, extension or parameter names."""
+    host = urls.host(url).removeprefix("www.")
+    if urls.is_address(host):
+        host = ""
+    elif "." in (domain := urls.domain(url)):
+        host = host.removesuffix(domain[domain.index(".") :])
+    path, _, query = urls.target(url).partition("?")
+    values = re.sub(r"[^&;=]*=|\+", " ", query)
+    text = unquote(f"{host.replace('.', ' ')} {_FILE_NAME_NOISE.sub('', path)} {values}")
+    return words.tokens(text)
+
+
+def separate_words(tokens: list[str]) -> list[str]:
+    """Dots and underscores part a URL's words just as hyphens do."""
+    return [word for token in tokens for word in re.split("[._]", token) if word]
+
+
+def count(entries: Entries) -> int:
+    """How many whole tokens are keywords."""
+    return int(np.sum(~entries.is_part & ~entries.supportive))
+
+
+def spam_line(length: int, share: float) -> float:
+    """The mentions beyond which a word is over-present. A short text has more room."""
+    return max(length * (share + 0.3 * math.exp(-length / 150)), 4)
+
+
+def weigh(
+    layout: Layout, text: Entries, bold: Entries, url: Entries, settings: RankingSettings
+) -> Keywords:
+    sizes = np.array([passage.size for passage in layout.passages], np.int64)
+    gaps = np.array([0 if p.continues else _BLOCK_GAP for p in layout.passages], np.int64)
+    token_place = np.repeat(np.array([p.place for p in layout.passages], np.int8), sizes)
+    token_number = np.arange(len(token_place)) + np.repeat(np.cumsum(gaps), sizes)
+    place = token_place[text.token]
+
+    all_terms = np.concatenate((text.term, url.term))
+    terms, first, owner = np.unique(all_terms, return_index=True, return_inverse=True)
+    tally = _Tally(terms, owner[: len(text.term)])
+    supportive = np.concatenate((text.supportive, url.supportive))[first]
+    wholeness = np.where(text.is_part, _PART_WEIGHT, 1.0)
+
+    own = (place > Place.TITLE) & (place <= Place.PROSE)
+    times = tally.sum(own & ~text.is_part)
+    length = int(times.sum())
+    line = spam_line(length, settings.spam_share)
+    trust = _trust(times / line, supportive)
+
+    body_start = np.searchsorted(token_place >= Place.PROSE, True)
+    earliness = 0.9 + 0.3 / (1 + np.maximum(text.token - body_start, 0) / 100)
+    emphasis = np.zeros(len(Place))
+    emphasis[[Place.PROSE, Place.MINOR_HEADING]] = 1, settings.bold_weight
+    mentions = tally.sum(wholeness * earliness * emphasis[place])
+    mentions += (settings.bold_weight - 1) * tally.sum_of(bold)
+    mentions *= np.minimum(1, line / np.maximum(times, 1))
+    mentions += np.minimum(
+        _ASIDE_WEIGHT * tally.sum(wholeness * (place > Place.PROSE)), _MOST_ASIDE
+    )
+
+    in_url = np.minimum(tally.sum_of(url), 1)
+    confirmed = tally.sum(place <= Place.PROSE) > 0
+    mentions += _UNCONFIRMED_URL_WEIGHT * in_url * ~confirmed
+    top, third = settings.top_weight, settings.third_weight
+    sources = [top * in_url * confirmed] + [
+        weight * tally.max(wholeness, place == where)
+        for where, weight in enumerate((top, top, settings.second_weight, third, third))
+    ]
+    strongest = np.max(sources, axis=0)
+    prominence = strongest + _CONFIRMING_SHARE * (np.sum(sources, axis=0) - strongest)
+
+    tiers = np.full(len(terms), Tier.SECONDARY, np.uint8)
+    frequent = times >= max(settings.primary_share * length, 1)
+    tiers[frequent | (np.sum(sources[:-1], axis=0) > 0)] = Tier.PRIMARY
+    tiers[times > line] = Tier.SPAM
+    tiers[supportive] = Tier.SUPPORTIVE
+
+    by_term = np.argsort(tally.owner, kind="stable")
+    keywords = ~text.supportive & ~text.is_part
+    return Keywords(
+        terms=terms,
+        words=np.concatenate((text.word, url.word))[first],
+        mentions=trust * mentions + (1 - trust),
+        prominence=trust * prominence,
+        tiers=tiers,
+        position_ends=np.append(0, np.cumsum(np.bincount(tally.owner, minlength=len(terms)))),
+        positions=(2 * token_number[text.token] + text.is_part)[by_term],
+        passage_starts=token_number[np.cumsum(sizes) - sizes],
+        length=float(np.sum(keywords * np.where(place <= Place.PROSE, 1, _ASIDE_WEIGHT))),
+    )
+
+
+def _trust(overshoot: Floats, supportive: Flags) -> Floats:
+    """1 up to a little past the spam line, falling to 0, at which a word is a single mention."""
+    return np.where(supportive, 1, np.interp(overshoot, (1.2, 1.7), (1, 0)))
+
+
+@dataclass
+class _Tally:
+    """Adds up, for each term, values that belong to the entries of the page's text."""
+
+    terms: Ints
+    owner: Ints
+
+    def sum(self, values: Floats | Flags) -> Floats:
+        return np.bincount(self.owner, values, len(self.terms)).astype(float)
+
+    def max(self, values: Floats, chosen: Flags) -> Floats:
+        greatest = np.zeros(len(self.terms))
+        np.maximum.at(greatest, self.owner[chosen], values[chosen])
+        return greatest
+
+    def sum_of(self, other: Entries) -> Floats:
+        """How often other entries hold each term."""
+        held = np.isin(other.term, self.terms)
+        owner = np.searchsorted(self.terms, other.term[held])
+        weights = np.where(other.is_part[held], _PART_WEIGHT, 1.0)
+        return np.bincount(owner, weights, len(self.terms)).astype(float)

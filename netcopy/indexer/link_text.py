@@ -1,0 +1,38 @@
+"""The words with which a link describes its target."""
+
+import re
+
+import numpy as np
+
+from netcopy.indexer.arrays import Ints
+from netcopy.indexer.lexicon import Entries
+from netcopy.parse import words
+from netcopy.parse.page import Link
+
+_SAYS_NOTHING = re.compile(
+    r"""(?ix) \W* (?: (?: go | back | return | skip | jump ) \s (?: back \s )? (?: to \s )? (?: the \s )? )?
+    (?: next | prev | previous | up | home | homepage | back | top | first | last | older | newer | main
+      | index | contents? | table \s of \s contents | start | source | src | edit | permalink | link | \d{1,4}
+      | (?: (?: click | see | read | learn | view | show | find \s out ) \s )? (?: here | more | this | details )
+      | continue (?: \s reading )?
+      | weiter | zurück | nach \s oben | startseite | suivant | précédent | accueil
+      | siguiente | anterior | inicio | 次へ | 戻る | 下一页 | 上一页 | далее | назад )
+    (?: \s (?: page | chapter | section | topic | posts? | article | link ) )? \W*"""
+)
+_MOST_WORDS = 40
+
+
+def describing_tokens(link: Link) -> list[str]:
+    texts = (text for text in link.descriptions if not _SAYS_NOTHING.fullmatch(text))
+    return words.tokens(" ".join(text for text in texts if "://" not in text))[:_MOST_WORDS]
+
+
+def words_by_link(entries: Entries, token_counts: list[int]) -> list[Ints]:
+    """Each link's keywords, one for each term. The entries are those of all links in a row."""
+    link = np.repeat(np.arange(len(token_counts)), token_counts)[entries.token]
+    keyword = ~entries.supportive
+    link, term, word = link[keyword], entries.term[keyword], entries.word[keyword]
+    _, first = np.unique(link.astype(np.int64) << 32 | term, return_index=True)
+    bounds = np.searchsorted(link[first], np.arange(len(token_counts) + 1)).tolist()
+    chosen = word[first]
+    return [chosen[start:end] for start, end in zip(bounds, bounds[1:], strict=False)]

@@ -1,0 +1,69 @@
+"""Writes each batch's postings as a segment of blocks, and merges segments of like size."""
+
+import math
+from collections import defaultdict
+from collections.abc import Mapping
+
+import numpy as np
+
+from netcopy.db import Connection, Queries
+from netcopy.indexer.arrays import Ints, group_starts
+from netcopy.indexer.keywords import Keywords
+
+_queries = Queries.beside(__file__)
+
+_BLOCK = 64
+_FAN_IN = 8
+_SMALL_SEGMENT = 4000  # postings; smaller segments are all of one size for merging
+
+
+def impacts(keywords: Keywords, usual_length: float) -> Ints:
+    """`term_score()` of schema.sql in thousandths, with the lengths known so far."""
+    weight = keywords.mentions + keywords.prominence
+    dilution = 0.25 + 0.75 * keywords.length / usual_length
+    score = weight / (weight + 2 * dilution) + 0.2 * keywords.prominence / (keywords.prominence + 4)
+    return np.ceil(1000 * score).astype(np.int16)
+
+
+def new_segment(conn: Connection, postings: int) -> int:
+    return int(conn.execute(_queries.new_segment, (postings,)).fetchall()[0].id)
+
+
+def write(
+    conn: Connection, segment: int, by_id: Mapping[int, Keywords], usual_length: float
+) -> None:
+    terms = np.concatenate([each.terms for each in by_id.values()])
+    scores = np.concatenate([impacts(each, usual_length) for each in by_id.values()])
+    documents = np.repeat(list(by_id), [len(each.terms) for each in by_id.values()])
+    order = np.lexsort((-scores, terms))
+    terms = terms[order]
+    starts = group_starts(terms)
+    rank = np.arange(len(terms)) - np.repeat(starts, np.diff(starts, append=len(terms)))
+    firsts = np.flatnonzero(rank % _BLOCK == 0)
+    arguments = {
+        "segment": segment,
+        "terms": terms[firsts].astype(np.int32),
+        "firsts": (firsts + 1).astype(np.int32),
+        "lasts": np.append(firsts, len(terms))[1:].astype(np.int32),
+        "documents": documents[order].astype(np.int32),
+        "impacts": scores[order],
+    }
+    conn.execute(_queries.write_blocks, arguments)
+
+
+def merge_some(conn: Connection) -> bool:
+    """Make one merge, if one is due. Each posting is rewritten once for each eightfold growth."""
+    segments = conn.execute(_queries.segments).fetchall()
+    if conn.execute(_queries.mostly_dead).fetchall()[0][0]:
+        conn.execute(_queries.merge, {"segments": [segment.id for segment in segments]})
+        conn.execute(_queries.forget_dead)
+        return True
+    by_size = defaultdict(list)
+    for segment in segments:
+        size = math.log(max(segment.postings / _SMALL_SEGMENT, 1), _FAN_IN)
+        by_size[int(size)].append(segment.id)
+    for _, alike in sorted(by_size.items()):
+        if len(alike) >= _FAN_IN:
+            conn.execute(_queries.merge, {"segments": alike[: 8 * _FAN_IN]})
+            return True
+    return False

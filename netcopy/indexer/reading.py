@@ -1,0 +1,175 @@
+"""From a batch of stored pages to documents that are ready to write. One bad page costs only itself."""
+
+import contextlib
+import logging
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Literal, NamedTuple
+
+from netcopy.db import Connection
+from netcopy.indexer import keywords, layout, link_text, templates
+from netcopy.indexer.arrays import Ints
+from netcopy.indexer.keywords import Keywords
+from netcopy.indexer.languages import Languages
+from netcopy.indexer.layout import Layout
+from netcopy.indexer.lexicon import Lexicon
+from netcopy.indexer.likeness import Likeness, sketch_page
+from netcopy.parse import reader
+from netcopy.parse.page import Page, UnreadableError
+from netcopy.settings import Settings
+from netcopy.store import DamagedError, Store
+from netcopy.store.versions import Version, read_version
+
+log = logging.getLogger(__name__)
+
+_MOST_ATTEMPTS = 6
+
+
+class Job(NamedTuple):
+    """A claimed page. It has no version when it is to leave the index."""
+
+    page_id: int
+    site_id: int
+    url: str
+    version_id: int | None
+    attempts: int
+
+
+class Analysis(NamedTuple):
+    layout: Layout
+    keywords: Keywords
+    likeness: Likeness
+
+
+@dataclass
+class Document:
+    job: Job
+    verdict: Literal["indexed", "excluded", "failed"] = "indexed"
+    reason: str | None = None
+    page: Page = field(default_factory=lambda: Page("", []))
+    language: str | None = None
+    stemmed_as: str = "en"
+    heading: int = 0
+    blocks: set[int] = field(default_factory=set)
+    muted: set[int] = field(default_factory=set)
+    analysis: Analysis | None = None
+    link_words: list[Ints] = field(default_factory=list)
+
+    def fail(self, reason: str) -> None:
+        self.verdict, self.reason = "failed", f"it could not be read: {reason}"
+        self.page, self.analysis, self.link_words = Page("", []), None, []
+
+
+class _Numbered(NamedTuple):
+    layout: Layout
+    text: Ints
+    bold: Ints
+    url: Ints
+    url_words: Ints
+    links: Ints
+    link_sizes: list[int]
+
+
+class BatchReader:
+    """Good for one connection and one generation of the index."""
+
+    def __init__(self, conn: Connection, store: Store, settings: Settings) -> None:
+        self._conn = conn
+        self._store = store
+        self._ranking = settings.ranking
+        self._languages = Languages(conn)
+        self._lexicon = Lexicon()
+
+    def read(self, jobs: Sequence[Job]) -> list[Document]:
+        if self._lexicon.is_full:
+            self._lexicon = Lexicon()
+        documents = [self._parse(job, job.version_id) for job in jobs if job.version_id]
+        samples = defaultdict(list)
+        for document in documents:
+            if document.verdict == "indexed":
+                samples[document.job.site_id].append((document.heading, document.blocks))
+        template = templates.for_batch(self._conn, samples)
+
+        numbered = []
+        for document in documents:
+            document.muted = document.blocks & template.get(document.job.site_id, set())
+            with _costing_only(document):
+                numbered.append((document, self._number(document)))
+        self._lexicon.learn(self._conn)
+        for document, tokens in numbered:
+            with _costing_only(document):
+                self._weigh(document, tokens)
+        return documents
+
+    def _parse(self, job: Job, version_id: int) -> Document:
+        document = Document(job)
+        if job.attempts > _MOST_ATTEMPTS:
+            document.fail(f"the indexer died or hung on it {_MOST_ATTEMPTS} times")
+            return document
+        try:
+            version = read_version(self._conn, self._store, version_id)
+        except DamagedError as error:
+            document.fail(str(error))
+            return document
+        with _costing_only(document):
+            _read_page(document, version)
+        if document.verdict != "failed":
+            document.language = self._languages.of(document.page)
+            document.stemmed_as = self._languages.stemmer_for(document.language)
+        return document
+
+    def _number(self, document: Document) -> _Numbered:
+        page = document.page
+        laid_out, text, bold = layout.lay_out(page, document.muted)
+        url = keywords.url_tokens(document.job.url)
+        links = [link_text.describing_tokens(link) for link in page.links]
+        number = partial(self._lexicon.number, document.stemmed_as)
+        return _Numbered(
+            laid_out,
+            text=number(text),
+            bold=number(bold),
+            url=number(url),
+            url_words=number(keywords.separate_words(url)),
+            links=number([token for each in links for token in each]),
+            link_sizes=[len(each) for each in links],
+        )
+
+    def _weigh(self, document: Document, tokens: _Numbered) -> None:
+        entries = self._lexicon.entries
+        document.link_words = link_text.words_by_link(entries(tokens.links), tokens.link_sizes)
+        if document.verdict == "indexed":
+            spam = keywords.count(entries(tokens.url_words)) > self._ranking.max_url_keywords
+            url = entries(tokens.url[:0] if spam else tokens.url)
+            text, bold = entries(tokens.text), entries(tokens.bold)
+            document.analysis = Analysis(
+                tokens.layout,
+                keywords.weigh(tokens.layout, text, bold, url, self._ranking),
+                sketch_page(tokens.layout, self._lexicon.checksums(tokens.text)),
+            )
+
+
+def _read_page(document: Document, version: Version) -> None:
+    page = document.page = reader.read(document.job.url, version.body, version.headers)
+    if page.directives.noindex:
+        document.verdict, document.reason = "excluded", "it asks not to be indexed (noindex)"
+        page.title, page.blocks = "", []  # its links still count
+    for block in page.blocks:
+        if not block.text.isascii():  # so that a snippet's letters are those of the lexicon
+            block.text = unicodedata.normalize("NFC", block.text)
+    first_heading = next((block.text for block in page.blocks if block.heading == 1), "")
+    document.heading = layout.checksum(f"{page.title}\n{first_heading}")
+    document.blocks = layout.repeatable_blocks(page)
+
+
+@contextlib.contextmanager
+def _costing_only(document: Document) -> Iterator[None]:
+    try:
+        yield
+    except UnreadableError as error:
+        document.fail(str(error))
+    except Exception as error:  # a fault of ours must not hold up the batch for ever
+        log.exception("Could not index %s", document.job.url)
+        document.fail(f"{type(error).__name__}; the indexer's log has more")

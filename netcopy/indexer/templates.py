@@ -1,0 +1,48 @@
+"""Finds the text that a site repeats on many pages without marking it as navigation."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+
+from netcopy.db import Connection, Queries
+
+_queries = Queries.beside(__file__)
+
+_SAMPLE = 200
+_ENOUGH_PAGES = 50  # a template from this many is kept until the site is settled
+_LEAST_PAGES = 3
+_LEAST_SHARE = 0.3
+
+Sample = tuple[int, Collection[int]]  # checksums of a page's heading, and of its blocks
+
+
+def find(pages: Iterable[Sample]) -> list[int]:
+    """Pages with one heading count once, or an article with many copies would be a template."""
+    by_heading: defaultdict[int, set[int]] = defaultdict(set)
+    for heading, blocks in pages:
+        by_heading[heading].update(blocks)
+    counts = Counter(block for blocks in by_heading.values() for block in blocks)
+    least = max(_LEAST_PAGES, _LEAST_SHARE * len(by_heading))
+    return sorted(block for block, count in counts.items() if count >= least)
+
+
+def for_batch(conn: Connection, batch: Mapping[int, Sequence[Sample]]) -> dict[int, set[int]]:
+    """Each site's template. A new site's is taken from the batch, which saves reading it twice."""
+    stored = {row.site_id: row for row in conn.execute(_queries.stored, (list(batch),))}
+    templates = {}
+    for site, pages in batch.items():
+        known = stored.get(site)
+        if known and known.pages >= min(len(pages), _ENOUGH_PAGES):
+            templates[site] = set(known.blocks)
+        else:
+            blocks = find(pages)
+            conn.execute(_queries.save, {"site": site, "blocks": blocks, "pages": len(pages)})
+            templates[site] = set(blocks)
+    return templates
+
+
+def settle(conn: Connection, *, finally_: bool) -> None:
+    for site, newest, pages in conn.execute(_queries.unsettled, {"finally": finally_}).fetchall():
+        blocks = find(conn.execute(_queries.sample, (site, _SAMPLE), binary=True))
+        arguments = {"site": site, "blocks": blocks, "pages": pages, "newest": newest}
+        conn.execute(_queries.save, arguments)
+        conn.execute(_queries.reread, arguments)

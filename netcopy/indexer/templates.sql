@@ -1,0 +1,39 @@
+-- name: stored
+SELECT site_id, blocks, pages FROM template WHERE site_id = ANY (%s::bigint[])
+
+-- name: save
+INSERT INTO template (site_id, blocks, pages) VALUES (%(site)s, %(blocks)s::integer[], %(pages)s)
+ON CONFLICT (site_id) DO UPDATE SET
+    blocks = excluded.blocks,
+    pages = excluded.pages,
+    checked_through = CASE WHEN template.blocks = excluded.blocks THEN template.checked_through ELSE 0 END
+
+-- name: unsettled
+-- Sites with documents that their template has not met. While a site's crawl goes on, it waits
+-- until it has doubled, since each change of template has pages read again.
+SELECT site_id, newest, documents FROM (
+    SELECT site_id, max(id) AS newest, count(*) AS documents FROM document
+    WHERE verdict = 'indexed' GROUP BY site_id
+) site LEFT JOIN template USING (site_id)
+WHERE (newest > coalesce(checked_through, 0) OR documents <> pages) AND (
+    %(finally)s OR documents >= 2 * coalesce(pages, 0) OR NOT EXISTS (
+        SELECT FROM host JOIN lane ON host_id = host.id
+        WHERE host.site_id = site.site_id AND band <> revisit_band()))
+
+-- name: sample
+-- The same pages whatever the order of the crawl.
+SELECT heading, blocks FROM (
+    SELECT document.id FROM document JOIN page ON page.id = page_id
+    WHERE document.site_id = %s AND verdict = 'indexed' ORDER BY key LIMIT %s
+) chosen JOIN likeness ON document_id = id
+
+-- name: reread
+-- Queues the pages that were weighed with another template than the site now has.
+WITH stale AS (
+    INSERT INTO ready_to_parse (page_id)
+    SELECT page_id FROM template JOIN document USING (site_id) JOIN likeness ON document_id = id
+    WHERE site_id = %(site)s AND id > checked_through AND id <= %(newest)s AND (
+        NOT muted <@ template.blocks
+        OR likeness.blocks && ARRAY(SELECT unnest(template.blocks) EXCEPT SELECT unnest(muted)))
+    ORDER BY page_id)
+UPDATE template SET checked_through = %(newest)s WHERE site_id = %(site)s

@@ -1,0 +1,158 @@
+"""Replaces a batch of pages in the index, in one transaction."""
+
+from bisect import bisect_left
+from collections.abc import Iterable, Sequence
+from typing import Any, LiteralString
+
+import msgspec
+import numpy as np
+
+from netcopy.db import Connection, Queries
+from netcopy.indexer import folding, postings
+from netcopy.indexer.arrays import Floats, Ints
+from netcopy.indexer.layout import Place
+from netcopy.indexer.reading import Analysis, Document, Job
+from netcopy.parse import urls
+from netcopy.settings import Settings
+
+_queries = Queries.beside(__file__)
+
+_NAME_WEIGHTS = {
+    Place.TITLE: 100,
+    Place.H1: 100,
+    Place.H2: 70,
+    Place.DEFINED: 70,
+    Place.H3: 55,
+    Place.MINOR_HEADING: 45,
+}
+_LONGEST_LINK = 8192
+
+
+def lock(conn: Connection) -> None:
+    """Become the index's only writer until the transaction ends."""
+    conn.execute(_queries.begin)
+
+
+def write(
+    conn: Connection,
+    settings: Settings,
+    bot_id: int,
+    claim_ids: Sequence[int],
+    jobs: Sequence[Job],
+    documents: Sequence[Document],
+) -> None:
+    """Needs the `lock`. A page that has changed since it was claimed is queued again already."""
+    current = dict(conn.execute(_queries.take_claims, (claim_ids, bot_id)).fetchall())
+    pages = {j.page_id for j in jobs if j.page_id in current and current[j.page_id] == j.version_id}
+    documents = [each for each in documents if each.job.page_id in pages]
+    size = sum(len(each.analysis.keywords.terms) for each in documents if each.analysis)
+    segment = postings.new_segment(conn, size)
+    conn.execute(_queries.remove_documents, {"pages": list(pages), "segment": segment})
+    released = folding.release_copies(conn, list(pages))
+
+    rows = msgspec.json.encode([_document_row(each) for each in documents]).decode()
+    ids = dict(conn.execute(_queries.add_documents, (rows,)).fetchall())
+    indexed = [(ids[d.job.page_id], d, d.analysis) for d in documents if d.analysis]
+    _copy(conn, "vocabulary", (_vocabulary_row(number, a) for number, _, a in indexed))
+    _copy(conn, "content", (_content_row(*each) for each in indexed))
+    _copy(conn, "likeness", (_likeness_row(*each) for each in indexed))
+    _copy(conn, "link", (row for each in documents for row in _link_rows(each)))
+    if indexed:
+        usual_length = conn.execute(_queries.usual_length).fetchall()[0][0]
+        postings.write(conn, segment, {n: a.keywords for n, _, a in indexed}, usual_length)
+    newcomers = released + [number for number, _, _ in indexed]
+    folding.place(conn, newcomers, settings.indexer.duplicate_likeness)
+    conn.execute(_queries.ask_for_ranking)
+
+
+def _copy(conn: Connection, table: LiteralString, rows: Iterable[tuple[Any, ...]]) -> None:
+    with conn.cursor().copy(f"COPY {table} FROM STDIN (FORMAT binary)") as copy:
+        for row in rows:
+            copy.write_row(row)
+
+
+def _document_row(document: Document) -> dict[str, object]:
+    page = document.page
+    return {
+        "page_id": document.job.page_id,
+        "version_id": document.job.version_id,
+        "site_id": document.job.site_id,
+        "verdict": document.verdict,
+        "reason": document.reason,
+        "title": page.title or (document.job.url if document.analysis else None),
+        "language": document.language,
+        "stemmed_as": document.stemmed_as,
+        "length": document.analysis and document.analysis.keywords.length,
+        "links": len({urls.identity(link.url) for link in page.links}),
+        "canonical_key": urls.key(page.canonical) if page.canonical and document.analysis else None,
+    }
+
+
+def _vocabulary_row(number: int, analysis: Analysis) -> tuple[Any, ...]:
+    keywords = analysis.keywords
+    return (
+        np.int32(number),
+        _int4(keywords.terms),
+        _int4(keywords.words),
+        _in_64ths(keywords.mentions),
+        _in_64ths(keywords.prominence),
+        keywords.tiers.tobytes(),
+    )
+
+
+def _content_row(number: int, document: Document, analysis: Analysis) -> tuple[Any, ...]:
+    layout, keywords = analysis.layout, analysis.keywords
+    places = [passage.place for passage in layout.passages]
+    starts = [*keywords.passage_starts.tolist(), 2**30]
+    names = layout.passages[: bisect_left(places, Place.PROSE)]
+    # Passages after the prose are kept only when they are all that the page has to show.
+    prose_end = bisect_left(places, Place.LINK_LIST)
+    kept = layout.passages[: max(prose_end, 0 if layout.lead is None else layout.lead + 1)]
+    return (
+        np.int32(number),
+        document.page.text,
+        _int4(keywords.position_ends),
+        _int4(keywords.positions),
+        np.int32(starts[places.count(Place.TITLE)]),
+        np.int32(starts[prose_end]),
+        _int4(starts[: len(kept)]),
+        _int4([passage.offset for passage in kept]),
+        np.array([passage.snippet_length for passage in kept], np.int16),
+        np.array([_NAME_WEIGHTS[name.place] for name in names], np.int16),
+        np.array([name.name_span for name in names], np.int16),
+        np.array([name.name_size for name in names], np.int16),
+        None if layout.lead is None else np.int32(layout.lead + 1),
+        _int4([offset for offset, _ in layout.anchors]),
+        [anchor for _, anchor in layout.anchors],
+    )
+
+
+def _likeness_row(number: int, document: Document, analysis: Analysis) -> tuple[Any, ...]:
+    return (
+        np.int32(number),
+        np.int32(document.heading),
+        np.int32(analysis.likeness.subject),
+        _int4(sorted(document.blocks)),
+        _int4(sorted(document.muted)),
+        analysis.likeness.sketch,
+        analysis.likeness.buckets,
+    )
+
+
+def _link_rows(document: Document) -> Iterable[tuple[Any, ...]]:
+    source, domain = np.int64(document.job.page_id), urls.domain(document.job.url)
+    seen = {urls.key(document.job.url)}
+    for link, words in zip(document.page.links, document.link_words, strict=True):
+        if len(link.url) <= _LONGEST_LINK and (key := urls.key(link.url)) not in seen:
+            seen.add(key)
+            internal = urls.domain(link.url) == domain
+            text = link.texts[0] if link.texts else ""
+            yield source, key, internal, link.follow, link.kind.value, link.url, text, words
+
+
+def _int4(values: Ints | Sequence[int]) -> Ints:
+    return np.asarray(values, np.int32)
+
+
+def _in_64ths(weights: Floats) -> Ints:
+    return np.minimum(np.round(64 * weights), 2**15 - 1).astype(np.int16)

@@ -1,0 +1,67 @@
+"""Text to words. `tokens_of()` in schema.sql splits queries by the same rules.
+
+Letters are given by code point, so that no locale or Unicode version can make the two differ.
+"""
+
+import re
+import unicodedata
+
+_LETTERS = (
+    "0-9A-Za-z\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u02af\u0300-\u0373\u0386\u0388-\u0556\u0560-\u0588"
+    "\u0591-\u05bd\u05d0-\u05f2\u0620-\u0669\u066e-\u06d3\u06d5-\u0963\u0966-\u0dff\u0f40-\u0fbc"
+    "\u10a0-\u135f\u13a0-\u166c\u1800-\u1fff\u2c00-\u2dff\ua000-\uabff\U00010000-\U0001cfff"
+)
+# Scripts that put no spaces between words.
+_UNSPACED = (
+    "\u0e01-\u0eff\u1000-\u109f\u1780-\u17ff\u3005-\u3007\u3041-\u30fa\u30fc-\u30ff\u3400-\u4dbf"
+    "\u4e00-\u9fff\uac00-\ud7af\uf900-\ufaff\U00020000-\U0003ffff"
+)
+_WORD = rf"[_{_LETTERS}]+(?:\.[_{_LETTERS}]+)*(?:(?:\+\+|#)(?![_{_LETTERS}]))?"
+_find_words = re.compile(_WORD).findall
+_find_runs_and_words = re.compile(f"([{_UNSPACED}]+)|({_WORD})").findall
+_has_unspaced = re.compile(f"[{_UNSPACED}]").search
+_split_identifier = re.compile(
+    r"[._]|(?<=[a-z0-9])(?=[A-Z][a-z])|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})"
+).split
+
+_LONGEST_SPELLING = 80
+_MOST_SEGMENTS = 6
+_MOST_PARTS = 40
+
+
+def tokens(text: str) -> list[str]:
+    """Words and identifiers as written. A run without spaces gives its overlapping pairs."""
+    if text.isascii():
+        return _find_words(text)
+    text = unicodedata.normalize("NFKC", text)
+    if not _has_unspaced(text):
+        return _find_words(text)
+    found = []
+    for run, word in _find_runs_and_words(text):
+        found += [run[i : i + 2] for i in range(max(len(run) - 1, 1))] if run else [word]
+    return found
+
+
+def spelling(token: str) -> str:
+    return token.lower()[:_LONGEST_SPELLING]
+
+
+def parts(token: str) -> list[str]:
+    """The other spellings that find a token: `os.path.join` has `os`, `join`, `os.path` and more."""
+    if _has_unspaced(token):
+        return list(token) if len(token) > 1 else []
+    if token.isalpha() and token[1:].islower():
+        return []
+    segments = token.split(".")
+    found = []
+    if not token.replace(".", "").isdigit():  # 3.14 is not about 14
+        found += _split_identifier(token) + segments
+    if len(segments) <= _MOST_SEGMENTS:
+        for cut in range(2, len(segments)):
+            found += [".".join(segments[:cut]), ".".join(segments[-cut:])]
+    if len(bare := token.rstrip("+#")) > 2:  # Notepad++ is a Notepad, but C++ is not C
+        found.append(bare)
+    whole = spelling(token)
+    return [part for part in dict.fromkeys(map(spelling, found)) if part and part != whole][
+        :_MOST_PARTS
+    ]

@@ -1,0 +1,31 @@
+"""Answers to an operator's questions, which span all the bots. Nothing here writes."""
+
+from netcopy.reports.overview import Progress, SeedStatus, notes, progress, seeds, status
+from netcopy.reports.pages import (
+    BrokenLink,
+    Copy,
+    TrapWarning,
+    broken_links,
+    copies,
+    stored_bytes,
+    warnings,
+)
+from netcopy.reports.reasons import Answer, why
+
+__all__ = [
+    "Answer",
+    "BrokenLink",
+    "Copy",
+    "Progress",
+    "SeedStatus",
+    "TrapWarning",
+    "broken_links",
+    "copies",
+    "notes",
+    "progress",
+    "seeds",
+    "status",
+    "stored_bytes",
+    "warnings",
+    "why",
+]

@@ -1,0 +1,86 @@
+"""Queues, bots, rates and disk."""
+
+from datetime import datetime
+
+from msgspec import Struct
+
+from netcopy.crawler.frontier import load_selection
+from netcopy.db import Connection, Queries
+from netcopy.settings import Settings
+from netcopy.store import Store
+
+_queries = Queries.beside(__file__)
+
+
+class Progress(Struct):
+    fetched: int
+    indexed: int
+    to_crawl: int
+    to_index: int
+    seconds_of_gaps: float  # what politeness alone adds up to on the slowest host
+
+
+class SeedStatus(Struct):
+    id: int
+    url: str
+    scope: str
+    pages: int
+    tried: bool
+    trouble: str | None
+
+
+class BotStatus(Struct):
+    name: str
+    machine: str
+    pid: int
+    heartbeat_ago: float
+    trouble: str | None
+
+
+class Status(Struct):
+    home: str
+    seeds: list[SeedStatus]
+    pages: dict[str, int]
+    to_crawl: int
+    to_index: int
+    next_visit_at: datetime | None
+    last_minute: int
+    last_hour: int
+    bots: list[BotStatus]
+    store_bytes: int
+    database_bytes: int
+    free_bytes: int
+    notes: list[str]
+
+
+def progress(conn: Connection) -> Progress:
+    return Progress(**conn.execute(_queries.progress).fetchall()[0]._asdict())
+
+
+def seeds(conn: Connection, settings: Settings) -> list[SeedStatus]:
+    known = load_selection(conn, settings.crawler).seeds
+    return [
+        SeedStatus(row.id, seed.url, seed.scope_in_words, row.pages, row.tried, row.trouble)
+        for row in conn.execute(_queries.seeds)
+        if (seed := known.get(row.id))
+    ]
+
+
+def notes(conn: Connection) -> list[str]:
+    """Paused hosts, limits that were reached, and warnings."""
+    return [row[0] for row in conn.execute(_queries.notes)]
+
+
+def status(conn: Connection, settings: Settings) -> Status:
+    queues = progress(conn)
+    return Status(
+        home=str(settings.home),
+        seeds=seeds(conn, settings),
+        pages=dict(conn.execute(_queries.states).fetchall()),
+        to_crawl=queues.to_crawl,
+        to_index=queues.to_index,
+        bots=[BotStatus(*row) for row in conn.execute(_queries.bots)],
+        free_bytes=Store(settings).free_bytes(),
+        notes=notes(conn),
+        **conn.execute(_queries.recent).fetchall()[0]._asdict(),
+    )

@@ -1,0 +1,50 @@
+-- name: progress
+SELECT (SELECT coalesce(sum(pages), 0)::bigint FROM site) AS fetched,
+       (SELECT sum(documents)::bigint FROM language) AS indexed,
+       (SELECT count(*) FROM ready_to_parse) AS to_index,
+       coalesce(sum(waiting), 0)::bigint AS to_crawl,
+       coalesce(max(waiting * gap), 0)::float8 AS seconds_of_gaps
+FROM (
+    SELECT max(gap) AS gap, sum(due.waiting) AS waiting
+    FROM lane JOIN host ON host.id = host_id JOIN site ON site.id = site_id, LATERAL (
+        SELECT count(*) AS waiting FROM to_be_crawled
+        WHERE (host_id, band) = (lane.host_id, lane.band) AND due_at BETWEEN lane.due_at AND now()) due
+    WHERE lane.due_at <= now() AND NOT trapper GROUP BY host.id) each_host
+
+-- name: states
+SELECT state, count(*) AS pages FROM pages GROUP BY state ORDER BY 2 DESC, 1
+
+-- name: recent
+SELECT count(*) FILTER (WHERE fetched_at > now() - interval '1 minute') AS last_minute,
+       count(*) FILTER (WHERE fetched_at > now() - interval '1 hour') AS last_hour,
+       (SELECT min(due_at) FROM lane WHERE due_at > now()) AS next_visit_at,
+       (SELECT coalesce(sum(bytes), 0)::bigint FROM version) AS store_bytes,
+       pg_database_size(current_database()) AS database_bytes
+FROM page WHERE role = 'page'
+
+-- name: bots
+SELECT name, machine, pid, extract(epoch FROM now() - heartbeat_at)::float8 AS heartbeat_ago, trouble
+FROM running_bot ORDER BY name, id
+
+-- name: seeds
+-- Each seed with what, if anything, keeps its start from being fetched.
+SELECT seed.id, seed.pages, page.state <> 'queued' OR host.trouble IS NOT NULL AS tried, CASE
+    WHEN site.trapper THEN 'an editor marked its site as a trapper'
+    WHEN page.state = 'fetched' THEN page.reason
+    WHEN seed.pages > 0 AND NOT seed.settled THEN NULL  -- a sitemap made up for it
+    WHEN page.state = 'redirect' THEN (
+        SELECT CASE WHEN count(*) = 0 THEN page.reason ELSE min(reason) END FROM final_page(page.key))
+    ELSE coalesce(page.reason, host.trouble, 'not fetched yet') END AS trouble
+FROM seed JOIN page ON page.key = start_key JOIN host ON host.id = host_id
+JOIN site ON site.id = page.site_id
+ORDER BY seed.id
+
+-- name: notes
+(SELECT format('%s is paused until %s: %s', origin, to_char(paused_until, 'YYYY-MM-DD HH24:MI:SS TZ'), trouble)
+ FROM host WHERE paused_until > now() AND due_at IS NOT NULL ORDER BY origin LIMIT 20)
+UNION ALL
+(SELECT format('%s; %s more URLs are left out', reason, count(*)) FROM page
+ WHERE cause = 'limit' GROUP BY reason ORDER BY reason LIMIT 20)
+UNION ALL
+SELECT format('%s trap warnings await a verdict: see `netcopy traps`', count(*)) FROM warning
+WHERE verdict IS NULL HAVING count(*) > 0

@@ -1,0 +1,74 @@
+"""Stored bytes, copies, broken links and trap warnings."""
+
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from netcopy.db import Connection, Queries
+from netcopy.errors import NetcopyError
+from netcopy.parse import urls
+from netcopy.settings import Settings
+from netcopy.store import Store
+from netcopy.store.versions import read_version
+
+_queries = Queries.beside(__file__)
+
+
+class BrokenLink(NamedTuple):
+    source: str
+    target: str
+    text: str
+    http_status: int | None
+    reason: str
+
+
+class TrapWarning(NamedTuple):
+    site: str
+    kind: str
+    evidence: str
+    verdict: str | None
+
+
+class Copy(NamedTuple):
+    url: str
+    site: str
+    since: datetime
+    first: bool
+    in_search: bool
+    similarity: float
+
+
+def broken_links(conn: Connection) -> list[BrokenLink]:
+    return [BrokenLink(*row) for row in conn.execute(_queries.broken)]
+
+
+def warnings(conn: Connection) -> list[TrapWarning]:
+    return [TrapWarning(*row) for row in conn.execute(_queries.warnings)]
+
+
+def stored_bytes(conn: Connection, settings: Settings, url: str) -> bytes:
+    page = _find(conn, settings, url)
+    if page.version_id is None:
+        raise NetcopyError(f"no copy of {url} is stored; `netcopy why` tells why")
+    if page.noarchive:
+        raise NetcopyError(f"{url} asks that no cached copy be shown (noarchive)")
+    return read_version(conn, Store(settings), page.version_id).body
+
+
+def copies(conn: Connection, settings: Settings, url: str) -> list[Copy]:
+    """The pages that have this one's text, itself among them. Empty when no other has."""
+    from netcopy.indexer.likeness import similarity  # NumPy is slow to import
+
+    page = _find(conn, settings, url)
+    rows = conn.execute(_queries.copies, (page.id,)).fetchall()
+    own = next((row.sketch for row in rows if row.id == page.id), None)
+    if own is None:
+        raise NetcopyError(f"{url} is not in the index; `netcopy why` tells why")
+    found = [Copy._make((*row[:5], round(similarity(own, row.sketch), 2))) for row in rows]
+    return found if len(found) > 1 else []
+
+
+def _find(conn: Connection, settings: Settings, url: str) -> Any:
+    key = urls.key(urls.without_noise(url, settings.crawler.drop_parameters))
+    if page := conn.execute(_queries.find, (key,)).fetchone():
+        return page
+    raise NetcopyError(f"{url} has not been crawled; `netcopy why` tells why")

@@ -1,0 +1,88 @@
+"""Why a URL is in search or is not, in plain words."""
+
+import shlex
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from netcopy.crawler.frontier import load_selection
+from netcopy.crawler.selection import Selection
+from netcopy.db import Connection, Queries
+from netcopy.parse import urls
+from netcopy.parse.robots import Robots
+from netcopy.settings import Settings
+
+_queries = Queries.beside(__file__)
+
+
+class Answer(NamedTuple):
+    url: str
+    state: str  # as in the view `pages`; or `listing`, or `unknown` when it has no row
+    in_search: bool
+    reason: str
+
+
+def why(conn: Connection, settings: Settings, url: str) -> list[Answer]:
+    """The answer for a URL, then one for each hop of its redirects."""
+    selection = load_selection(conn, settings.crawler)
+    hop: str | None = urls.without_noise(url, settings.crawler.drop_parameters)
+    answers, seen = [], set()
+    while hop and (key := urls.key(hop)) not in seen:
+        seen.add(key)
+        page = conn.execute(_queries.page, (key,)).fetchone()
+        if page is None:
+            answers.append(Answer(hop, "unknown", False, _of_unknown(conn, selection, hop)))
+            break
+        state = page.state if page.role == "page" else "listing"
+        answers.append(Answer(page.url, state, state == "indexed", _of_known(page)))
+        hop = page.redirect_url if page.state == "redirect" else None
+    return answers
+
+
+def _of_known(page: Any) -> str:
+    if page.role != "page":
+        use = "was read for the URLs that it lists" if page.state == "fetched" else "is no page"
+        return f"it {use}" + (f": {page.reason}" if page.reason else "")
+    match page.state:
+        case "indexed":
+            reason = f"it was fetched at {_time(page.fetched_at)}, at depth {page.depth}"
+            reason += f"; {page.reason}" if page.reason else ""
+        case "fetched":
+            reason = "it is stored and waits for the indexer"
+            reason += "" if page.indexer_runs else ", which is not running (`netcopy up` starts it)"
+        case "queued":
+            reason = "it waits to be fetched" + (f" ({page.reason})" if page.reason else "")
+            reason += (
+                "" if page.crawler_runs else "; no crawler is running (`netcopy up` starts one)"
+            )
+        case "duplicate":
+            reason = f"it {page.reason}, which is shown in its place"
+        case "gone":
+            reason = f"it was deleted from the site ({page.reason}); its stored copies are kept"
+        case _:
+            reason = page.reason
+    if page.paused:
+        return f"{reason}. Its host is paused until {_time(page.paused_until)}"
+    if page.next_visit_at and page.state != "queued":
+        return f"{reason}. The next visit is due at {_time(page.next_visit_at)}"
+    return str(reason)
+
+
+def _of_unknown(conn: Connection, selection: Selection, url: str) -> str:
+    link = conn.execute(_queries.linked_from, (urls.key(url),)).fetchone()
+    to_add = f"To crawl it, run: netcopy add {shlex.quote(url)}"
+    seed = selection.seed_for(url, link.seed_id if link else None)
+    if seed is None and not any(s.options.scope == "web" for s in selection.seeds.values()):
+        found = f", though {link.url} links to it" if link else ""
+        return f"it is outside the scope of every seed{found}. {to_add}"
+    if seed and (refusal := selection.refusal(url, seed, depth=0)):
+        return refusal.reason
+    robots = conn.execute(_queries.robots, (urls.origin(url),)).fetchone()
+    if robots and not Robots(robots.body).allows(url):
+        return "the site's robots.txt disallows it"
+    if link and not link.follow:
+        return f"only nofollow links lead to it, such as one on {link.url}. {to_add}"
+    return f"it is in scope, but no link or sitemap has led to it so far. {to_add}"
+
+
+def _time(moment: datetime) -> str:
+    return f"{moment.astimezone():%Y-%m-%d %H:%M:%S %Z}"
