@@ -4,7 +4,10 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from tests.support.home import Home
 from tests.support.web import Site
+
+pytest_plugins = ["tests.support.postgres"]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -31,3 +34,10 @@ def serve():
     yield start
     for site in sites:
         site.close()
+
+
+@pytest.fixture
+def home(tmp_path, database_url):
+    made = Home(tmp_path / "home", database_url)
+    yield made
+    made.close()

@@ -42,7 +42,7 @@ class Child:
             self._send_order()
 
     def is_done(self, *, must_end: bool) -> bool:
-        """Call often. A bot that died is started again, unless that is hopeless and we `must_end`."""
+        """Call often. A bot that died is started again, unless that is hopeless."""
         if self._restart_at is not None:
             if time.monotonic() >= self._restart_at:
                 self._start()

@@ -30,7 +30,7 @@ class Outcomes:
         self._settings = settings
 
     def refused(self, task: Task, refusal: Refusal, status: int | None = None) -> Visit:
-        """The page is not to be had. The operator's rules hold until changed, a site's for a day."""
+        """The operator's rules hold until they are changed, and robots.txt for a day."""
         facts = Facts(state="excluded", cause=refusal.cause, reason=refusal.reason)
         if status:
             facts.http_status = status

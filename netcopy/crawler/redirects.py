@@ -43,7 +43,7 @@ def extend(task: Task, response: Response, target: str, most_hops: int) -> Trail
 def follow(
     task: Task, trail: Trail, status: int, permanent: bool, selection: Selection, again_in: float
 ) -> Visit:
-    """Record a redirect, and offer its target. Content only ever belongs to the URL that served it."""
+    """Record a redirect and offer its target. Content belongs only to the URL that serves it."""
     target = urls.without_noise(trail.url, selection.settings.drop_parameters)
     moves_seed = task.starts_seed and urls.domain(target) == urls.domain(task.url)
     onward = _onward(task, target, selection, moves_seed)

@@ -1,4 +1,4 @@
-"""Folds pages with the same text into one. They stay in the index; search shows one of each fold."""
+"""Folds pages with the same text into one. All stay in the index; search shows one of them."""
 
 from collections.abc import Sequence
 

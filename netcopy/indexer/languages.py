@@ -8,7 +8,8 @@ from netcopy.parse.page import Page
 
 _CODES = "SELECT code FROM language"
 _STOP_LISTS = """
-    SELECT word, ARRAY(SELECT code FROM language WHERE is_supportive(word, stop_list::regdictionary))
+    SELECT word, ARRAY(
+        SELECT code FROM language WHERE is_supportive(word, stop_list::regdictionary))
     FROM unnest(%s::text[]) word
 """
 _ALIASES = {"nb": "no", "nn": "no"}

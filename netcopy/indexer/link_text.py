@@ -1,6 +1,7 @@
 """The words with which a link describes its target."""
 
 import re
+from itertools import pairwise
 
 import numpy as np
 
@@ -9,15 +10,17 @@ from netcopy.indexer.lexicon import Entries
 from netcopy.parse import words
 from netcopy.parse.page import Link
 
+_DIRECTIONS = (
+    "next|prev|previous|up|home|homepage|back|top|first|last|older|newer|main|start",
+    r"index|contents?|table of contents|source|src|edit|permalink|link|\d{1,4}",
+    "((click|see|read|learn|view|show|find out) )?(here|more|this|details)|continue( reading)?",
+    "weiter|zurück|nach oben|startseite|suivant|précédent|accueil|siguiente|anterior|inicio",
+    "次へ|戻る|下一页|上一页|далее|назад",
+)
 _SAYS_NOTHING = re.compile(
-    r"""(?ix) \W* (?: (?: go | back | return | skip | jump ) \s (?: back \s )? (?: to \s )? (?: the \s )? )?
-    (?: next | prev | previous | up | home | homepage | back | top | first | last | older | newer | main
-      | index | contents? | table \s of \s contents | start | source | src | edit | permalink | link | \d{1,4}
-      | (?: (?: click | see | read | learn | view | show | find \s out ) \s )? (?: here | more | this | details )
-      | continue (?: \s reading )?
-      | weiter | zurück | nach \s oben | startseite | suivant | précédent | accueil
-      | siguiente | anterior | inicio | 次へ | 戻る | 下一页 | 上一页 | далее | назад )
-    (?: \s (?: page | chapter | section | topic | posts? | article | link ) )? \W*"""
+    rf"\W*((go|back|return|skip|jump) (back )?(to )?(the )?)?({'|'.join(_DIRECTIONS)})"
+    r"( (page|chapter|section|topic|posts?|article|link))?\W*",
+    re.IGNORECASE,
 )
 _MOST_WORDS = 40
 
@@ -35,4 +38,4 @@ def words_by_link(entries: Entries, token_counts: list[int]) -> list[Ints]:
     _, first = np.unique(link.astype(np.int64) << 32 | term, return_index=True)
     bounds = np.searchsorted(link[first], np.arange(len(token_counts) + 1)).tolist()
     chosen = word[first]
-    return [chosen[start:end] for start, end in zip(bounds, bounds[1:], strict=False)]
+    return [chosen[start:end] for start, end in pairwise(bounds)]

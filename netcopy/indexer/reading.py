@@ -1,4 +1,4 @@
-"""From a batch of stored pages to documents that are ready to write. One bad page costs only itself."""
+"""From stored pages to documents that are ready to write. A bad page costs only itself."""
 
 import contextlib
 import logging

@@ -47,7 +47,7 @@ def spelling(token: str) -> str:
 
 
 def parts(token: str) -> list[str]:
-    """The other spellings that find a token: `os.path.join` has `os`, `join`, `os.path` and more."""
+    """The other spellings that find a token: `os.path.join` has `join`, `os.path` and more."""
     if _has_unspaced(token):
         return list(token) if len(token) > 1 else []
     if token.isalpha() and token[1:].islower():
