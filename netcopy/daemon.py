@@ -20,6 +20,7 @@ Connection = psycopg.Connection[Any]
 log = logging.getLogger(__name__)
 
 HEARTBEAT_SECONDS = 5.0
+_FIRST_RECONNECT_WAIT = 0.1
 _LONGEST_RECONNECT_WAIT = 5.0
 _ONCE_RECONNECT_SECONDS = 60.0
 # The server is away or turned the work back, and the same work may succeed later.
@@ -74,6 +75,7 @@ class Daemon:
         self._button.setblocking(False)
         self._trouble: str | None = None
         self._next_beat = 0.0
+        self._lost_at: float | None = None
 
     def wake(self) -> None:
         """Cut the rest short. Any thread may call this."""
@@ -87,17 +89,19 @@ class Daemon:
     def run(self, bot: Bot, conn: Connection, reconnect: Callable[[], Connection]) -> None:
         with self._bell, self._button, self._stopping_on_signals():
             while True:
+                last_try = self.stopping
                 try:
                     with contextlib.closing(conn):
                         self._serve(bot, conn)
                     return
                 except _PASSING_ERRORS as error:
-                    log.warning("Lost the database (%s); reconnecting", _first_line(error))
-                if (again := self._reconnect(reconnect)) is None:
+                    cause = str(error).partition("\n")[0]
+                    log.warning("Lost the database (%s); reconnecting", cause)
+                if last_try or (again := self._reconnect(reconnect)) is None:
                     bot.finish(None)
                     if self.stopping:
                         return
-                    raise NetcopyError("the database did not come back within a minute")
+                    raise NetcopyError(f"the database has been failing for a minute: {cause}")
                 conn = again
 
     def _serve(self, bot: Bot, conn: Connection) -> None:
@@ -109,6 +113,9 @@ class Daemon:
             while not self.stopping:
                 last_round = self.once
                 rest = self._round(bot, conn)
+                if self._lost_at is not None:
+                    log.warning("The database is back")
+                    self._lost_at = None
                 if last_round and rest.done:
                     break
                 self._rest(conn, min(rest.seconds, HEARTBEAT_SECONDS))
@@ -157,16 +164,18 @@ class Daemon:
         return database in ready
 
     def _reconnect(self, reconnect: Callable[[], Connection]) -> Connection | None:
-        give_up_at = time.monotonic() + _ONCE_RECONNECT_SECONDS
-        wait = 0.1
-        while not (self.once and time.monotonic() > give_up_at):
-            self._sleep(wait)
+        # Only a round of work ends an outage: a server with a full disk still takes connections.
+        self._lost_at = self._lost_at or time.monotonic()
+        while True:
+            lost_for = time.monotonic() - self._lost_at
+            if self.once and lost_for > _ONCE_RECONNECT_SECONDS:
+                return None
+            if not self.stopping:
+                self._sleep(min(_FIRST_RECONNECT_WAIT + lost_for, _LONGEST_RECONNECT_WAIT))
             with contextlib.suppress(psycopg.OperationalError):
                 return reconnect()  # even when stopping, to hand back what is held
             if self.stopping:
-                break
-            wait = min(wait * 2, _LONGEST_RECONNECT_WAIT)
-        return None
+                return None
 
     @contextlib.contextmanager
     def _stopping_on_signals(self) -> Iterator[None]:
@@ -179,7 +188,3 @@ class Daemon:
             signal.set_wakeup_fd(-1)
             for each, handler in before.items():
                 signal.signal(each, handler)
-
-
-def _first_line(error: Exception) -> str:
-    return str(error).partition("\n")[0]

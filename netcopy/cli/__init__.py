@@ -1,16 +1,17 @@
 """The `netcopy` command. It reads arguments and shows results; the rules live below it."""
 
+import difflib
 import logging
-import os
 import sys
 from importlib import import_module
+from typing import Any
 
 import click
 import psycopg
 
 from netcopy import __version__
 from netcopy.cli.context import home_option
-from netcopy.cli.output import printable
+from netcopy.cli.output import printable, remark
 from netcopy.errors import InputError, NetcopyError
 
 # A command's module is imported when it is run, which keeps `netcopy search` quick to start.
@@ -21,6 +22,14 @@ _COMMANDS = {
     "inspecting": ("status", "why", "cat", "broken", "copies"),
     "bots": ("crawler", "indexer", "reindex"),
 }
+# What the operator can mend. Anything else is a bug, and keeps its traceback.
+_MENDABLE = (
+    NetcopyError,
+    OSError,
+    psycopg.OperationalError,
+    psycopg.errors.InsufficientPrivilege,
+    psycopg.errors.ReadOnlySqlTransaction,
+)
 
 
 class _Commands(click.Group):
@@ -32,7 +41,29 @@ class _Commands(click.Group):
             if cmd_name in names:
                 command: click.Command = getattr(import_module(f"{__name__}.{module}"), cmd_name)
                 return command
+        close = difflib.get_close_matches(cmd_name, self.list_commands(ctx), n=1)
+        if close and not ctx.resilient_parsing:
+            ctx.fail(f"No such command {cmd_name!r}. Did you mean {close[0]!r}?")
         return None
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            try:
+                return super().invoke(ctx)
+            finally:
+                sys.stdout.flush()  # so that a full disk is reported like any other failure
+        except BrokenPipeError:  # as in `netcopy cat URL | head`; click exits quietly
+            raise
+        except _MENDABLE as error:
+            for line in f"netcopy: {_in_words(error)}".splitlines():
+                remark(line)
+            ctx.exit(2 if isinstance(error, InputError) else 1)
+
+
+def _in_words(error: Exception) -> str:
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+    return str(error)
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
@@ -57,15 +88,4 @@ def main() -> None:
     logging.getLogger("netcopy").setLevel(logging.INFO)
     if hasattr(sys.stdout, "reconfigure"):
         sys.stdout.reconfigure(errors="backslashreplace")
-    try:
-        try:
-            netcopy(prog_name="netcopy")
-        finally:
-            sys.stdout.flush()
-    except BrokenPipeError:  # as in `netcopy cat URL | head`
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        sys.exit(1)
-    except (NetcopyError, psycopg.OperationalError, OSError) as error:
-        for line in f"netcopy: {error}".splitlines():
-            print(printable(line), file=sys.stderr)
-        sys.exit(2 if isinstance(error, InputError) else 1)
+    netcopy(prog_name="netcopy")

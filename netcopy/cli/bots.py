@@ -10,7 +10,9 @@ from netcopy import db
 from netcopy.cli import presence
 from netcopy.cli.context import command, connect, settings
 from netcopy.cli.output import counted, remark, say
+from netcopy.cli.supervisor import STOPPED
 from netcopy.daemon import Bot, Daemon
+from netcopy.errors import NetcopyError
 from netcopy.settings import Settings
 
 
@@ -26,12 +28,13 @@ def crawler(once: bool, supervised: bool) -> None:
     from netcopy import reports
     from netcopy.crawler.bot import Crawler
 
-    if _run(Crawler, once=once, supervised=supervised) and not supervised:
+    _run(Crawler, once=once, supervised=supervised)
+    if once:
         conn = connect()
         for seed in reports.seeds(conn, settings()):
             if seed.trouble:
                 remark(f"{seed.url}: {seed.trouble}")
-        remark(f"The crawl is up to date: {counted(reports.progress(conn).fetched, 'page')} stored")
+        remark(f"Nothing more is due: {counted(reports.progress(conn).fetched, 'page')} stored")
 
 
 @command
@@ -40,7 +43,8 @@ def indexer(once: bool, supervised: bool) -> None:
     """Run an indexer: make stored pages searchable."""
     from netcopy.indexer.bot import Indexer
 
-    if _run(Indexer, once=once, supervised=supervised) and not supervised:
+    _run(Indexer, once=once, supervised=supervised)
+    if once:
         remark(f"The index is up to date: {_indexed()}")
 
 
@@ -51,22 +55,23 @@ def reindex() -> None:
     from netcopy.indexer.bot import Indexer
 
     rebuilding.start_over(connect(), settings())
-    if not _run(Indexer, once=True, supervised=False):
-        remark("Stopped; any indexer will finish the rebuild")
-        sys.exit(1)
+    _run(Indexer, once=True, supervised=False)
     say(f"Rebuilt the index: {_indexed()}")
 
 
-def _run(make: Callable[[Settings, Daemon], Bot], *, once: bool, supervised: bool) -> bool:
-    """Returns whether the bot finished its work, rather than was stopped."""
+def _run(make: Callable[[Settings, Daemon], Bot], *, once: bool, supervised: bool) -> None:
     chosen = settings()
     daemon = Daemon(once=once, orders=sys.stdin.fileno() if supervised else None)
     bot = make(chosen, daemon)
     name = f"netcopy {bot.name}"
     with presence.registered(chosen.home, bot.name):
-        conn = db.connect(chosen, name=name)
+        # A supervised bot that is slow to start must not undo a `netcopy down`.
+        conn = db.connect(chosen, start=not supervised, name=name)
         daemon.run(bot, conn, reconnect=lambda: db.connect(chosen, start=False, name=name))
-    return not daemon.stopping
+    if daemon.stopping and supervised:
+        sys.exit(STOPPED)
+    if daemon.stopping and once:
+        raise NetcopyError(f"stopped with work undone; `netcopy {bot.name} --once` resumes")
 
 
 def _indexed() -> str:

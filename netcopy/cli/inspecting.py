@@ -8,7 +8,7 @@ import msgspec
 from netcopy import reports
 from netcopy.cli.context import command, connect, settings
 from netcopy.cli.output import Format, counted, format_options, print_json, print_rows, remark, say
-from netcopy.parse.urls import from_user
+from netcopy.cli.url_argument import typed_url
 
 _MOST_SEEDS_SHOWN = 20
 
@@ -65,7 +65,8 @@ def _size(size: int) -> str:
 @format_options
 def why(url: str, form: Format | None) -> None:
     """Tell why a URL is in search, or is not."""
-    answers = reports.why(connect(), settings(), from_user(url))
+    url = typed_url(url)
+    answers = reports.why(connect(), settings(), url)
     if form:
         print_rows(form, reports.Answer._fields, answers)
         return
@@ -78,7 +79,8 @@ def why(url: str, form: Format | None) -> None:
 @click.argument("url")
 def cat(url: str) -> None:
     """Print a page's stored bytes, exactly."""
-    sys.stdout.buffer.write(reports.stored_bytes(connect(), settings(), from_user(url)))
+    url = typed_url(url)
+    sys.stdout.buffer.write(reports.stored_bytes(connect(), settings(), url))
 
 
 @command
@@ -97,8 +99,9 @@ def broken(form: Format | None) -> None:
 @click.argument("url")
 @format_options
 def copies(url: str, form: Format | None) -> None:
-    """List the pages that have this one's text, from the first to have it."""
-    found = reports.copies(connect(), settings(), from_user(url))
+    """List the pages with this one's text, earliest first."""
+    url = typed_url(url)
+    found = reports.copies(connect(), settings(), url)
     if found or form:
         print_rows(form, reports.Copy._fields, found)
     else:

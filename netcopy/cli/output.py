@@ -5,6 +5,7 @@ import json
 import math
 import re
 import sys
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
@@ -16,7 +17,7 @@ Format = Literal["text", "json", "csv"]
 
 # Control characters, and those that would turn the direction of what follows on the line.
 _UNPRINTABLE = re.compile("[\0-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
-_FORMULA = re.compile(r"\s*[=+@-]|[\t\r]")
+_FORMULA = re.compile(r"\s*[=+@-]")
 _WIDEST_PADDING = 70
 
 
@@ -47,7 +48,8 @@ def print_json(value: object) -> None:
 
 def print_rows(form: Format | None, columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
     if form == "json":
-        print_json([dict(zip(columns, row, strict=True)) for row in rows])
+        names = _distinct(columns)
+        print_json([dict(zip(names, row, strict=True)) for row in rows])
     elif form == "csv":
         writer = csv.writer(sys.stdout, lineterminator="\n")
         writer.writerow(map(_csv_cell, columns))
@@ -57,6 +59,16 @@ def print_rows(form: Format | None, columns: Sequence[str], rows: Iterable[Seque
         widths = [min(max(map(len, cells)), _WIDEST_PADDING) for cells in zip(*table, strict=True)]
         for cells in table:
             print("  ".join(map(str.ljust, cells, widths)).rstrip())
+
+
+def _distinct(columns: Sequence[str]) -> list[str]:
+    """SQL lets columns share a name, which would cost a JSON object all but the last."""
+    seen: Counter[str] = Counter()
+    names = []
+    for name in columns:
+        seen[name] += 1
+        names.append(name if seen[name] == 1 else f"{name}_{seen[name]}")
+    return names
 
 
 def _plain(value: Any) -> Any:
@@ -95,4 +107,4 @@ def _csv_cell(value: Any) -> str:
     if not isinstance(plain, str):
         return "" if plain is None else json.dumps(plain)
     text = "\n".join(map(printable, plain.split("\n")))
-    return f"'{text}" if _FORMULA.match(plain) else text
+    return f"'{text}" if _FORMULA.match(text) else text

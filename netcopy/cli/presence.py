@@ -18,6 +18,8 @@ def registered(home: Path, name: str) -> Iterator[None]:
     path = home / "run" / f"{name}.{os.getpid()}"
     with path.open("w") as file:
         fcntl.flock(file, fcntl.LOCK_EX)
+        file.write(name)  # an empty file is one that its owner has yet to lock
+        file.flush()
         try:
             yield
         finally:
@@ -27,23 +29,26 @@ def registered(home: Path, name: str) -> Iterator[None]:
 def stop_all(home: Path) -> int:
     """Stop the home's supervisors, which stop their bots, then any other. Returns how many ran."""
     count = len(_running(home, "*"))
-    for pattern in ("up.*", "*"):
+    for name in ("up", "*"):
         for how in (signal.SIGTERM, signal.SIGKILL):
-            for pid in _running(home, pattern):
+            for pid in _running(home, name):
                 with contextlib.suppress(ProcessLookupError):
                     os.kill(pid, how)
             give_up_at = time.monotonic() + _PATIENCE
-            while _running(home, pattern) and time.monotonic() < give_up_at:
+            while _running(home, name) and time.monotonic() < give_up_at:
                 time.sleep(0.05)
     return count
 
 
-def _running(home: Path, pattern: str) -> list[int]:
+def _running(home: Path, name: str) -> list[int]:
     pids = []
-    for path in (home / "run").glob(pattern):
+    for path in (home / "run").glob(f"{name}.[0-9]*"):
         with contextlib.suppress(FileNotFoundError), path.open() as file:
             try:
                 fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
             except BlockingIOError:
                 pids.append(int(path.suffix[1:]))
+            else:
+                if file.read(1):
+                    path.unlink()  # left by one that was killed
     return pids

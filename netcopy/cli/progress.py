@@ -38,6 +38,9 @@ class ProgressLine:
     def tell(self, message: str) -> None:
         self._console.print(Text(printable(message)))
 
+    def stopping(self) -> None:
+        self._spinner.update(text="Stopping")
+
     def update(self, progress: Progress) -> None:
         now = time.monotonic()
         self._history.append((now, progress))
@@ -55,16 +58,18 @@ class ProgressLine:
 def describe(now: Progress, before: Progress, seconds: float) -> str:
     line = f"{now.fetched:,} fetched, {now.indexed:,} indexed"
     if not (now.to_crawl or now.to_index):
-        return f"{line}; up to date"
-    line += f", {now.to_crawl:,} queued"
+        return f"{line}; nothing is due"
     fetching = (now.fetched - before.fetched) / seconds if seconds else 0
     indexing = (now.indexed - before.indexed) / seconds if seconds else 0
-    left = now.seconds_of_gaps
+    left = now.to_index / indexing if indexing > 0 else 0
+    if not now.to_crawl:
+        line += f", {now.to_index:,} to index"
+        return f"{line}; about {_duration(left)} left" if left >= 1 else line
+    line += f", {now.to_crawl:,} queued"
+    left = max(left, now.seconds_of_gaps)
     if fetching > 0:
         line += f", {fetching:.{0 if fetching >= 10 else 1}f} pages/s"
         left = max(left, now.to_crawl / fetching)
-    if indexing > 0:
-        left = max(left, now.to_index / indexing)
     # More links will turn up, so what is queued gives only a lower bound.
     return f"{line}; at least {_duration(left)} left" if left >= 1 else line
 

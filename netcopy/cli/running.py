@@ -11,6 +11,7 @@ from typing import Any
 
 import click
 import psycopg
+from click.core import ParameterSource
 
 from netcopy import db, reports
 from netcopy.cli import presence, seed_arguments
@@ -35,9 +36,8 @@ def up(sources: Sequence[str], once: bool, **given: Any) -> None:
 
     Pages become searchable as they arrive. Run it again to resume.
     """
-    if not sources and any(
-        value not in (None, ()) and value is not False for value in given.values()
-    ):
+    source_of = click.get_current_context().get_parameter_source
+    if not sources and any(source_of(name) is ParameterSource.COMMANDLINE for name in given):
         raise click.UsageError("Options apply to the seeds named with them, so give a URL.")
     chosen = settings()
     added = {seed.id for seed in add_seeds(sources, given, remark)} if sources else set()
@@ -71,6 +71,7 @@ class _Watch:
         self._conn = conn
         self._due_at = 0.0
         self.seeds = {seed.id: seed for seed in reports.seeds(conn, chosen)}
+        self._told: dict[int, str | None] = {}
 
     def look(self, line: ProgressLine, *, now: bool = False) -> None:
         started = time.monotonic()
@@ -84,8 +85,9 @@ class _Watch:
                 before, self.seeds[seed.id] = self.seeds.get(seed.id, seed), seed
                 if seed.scope != before.scope:
                     line.tell(f"{seed.url} now has the scope: {seed.scope}")
-                if seed.trouble and seed.trouble != before.trouble and seed.tried:
+                if seed.tried and seed.trouble not in (None, self._told.get(seed.id)):
                     line.tell(f"{seed.url}: {seed.trouble}")
+                self._told[seed.id] = seed.trouble
         # Watching a huge queue must not slow its crawl.
         self._due_at = started + max(1.0, 30 * (time.monotonic() - started))
 
@@ -110,6 +112,7 @@ def _supervise(
             watch.look(line, now=not stages)
             time.sleep(_POLL)
     finally:
+        line.stopping()
         for child in children:
             child.stop()
         deadline = time.monotonic() + _STOP_SECONDS
@@ -121,7 +124,7 @@ def _supervise(
 def _sum_up(conn: db.Connection, chosen: Settings, added: set[int]) -> None:
     now = reports.status(conn, chosen)
     seeds = [seed for seed in now.seeds if seed.id in added or not added]
-    if all(seed.trouble for seed in seeds):
+    if seeds and all(seed.trouble for seed in seeds):
         causes = [f"  {seed.url}: {seed.trouble}" for seed in seeds[:_MOST_TROUBLES_SHOWN]]
         raise NetcopyError("\n".join(["no seed could be fetched", *causes]))
     for note in now.notes:

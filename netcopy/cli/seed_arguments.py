@@ -12,9 +12,9 @@ from urllib.parse import unquote
 import click
 
 from netcopy.cli.output import remark
+from netcopy.cli.url_argument import typed_url
 from netcopy.crawler.seed import Options
 from netcopy.errors import InputError, NetcopyError
-from netcopy.parse import urls
 from netcopy.parse.url_lists import read_url_list
 
 _LOOKS_LIKE_A_FILE = re.compile(
@@ -65,7 +65,7 @@ _OPTIONS = (
     click.option(
         "--auth",
         metavar="USER[:PASSWORD]",
-        help="Log in by Basic auth. Asks for a password that is left out.",
+        help="Log in by Basic auth. A password that is left out is read from standard input.",
     ),
     click.option(
         "--header",
@@ -113,13 +113,22 @@ def secret_headers(given: dict[str, Any]) -> dict[str, str] | None:
         headers["Cookie"] = "; ".join(filter(None, (headers.get("Cookie"), *given["cookies"])))
     if login := given["auth"]:
         if ":" not in login:
-            login += ":" + click.prompt(f"Password for {login}", hide_input=True, err=True)
+            login += ":" + _password_for(login)
         headers |= basic_auth(login)
     return headers if headers or given["reset"] else None
 
 
+def _password_for(user: str) -> str:
+    if sys.stdin.isatty():
+        return str(click.prompt(f"Password for {user}", hide_input=True, err=True))
+    if password := sys.stdin.readline().rstrip("\r\n"):
+        return password
+    raise InputError("--auth needs a password: after a colon, or on standard input")
+
+
 def basic_auth(login: str) -> dict[str, str]:
-    token = base64.b64encode(login.encode(errors="surrogateescape")).decode()
+    user, _, password = login.partition(":")
+    token = base64.b64encode(f"{user}:{password}".encode(errors="surrogateescape")).decode()
     return {"Authorization": f"Basic {token}"}
 
 
@@ -128,11 +137,11 @@ def read_sources(sources: Sequence[str]) -> dict[str | None, list[str]]:
     found: dict[str | None, list[str]] = {}
     for source in sources:
         if login := _LOGIN.fullmatch(source):
-            found.setdefault(unquote(login[2]), []).append(urls.from_user(login[1] + login[3]))
+            found.setdefault(unquote(login[2]), []).append(typed_url(login[1] + login[3]))
         elif "://" not in source and (source == "-" or _is_file(source)):
             found.setdefault(None, []).extend(_read_file(source))
         else:
-            found.setdefault(None, []).append(urls.from_user(source))
+            found.setdefault(None, []).append(typed_url(source))
     return found
 
 

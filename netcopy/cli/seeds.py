@@ -9,9 +9,9 @@ from netcopy import reports
 from netcopy.cli import seed_arguments
 from netcopy.cli.context import command, connect, settings
 from netcopy.cli.output import Format, counted, format_options, print_rows, remark, say
+from netcopy.cli.url_argument import typed_url
 from netcopy.crawler import orders
 from netcopy.crawler.seed import Seed
-from netcopy.parse import urls
 
 _MOST_SEEDS_SHOWN = 20
 
@@ -53,7 +53,7 @@ def remove(url: str) -> None:
 
     Stored copies are kept, and `add` brings it back.
     """
-    url = urls.from_user(url)
+    url = typed_url(url)
     removed = orders.remove(connect(), settings(), url)
     seeds = f" ({counted(len(removed.seeds), 'seed')})" if removed.seeds else ""
     say(f"Removed {url}{seeds} and took {counted(removed.pages, 'page')} out of search")
@@ -66,7 +66,8 @@ def recrawl(url: str | None, everything: bool) -> None:
     """Make a page, a folder or a whole seed due now."""
     if bool(url) == everything:
         raise click.UsageError("Give either a URL or --all.")
-    pages = orders.recrawl(connect(), settings(), urls.from_user(url) if url else None)
+    url = typed_url(url) if url else None
+    pages = orders.recrawl(connect(), settings(), url)
     say(f"{counted(pages, 'page')} due now; `netcopy up` fetches what is due")
 
 
@@ -90,6 +91,7 @@ def traps(
         return
     if site is None:
         raise click.UsageError(f"Name the site to {verdict}.")
+    site = typed_url(site)
     name = orders.judge_site(connect(), site, verdict)
     outcome = {
         "mark": "is marked as a trapper, and out of the crawl and of search",

@@ -10,6 +10,8 @@ from pathlib import Path
 
 from netcopy.errors import NetcopyError
 
+STOPPED = 75  # a supervised bot's exit status when it was stopped with work undone
+
 _STEADY_AFTER = 60.0
 _MOST_DEATHS_IN_A_ROW = 10  # of a run that must end; the indexer needs 7 to get past a deadly page
 
@@ -19,16 +21,8 @@ class Child:
 
     def __init__(self, name: str, home: Path, tell: Callable[[str], None]) -> None:
         self.name = name
-        self._command = [
-            sys.executable,
-            "-P",
-            "-m",
-            "netcopy",
-            name,
-            "--home",
-            str(home),
-            "--supervised",
-        ]
+        arguments = [name, "--home", str(home), "--supervised"]
+        self._command = [sys.executable, "-P", "-m", "netcopy", *arguments]
         self._tell = tell
         self._finishing = False
         self._deaths = 0
@@ -51,16 +45,18 @@ class Child:
         if code is None:
             return False
         self._relay.join()
-        if code == 0 and self._finishing:
+        self.stop()
+        if code == 0:
             return True
         steady = time.monotonic() - self._started_at > _STEADY_AFTER
         self._deaths = 1 if steady else self._deaths + 1
-        never_worked = code > 0 and not steady and not self._restarted
-        if never_worked or (must_end and (code > 0 or self._deaths > _MOST_DEATHS_IN_A_ROW)):
+        failed = code > 0 and code != STOPPED
+        never_worked = failed and not steady and not self._restarted
+        if never_worked or (must_end and (failed or self._deaths > _MOST_DEATHS_IN_A_ROW)):
             raise NetcopyError(f"the {self.name} could not go on")
-        how = f"was killed by signal {-code}" if code < 0 else f"exited with status {code}"
+        how = "failed" if failed else f"was killed by signal {-code}" if code < 0 else "was stopped"
         self._tell(f"The {self.name} {how}; starting it again")
-        self._restart_at = time.monotonic() + (0 if must_end else min(2**self._deaths / 4, 30))
+        self._restart_at = time.monotonic() + (0 if must_end else 2 ** min(self._deaths, 7) / 4)
         return False
 
     def stop(self) -> None:
@@ -93,8 +89,9 @@ class Child:
 
     def _send_order(self) -> None:
         assert self._process.stdin
-        with contextlib.suppress(BrokenPipeError):
-            self._process.stdin.write(b".")
+        if not self._process.stdin.closed:  # else the next process gets it
+            with contextlib.suppress(BrokenPipeError):
+                self._process.stdin.write(b".")
 
     def _relay_log(self, process: subprocess.Popen[bytes]) -> None:
         assert process.stderr

@@ -30,7 +30,8 @@ FROM running_bot ORDER BY name, id
 -- Each seed with what, if anything, keeps its start from being fetched.
 SELECT seed.id, seed.pages, page.state <> 'queued' OR host.trouble IS NOT NULL AS tried, CASE
     WHEN site.trapper THEN 'an editor marked its site as a trapper'
-    WHEN page.state = 'fetched' THEN page.reason
+    WHEN page.state = 'fetched' THEN coalesce(page.reason, (
+        SELECT host.trouble FROM to_be_crawled WHERE page_id = page.id AND due_at <= now()))
     WHEN seed.pages > 0 AND NOT seed.settled THEN NULL  -- a sitemap made up for it
     WHEN page.state = 'redirect' THEN (
         SELECT CASE WHEN count(*) = 0 THEN page.reason ELSE min(reason) END FROM final_page(page.key))
@@ -43,8 +44,8 @@ ORDER BY seed.id
 (SELECT format('%s is paused until %s: %s', origin, to_char(paused_until, 'YYYY-MM-DD HH24:MI:SS TZ'), trouble)
  FROM host WHERE paused_until > now() AND due_at IS NOT NULL ORDER BY origin LIMIT 20)
 UNION ALL
-(SELECT format('%s; %s more URLs are left out', reason, count(*)) FROM page
+(SELECT format('%s; URLs left out: %s', reason, count(*)) FROM page
  WHERE cause = 'limit' GROUP BY reason ORDER BY reason LIMIT 20)
 UNION ALL
-SELECT format('%s trap warnings await a verdict: see `netcopy traps`', count(*)) FROM warning
+SELECT format('trap warnings that await a verdict: %s; see `netcopy traps`', count(*)) FROM warning
 WHERE verdict IS NULL HAVING count(*) > 0

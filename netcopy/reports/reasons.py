@@ -40,8 +40,10 @@ def why(conn: Connection, settings: Settings, url: str) -> list[Answer]:
 
 def _of_known(page: Any) -> str:
     if page.role != "page":
-        use = "was read for the URLs that it lists" if page.state == "fetched" else "is no page"
-        return f"it {use}" + (f": {page.reason}" if page.reason else "")
+        if page.state == "fetched":
+            return "it is a sitemap or feed, and was read for the URLs that it lists"
+        purpose = "a sitemap or feed" if page.role == "listing" else "a test for soft 404s"
+        return f"it is asked for only as {purpose}" + (f": {page.reason}" if page.reason else "")
     match page.state:
         case "indexed":
             reason = f"it was fetched at {_time(page.fetched_at)}, at depth {page.depth}"
@@ -74,6 +76,8 @@ def _of_unknown(conn: Connection, selection: Selection, url: str) -> str:
     if seed is None and not any(s.options.scope == "web" for s in selection.seeds.values()):
         found = f", though {link.url} links to it" if link else ""
         return f"it is outside the scope of every seed{found}. {to_add}"
+    if conn.execute(_queries.trapper, (urls.site(url),)).rowcount:
+        return "an editor marked its site as a trapper"
     if seed and (refusal := selection.refusal(url, seed, depth=0)):
         return refusal.reason
     robots = conn.execute(_queries.robots, (urls.origin(url),)).fetchone()
@@ -81,7 +85,7 @@ def _of_unknown(conn: Connection, selection: Selection, url: str) -> str:
         return "the site's robots.txt disallows it"
     if link and not link.follow:
         return f"only nofollow links lead to it, such as one on {link.url}. {to_add}"
-    return f"it is in scope, but no link or sitemap has led to it so far. {to_add}"
+    return f"it is in scope, but no link or sitemap fetched so far leads to it. {to_add}"
 
 
 def _time(moment: datetime) -> str:
