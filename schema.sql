@@ -169,6 +169,7 @@ CREATE TABLE page (
     boost smallint NOT NULL,  -- the operator's --priority
     sitemap_priority real,
     family text,  -- see the table of that name
+    plain_key uuid,  -- of its URL without what may be a session id
 
     -- The last good copy. An error never touches these.
     version_id bigint,
@@ -196,7 +197,8 @@ CREATE TABLE page (
     CHECK (state <> 'redirect' OR redirect_key IS NOT NULL),
     CHECK (state NOT IN ('excluded', 'gone', 'failed') OR reason IS NOT NULL)
 ) WITH (fillfactor = 80);
-CREATE INDEX ON page (site_id);
+CREATE INDEX ON page (site_id, look);
+CREATE INDEX ON page (plain_key) WHERE plain_key IS NOT NULL;
 CREATE INDEX ON page (seed_id);
 CREATE INDEX ON page (redirect_key) WHERE redirect_key IS NOT NULL;
 
@@ -219,6 +221,13 @@ CREATE TABLE version (
 );
 CREATE INDEX ON version (page_id, fetched_at);
 
+-- The digest of a page's last body. NULL if it never had one, or has vanished since.
+CREATE FUNCTION live_digest(of_page bigint) RETURNS bytea
+LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
+BEGIN
+    RETURN (SELECT digest FROM version WHERE page_id = of_page ORDER BY fetched_at DESC LIMIT 1);
+END $$;
+
 -- Since when a page has had its present text, minor changes aside.
 CREATE FUNCTION text_since(of_page bigint) RETURNS timestamptz STABLE RETURN (
     SELECT max(fetched_at) FROM version WHERE page_id = of_page AND change IN ('created', 'major'));
@@ -232,8 +241,8 @@ CREATE TABLE look (
     PRIMARY KEY (site_id, fingerprint)
 );
 
--- URLs that a machine may be inventing: those found only on pages of one look, or those that carry
--- one random parameter. A family is cut off after too many barren pages in a row.
+-- URLs that a machine may be inventing, as crawler/families.py groups them. A family is cut off
+-- after too many barren pages in a row.
 CREATE TABLE family (
     site_id bigint,
     name text,
@@ -460,7 +469,8 @@ END $$;
 -- A URL that was found, as the crawler judged it: with a cause, it is not to be fetched.
 CREATE TYPE offer AS (
     key uuid, url text, spare_url text, origin text, host text, site text, domain text,
-    role page_role, seed_id bigint, depth integer, links_seen integer, boost smallint, family text,
+    role page_role, seed_id bigint, depth integer, links_seen integer, boost smallint,
+    family text, plain_key uuid, first_family text,
     cause cause, reason text,
     sitemap_priority real, listed_period double precision, listed_change timestamptz,
     trail jsonb,
@@ -495,7 +505,8 @@ BEGIN
             offer.cause IS NULL AND (
                 offer.insist IN ('respell', 'refetch')
                 -- Its links, too deep before, may be within the limit now.
-                OR offer.depth < page.depth AND page.state = 'fetched' AND seed.options ? 'max_depth'
+                OR offer.depth < page.depth AND page.state IN ('fetched', 'redirect')
+                   AND seed.options ? 'max_depth'
             ) AS afresh,
             offer.cause IS NULL AND (
                 page.cause IN ('removed', 'scope', 'filter', 'depth')
@@ -529,7 +540,9 @@ BEGIN
             OR page.state = 'queued' AND judged.links_seen > page.links_seen
             OR page.family IS NOT NULL AND judged.family IS NULL
             OR page.spare_url IS NULL AND coalesce(judged.spare_url, judged.url) <> page.url
-            OR num_nonnulls(judged.sitemap_priority, judged.listed_period, judged.listed_change) > 0)
+            OR nullif(judged.sitemap_priority, page.sitemap_priority) IS NOT NULL
+            OR nullif(judged.listed_period, page.listed_period) IS NOT NULL
+            OR nullif(judged.listed_change, page.listed_change) IS NOT NULL)
         RETURNING page.id, page.state, afresh OR again AS now_due)
     SELECT coalesce(array_agg(id) FILTER (WHERE now_due), '{}'),
            array_agg(id) FILTER (WHERE state = 'queued')
@@ -541,9 +554,11 @@ BEGIN
         WHERE page_id = ANY (waiting) AND page.id = page_id AND band <> band_of(page)
           AND trail IS NULL;
     END IF;
+    -- A trail to another spelling would be fetched under the wrong host's turn and robots.txt.
     UPDATE to_be_crawled SET trail = offer.trail, band = first_band()
-    FROM unnest(offers) offer JOIN page USING (key)
-    WHERE offer.trail IS NOT NULL AND page_id = page.id AND (page.id = ANY (due) OR state = 'queued');
+    FROM unnest(offers) offer JOIN page USING (key) JOIN host ON host.id = page.host_id
+    WHERE offer.trail IS NOT NULL AND page_id = page.id AND host.origin = offer.origin
+      AND (page.id = ANY (due) OR state = 'queued');
 END $$;
 
 CREATE FUNCTION enqueue(batch jsonb) RETURNS void
@@ -566,11 +581,17 @@ BEGIN
     WITH found AS (
         INSERT INTO page (
             key, url, spare_url, role, site_id, host_id, seed_id, state, cause, reason, depth,
-            links_seen, boost, family, sitemap_priority, listed_period, listed_change)
+            links_seen, boost, sitemap_priority, listed_period, listed_change, plain_key, family)
         SELECT key, url, spare_url, role, site_id, host.id, seed_id,
             CASE WHEN cause IS NULL THEN 'queued' ELSE 'excluded' END::page_state, cause, reason,
-            depth, coalesce(links_seen, 1), coalesce(boost, 0), family,
-            sitemap_priority, listed_period, listed_change
+            depth, coalesce(links_seen, 1), coalesce(boost, 0),
+            sitemap_priority, listed_period, listed_change, plain_key,
+            -- One spelling of each page is spared, or session ids would cut off real pages.
+            CASE WHEN plain_key IS NOT NULL
+                AND ordinality = min(ordinality) OVER (PARTITION BY plain_key)
+                AND (SELECT id FROM page WHERE page.key = offer.plain_key) IS NULL
+                AND (SELECT id FROM page WHERE page.plain_key = offer.plain_key LIMIT 1) IS NULL
+            THEN first_family ELSE family END
         FROM unnest(offers) WITH ORDINALITY offer JOIN host USING (origin)
         WHERE NOT EXISTS (SELECT FROM page WHERE page.key = offer.key)
         ORDER BY ordinality
@@ -618,7 +639,8 @@ END;
 -- A host's best due pages, new ones and revisits by turns so that neither starves. `allowed` is
 -- false for those that must wait for a limit's verdict; with a cause, the verdict is in.
 CREATE FUNCTION due_pages(of_host host, wanted integer, limits limits, revisits_until timestamptz)
-RETURNS TABLE (page_id bigint, place bigint, is_new boolean, allowed boolean, cause cause, reason text)
+RETURNS TABLE (
+    page_id bigint, place bigint, is_new boolean, allowed boolean, cause cause, reason text)
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 #variable_conflict use_column
 BEGIN
@@ -635,10 +657,12 @@ BEGIN
         WHERE lane.host_id = of_host.id AND lane.due_at <= now()
         ORDER BY place, band LIMIT wanted
     ), candidate AS MATERIALIZED (
-        SELECT id, place, seed_id, family, role = 'page' AND state <> 'fetched' AS is_new,
+        SELECT id, place, seed_id, family,
+               role = 'page' AND state NOT IN ('fetched', 'redirect', 'gone') AS is_new,
                CASE WHEN state = 'queued' AND family IS NOT NULL
                THEN limits.trap_patience - coalesce((
-                   SELECT barren FROM family WHERE (site_id, name) = (page.site_id, page.family)), 0)
+                   SELECT barren FROM family
+                   WHERE (site_id, name) = (page.site_id, page.family)), 0)
                END AS patience
         FROM due, LATERAL (SELECT * FROM page WHERE id = page_id OFFSET 0) page
     ), tightest AS MATERIALIZED (
@@ -650,7 +674,8 @@ BEGIN
     SELECT id, place, is_new,
         -- Half of what is free, so that better pages found by this turn still get their chance.
         (NOT is_new OR count(*) FILTER (WHERE is_new) OVER (ORDER BY place, id) <= ceil(free / 2))
-        AND (patience IS NULL OR row_number() OVER (PARTITION BY family ORDER BY place) <= patience),
+        AND (patience IS NULL
+             OR row_number() OVER (PARTITION BY family ORDER BY place) <= patience),
         CASE WHEN patience <= 0 THEN 'endless space'
              WHEN is_new AND reached IS NOT NULL THEN 'limit' END::cause,
         CASE WHEN patience <= 0 THEN format(
@@ -671,8 +696,17 @@ DECLARE
     fresh integer;
     token bigint;
 BEGIN
-    SELECT count(turn.id) > 0 AS busy, max(last_request_at) AS last_at, max(ready_at) AS ready_at
+    SELECT count(turn.id) > 0 AS busy, max(last_request_at) AS last_at, max(ready_at) AS ready_at,
+           max(paused_until) FILTER (WHERE pause_was_asked) AS paused_until,
+           max(trouble) FILTER (WHERE pause_was_asked) AS trouble
     INTO namesakes FROM host LEFT JOIN turn ON host_id = host.id WHERE name = the_host.name;
+
+    IF namesakes.paused_until > now() THEN
+        UPDATE host SET paused_until = namesakes.paused_until, pause_was_asked = true,
+            trouble = namesakes.trouble, due_at = namesakes.paused_until
+        WHERE id = the_host.id;
+        RETURN NULL;
+    END IF;
 
     IF NOT namesakes.busy THEN
         FOR verdict IN
@@ -716,14 +750,18 @@ BEGIN
         'strain', the_host.strain,
         'failures', the_host.failures,
         'bytes_left', (SELECT limits.max_site_bytes - bytes FROM site WHERE id = the_host.site_id),
-        'robots', (SELECT translate(encode(body, 'base64'), E'\n', '') FROM robots
-                   WHERE host_id = the_host.id AND fetched_at > now() - interval '24 hours'),
+        -- Counted from the first request that it allowed, or a day's Crawl-delay would allow none.
+        'robots', (
+            SELECT translate(encode(body, 'base64'), E'\n', '') FROM robots
+            WHERE host_id = the_host.id
+              AND fetched_at + seconds(coalesce(the_host.gap, 0)) > now() - interval '24 hours'),
         'tasks', (SELECT jsonb_agg(task ORDER BY place) FROM (
-            SELECT place, page_id, url, spare_url, role, seed_id, state, depth, etag, last_modified,
-                   visits, changes, watched, listed_period, misses, attempts, trail,
+            SELECT place, page_id, url, spare_url, role, seed_id, state, depth, family, etag,
+                   last_modified, visits, changes, watched, listed_period, misses, attempts, trail,
                    extract(epoch FROM now() - page.fetched_at) AS fetched_ago,
-                   (SELECT encode(digest, 'hex') FROM version WHERE id = version_id) AS digest,
-                   EXISTS (SELECT FROM seed WHERE start_key = page.key AND NOT settled) AS starts_seed
+                   encode(live_digest(page_id), 'hex') AS digest,
+                   depth = 0 AND EXISTS (
+                       SELECT FROM seed WHERE start_key = page.key AND NOT settled) AS starts_seed
             FROM unnest(chosen) WITH ORDINALITY AS pick (page_id, place)
             JOIN to_be_crawled USING (page_id) JOIN page ON page.id = page_id) task));
 END $$;
@@ -844,7 +882,8 @@ BEGIN
 END $$;
 
 CREATE TYPE copy AS (
-    url text, headers jsonb, media_type text, noarchive boolean, digest text, bytes bigint, path text
+    url text, headers jsonb, media_type text, noarchive boolean, digest text, bytes bigint,
+    path text
 );
 
 CREATE TYPE visit AS (
@@ -853,6 +892,7 @@ CREATE TYPE visit AS (
     facts jsonb,  -- columns of the page, with their new values
     confirmed boolean,  -- the stored copy now equals the live page
     copy copy,  -- a body that differs from the last
+    fair_copies integer,  -- pages that may share its look before the next is barren
     next_in double precision,  -- 0 for another try in its own band; NULL for never
     attempts smallint,
     trail jsonb,
@@ -865,9 +905,7 @@ CREATE FUNCTION count_looks(visits visit[]) RETURNS void
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 BEGIN
     WITH seen AS (
-        SELECT site_id, (facts ->> 'look')::bigint AS fingerprint, role, family, page.id,
-               -- Whole folders are often copies, as of a manual's versions; queries seldom are.
-               CASE WHEN url LIKE '%?%' OR family LIKE 'token%' THEN 1 ELSE 30 END AS fair_copies
+        SELECT site_id, (facts ->> 'look')::bigint AS fingerprint, role, family, page.id, fair_copies
         FROM unnest(count_looks.visits) JOIN page ON page.id = page_id
         WHERE facts ? 'look' AND page.look IS DISTINCT FROM (facts ->> 'look')::bigint
     ), counted AS (
@@ -882,9 +920,10 @@ BEGIN
                - row_number() OVER (PARTITION BY site_id, fingerprint ORDER BY id DESC) AS nth
         FROM seen JOIN counted USING (site_id, fingerprint))
     INSERT INTO family
-    SELECT site_id, numbered.family, CASE WHEN bool_or(nth = 1) THEN 0
+    SELECT site_id, numbered.family, CASE WHEN bool_or(nth = 1 AND fair_copies > 0) THEN 0
         ELSE count(*) FILTER (WHERE nth > fair_copies) + coalesce((
-            SELECT barren FROM family WHERE (site_id, name) = (numbered.site_id, numbered.family)), 0)
+            SELECT barren FROM family
+            WHERE (site_id, name) = (numbered.site_id, numbered.family)), 0)
         END
     FROM numbered WHERE numbered.family IS NOT NULL GROUP BY site_id, numbered.family
     ON CONFLICT (site_id, name) DO UPDATE SET barren = excluded.barren;
@@ -899,14 +938,16 @@ BEGIN
         reason = 'a soft 404: the site gives the same answer for a URL that does not exist'
     WHERE id = ANY (ARRAY(
         SELECT twin.id FROM (
-            SELECT DISTINCT site_id, fingerprint FROM page
-            JOIN look USING (site_id) WHERE id = ANY (ids) AND fingerprint = page.look AND means_missing
+            SELECT DISTINCT site_id, fingerprint FROM page JOIN look USING (site_id)
+            WHERE id = ANY (ids) AND fingerprint = page.look AND means_missing
         ) missing, LATERAL (
             SELECT *, row_number() OVER (ORDER BY depth, length(url), url) AS nearest FROM page
-            WHERE (site_id, look) = (missing.site_id, fingerprint) AND role = 'page' AND state = 'fetched'
+            WHERE (site_id, look) = (missing.site_id, fingerprint)
+              AND role = 'page' AND state = 'fetched'
         ) twin
         WHERE NOT (depth = 0 OR nearest = 1 AND url ~ '/(index\.\w+)?$')
-          AND NOT EXISTS (SELECT FROM seed WHERE id = seed_id AND options @> '{"trap_limits": false}')));
+          AND NOT EXISTS (
+              SELECT FROM seed WHERE id = seed_id AND options @> '{"trap_limits": false}')));
 END $$;
 
 CREATE FUNCTION follow_redirects(visits visit[]) RETURNS void
@@ -928,7 +969,8 @@ BEGIN
         WITH RECURSIVE chain (key) AS (
             SELECT page.redirect_key
             UNION
-            SELECT hop.redirect_key FROM chain JOIN page hop USING (key) WHERE hop.state = 'redirect')
+            SELECT hop.redirect_key FROM chain JOIN page hop USING (key)
+            WHERE hop.state = 'redirect')
         SELECT key FROM chain) AND onward ->> 'insist' IS NULL;
 END $$;
 
@@ -953,20 +995,19 @@ BEGIN
             page_id, url, fetched_at, change, headers, media_type, noarchive, digest, bytes, path)
         SELECT page_id, coalesce((copy).url, url), clock_timestamp(),
             CASE WHEN (copy).path IS NULL THEN 'deleted'
-                 WHEN version_id IS NULL OR state = 'gone' THEN 'created' END::change,
+                 WHEN live_digest(page_id) IS NULL THEN 'created' END::change,
             (copy).headers, (copy).media_type, coalesce((copy).noarchive, false),
             decode((copy).digest, 'hex'), (copy).bytes, (copy).path
         FROM unnest(valid) JOIN page ON page.id = page_id
-        WHERE facts ->> 'state' = 'gone' AND state <> 'gone'
-           OR (copy).path IS NOT NULL AND (copy).path IS DISTINCT FROM (
-               SELECT path FROM version WHERE id = version_id)
+        WHERE (facts ->> 'state' = 'gone' OR (copy).path IS NOT NULL)
+          AND decode((copy).digest, 'hex') IS DISTINCT FROM live_digest(page_id)
         RETURNING id, page_id, bytes, path
     ), updated AS (
         UPDATE page SET
-            (spare_url, role, state, cause, reason, http_status, look, etag, last_modified,
+            (role, state, cause, reason, http_status, look, etag, last_modified,
              visits, changes, watched, change_rate, misses,
              redirect_url, redirect_key, redirect_is_permanent) = (
-                SELECT spare_url, role, state, cause, reason, http_status, look, etag,
+                SELECT role, state, cause, reason, http_status, look, etag,
                        last_modified, visits, changes, watched, change_rate, misses,
                        redirect_url, redirect_key, redirect_is_permanent
                 FROM jsonb_populate_record(page, facts)),
@@ -982,7 +1023,8 @@ BEGIN
     WHERE queued.page_id = visit.page_id AND next_in IS NULL;
     UPDATE to_be_crawled queued SET
         band = CASE WHEN next_in > 0 THEN revisit_band() ELSE band_of(page) END,
-        due_at = now() + seconds(next_in), attempts = coalesce(visit.attempts, 0), trail = visit.trail
+        due_at = now() + seconds(next_in), attempts = coalesce(visit.attempts, 0),
+        trail = visit.trail
     FROM unnest(valid) visit JOIN page ON page.id = visit.page_id
     WHERE queued.page_id = visit.page_id;
 
@@ -1797,7 +1839,8 @@ SELECT page.id, page.url, site.name AS site,
     fetched_at, changed_at,
     (SELECT due_at FROM to_be_crawled WHERE page_id = page.id) AS next_visit_at
 FROM page JOIN site ON site.id = site_id
-LEFT JOIN document ON page_id = page.id AND page.state = 'fetched' AND document.version_id = page.version_id
+LEFT JOIN document
+    ON page_id = page.id AND page.state = 'fetched' AND document.version_id = page.version_id
 WHERE role = 'page';
 
 CREATE VIEW public.pages AS
@@ -1837,14 +1880,16 @@ SELECT page.url, version.fetched_at, encode(digest, 'hex') AS digest, version.by
 FROM version JOIN page ON page.id = page_id;
 
 COMMENT ON VIEW public.versions IS
-    'Every body that a page has had, with its SHA-256. The change is created, minor, major or deleted.';
+    'Every body that a page has had, with its SHA-256. The change is created, minor, major or '
+    'deleted.';
 
 -- With changes at random times, a copy made t ago is fresh with probability exp(-rate * t).
 CREATE VIEW public.sites AS
 SELECT name AS site, pages, bytes, copies.freshness, seconds(copies.age) AS age, trapper
 FROM site, LATERAL (
     SELECT avg(fresh) AS freshness, avg(greatest(waited - (1 - fresh) / change_rate, 0)) AS age
-    FROM page, LATERAL (SELECT greatest(extract(epoch FROM now() - fetched_at), 0)::float8) t (waited),
+    FROM page,
+         LATERAL (SELECT greatest(extract(epoch FROM now() - fetched_at), 0)::float8) t (waited),
          exp(-least(change_rate * waited, 50)) fresh
     WHERE site_id = site.id AND state = 'fetched' AND role = 'page') copies;
 

@@ -6,18 +6,19 @@ import resource
 import threading
 import time
 import uuid
-from dataclasses import dataclass, field
 from datetime import datetime
 
 from psycopg.errors import Diagnostic
 
 from netcopy.crawler import frontier, rejudging
+from netcopy.crawler.backlog import Backlog
 from netcopy.crawler.discovery import Discovery
+from netcopy.crawler.families import Families
 from netcopy.crawler.line import Exchange, Line
 from netcopy.crawler.networks import Networks
 from netcopy.crawler.pacing import Gates
 from netcopy.crawler.reading import Finding
-from netcopy.crawler.records import Claim, Offer, Turn, TurnEnd, Visit
+from netcopy.crawler.records import Claim, Turn, TurnEnd
 from netcopy.crawler.selection import Selection
 from netcopy.crawler.turn import HostTurn
 from netcopy.daemon import Daemon, Rest
@@ -34,16 +35,6 @@ _LEASE_MARGIN = 0.5  # we stop this long before the database would let another c
 _GRACE_ON_STOP = 2.0
 _TURNS_PER_CLAIM = 100
 _FILES_PER_TURN = 4
-
-
-@dataclass
-class _Unrecorded:
-    """What turns have reported. It outlives a lost connection."""
-
-    offers: list[Offer] = field(default_factory=list)
-    visits: list[Visit] = field(default_factory=list)
-    ends: list[TurnEnd] = field(default_factory=list)
-    perhaps_recorded: bool = False
 
 
 class Crawler:
@@ -65,12 +56,13 @@ class Crawler:
         Client(settings.crawler).close()  # a bad proxy or CA file is an error now, not in a turn
         self._most_turns = _make_room_for(settings.crawler.concurrent_hosts)
         self._selection = Selection(settings.crawler, ())
-        self._discovery = Discovery(self._selection)
+        self._families = Families()
+        self._discovery = Discovery(self._selection, self._families)
         self._revision = -1
         self._started_at: datetime | None = None
         self._lines: dict[int, Line] = {}
         self._reports: queue.SimpleQueue[Finding | TurnEnd | StoreError] = queue.SimpleQueue()
-        self._unrecorded = _Unrecorded()
+        self._backlog = Backlog(self._store)
         self._store_error: StoreError | None = None
         self._said: set[str] = set()
 
@@ -83,9 +75,11 @@ class Crawler:
         self._record(conn)
         trouble, self._store_error = self._store_error or self._lack_of_room(), None
         free = min(self._most_turns - len(self._lines), _TURNS_PER_CLAIM)
-        claim = self._claim(conn, 0 if trouble else free)
+        claim = self._claim(conn, 0 if trouble or self._backlog.is_behind else free)
         if trouble:
             raise trouble
+        if self._backlog.is_behind:
+            return Rest()
         until_due = claim.next_due_in if claim.next_due_in is not None and free else float("inf")
         if self._lines:
             return Rest(min(max(until_due, _SHORTEST_REST), _TICK))
@@ -102,20 +96,23 @@ class Crawler:
             self._wait_for_turns(_GRACE_ON_STOP)
         if conn:
             self._record(conn)
+            while self._backlog.is_behind:
+                self._claim(conn, 0)
+                self._record(conn)
             self._claim(conn, 0)
 
     def _claim(self, conn: Connection, wanted: int) -> Claim:
         asked_at = time.monotonic()
         revisits_until = self._started_at if self._daemon.once else None
-        claim = frontier.claim(
-            conn, self._settings.crawler, self._me, list(self._lines), wanted, revisits_until
-        )
+        running = [*self._lines, *(end.id for end in self._backlog.ends)]
+        settings = self._settings.crawler
+        claim = frontier.claim(conn, settings, self._me, running, wanted, revisits_until)
         leased_until = asked_at + (claim.leased_for or 0) - _LEASE_MARGIN
         for turn_id, line in self._lines.items():
             line.leased_until = leased_until if turn_id in claim.still_running else 0
         if claim.seeds_revision != self._revision:
-            self._selection = frontier.load_selection(conn, self._settings.crawler)
-            self._discovery = Discovery(self._selection)
+            self._selection = frontier.load_selection(conn, settings)
+            self._discovery = Discovery(self._selection, self._families)
             self._revision = claim.seeds_revision
         for turn in claim.started:
             self._start(turn, leased_until)
@@ -128,7 +125,9 @@ class Crawler:
                 "or a page about the crawl, so that their owners can reach you."
             )
         line = self._lines[turn.id] = Line(turn, self._exchange, leased_until)
-        work = HostTurn(turn, line, self._selection, self._settings, self._store, self._report)
+        work = HostTurn(
+            turn, line, lambda: self._selection, self._settings, self._store, self._report
+        )
         threading.Thread(target=work.run, name=turn.origin, daemon=True).start()
 
     def _report(self, report: Finding | TurnEnd | StoreError) -> None:
@@ -138,32 +137,18 @@ class Crawler:
 
     def _take(self, report: Finding | TurnEnd | StoreError) -> None:
         if isinstance(report, Finding):
-            self._unrecorded.offers += self._discovery.offers(report)
-            self._unrecorded.visits.append(report.visit)
+            self._backlog.add(report.visit, self._discovery.offers(report))
         elif isinstance(report, TurnEnd):
-            self._unrecorded.ends.append(report)
+            self._backlog.ends.append(report)
             del self._lines[report.id]
         else:
             self._store_error = report
 
     def _record(self, conn: Connection) -> None:
-        """Links before the pages that hold them, so that a crash between the two loses neither."""
-        for _ in range(self._reports.qsize()):
-            self._take(self._reports.get())
-        batch = self._unrecorded
-        frontier.enqueue(conn, batch.offers)
-        batch.offers = []
-        if batch.visits:
-            self._store.sync()
-            repeating, batch.perhaps_recorded = batch.perhaps_recorded, True
-            unwanted = frontier.record(conn, batch.visits)
-            batch.visits, batch.perhaps_recorded = [], False
-            # If the answer to an earlier call was lost, that call may have taken these.
-            for path in [] if repeating else unwanted:
-                self._store.discard(path)
-        if batch.ends:
-            frontier.end_turns(conn, batch.ends)
-            batch.ends = []
+        if not self._backlog.is_behind:
+            for _ in range(self._reports.qsize()):
+                self._take(self._reports.get())
+        self._backlog.record_some(conn)
 
     def _wait_for_turns(self, seconds: float) -> bool:
         give_up_at = time.monotonic() + seconds

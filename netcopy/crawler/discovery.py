@@ -1,16 +1,14 @@
 """Turns findings into offers, leaving out what the frontier has heard already."""
 
-import re
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TypeVar
-
-from msgspec import UNSET
 
 from netcopy.crawler import traps
+from netcopy.crawler.families import Families
 from netcopy.crawler.reading import Finding
+from netcopy.crawler.recent import Recent, Seen
 from netcopy.crawler.records import Offer, Role, Task
-from netcopy.crawler.selection import Selection
+from netcopy.crawler.selection import Selection, is_possible
 from netcopy.parse import urls
 from netcopy.parse.listings import Entry
 
@@ -26,85 +24,68 @@ _USUAL_LISTINGS = {
 _DEEPEST_LISTING = 20  # indexes of indexes and a feed's older pages end here
 _DEEPEST_FEED_LINK = 1  # below this, feeds are mostly those of one article's comments
 _TELLING_COUNTS = (4, 16)  # the numbers of links at which band_of() moves a page up
-_FRONT_PAGE = re.compile(r"/(index\.\w+)?$")
-_REMEMBERED = 40_000
-
-Key = TypeVar("Key", bound=Hashable)
-Value = TypeVar("Value")
-
-
-class _Recent(dict[Key, Value]):
-    """A cache that forgets its older half when full. Forgetting costs a repeated offer, no more."""
-
-    def __setitem__(self, key: Key, value: Value) -> None:
-        if len(self) >= _REMEMBERED:
-            for old in list(self)[: _REMEMBERED // 2]:
-                del self[old]
-        super().__setitem__(key, value)
 
 
 @dataclass(slots=True)
 class _Sighting:
     depth: int
-    vouched: bool  # found on a page that says something of its own
+    lineage: str | None  # its family, until it is found on a page that says something new
+    facets: str | None
     count: int = 1
 
 
-@dataclass(slots=True)
-class _Look:
-    first_page: int
-    inner_pages: int = 0
-
-
 class Discovery:
-    def __init__(self, selection: Selection) -> None:
+    def __init__(self, selection: Selection, families: Families) -> None:
         self._selection = selection
-        self._links: _Recent[tuple[str, int | None], _Sighting] = _Recent()
-        self._looks: _Recent[tuple[str, int], _Look] = _Recent()
-        self._asides: _Recent[str, bool] = _Recent()
+        self._families = families
+        self._links: Recent[tuple[str, int | None], _Sighting] = Recent()
+        self._asides = Seen()
 
-    def offers(self, finding: Finding) -> list[Offer]:
+    def offers(self, finding: Finding) -> Iterator[Offer]:
+        """Lazy, as a sitemap may be long. Once exhausted, it has given the visit its verdict."""
         task = finding.task
-        found = [self._entry(task, entry) for entry in finding.entries]
+        yield from filter(None, (self._entry(task, entry) for entry in finding.entries))
         if task.role == "page":
-            found += self._from_page(finding)
-            found += self._listings(finding)
-        return [offer for offer in found if offer]
+            yield from filter(None, self._from_page(finding))
+            yield from filter(None, self._listings(finding))
 
     def _from_page(self, finding: Finding) -> Iterator[Offer | None]:
-        task, fingerprint = finding.task, finding.visit.facts.look
-        if fingerprint is UNSET:
+        if finding.likeness is None:
             return
-        key = (urls.site(task.url), fingerprint)
-        if (look := self._looks.get(key)) is None:
-            look = self._looks[key] = _Look(task.page_id)
-        look.inner_pages += not _FRONT_PAGE.search(task.url) and not task.has_good_copy
-        if finding.may_be_missing or look.inner_pages == 2:
+        task, visit = finding.task, finding.visit
+        verdict = self._families.judge(task, finding.likeness)
+        visit.facts.look, visit.fair_copies = verdict.look, verdict.fair_copies
+        if finding.may_be_missing or verdict.is_second:
             yield self._probe(task)
-        family = None if look.first_page == task.page_id else f"look {fingerprint}"
         for link in finding.links:
-            if sighting := self._news(link, task, vouched=family is None):
-                yield self._link(link, task, sighting, family)
+            if sighting := self._news(link, task, verdict.family):
+                yield self._link(link, task, sighting)
 
-    def _news(self, link: str, source: Task, *, vouched: bool) -> _Sighting | None:
+    def _news(self, link: str, source: Task, lineage: str | None) -> _Sighting | None:
         """Count a link, and return what is known of it if the frontier should hear that."""
         depth = source.depth + 1
         seen = self._links.get((link, source.seed_id))
         if seen is None:
-            seen = self._links[link, source.seed_id] = _Sighting(depth, vouched)
+            facets = self._families.of_facets(urls.without_noise(link))
+            seen = self._links[link, source.seed_id] = _Sighting(depth, lineage, facets)
             return seen
         seen.count += 1
-        if depth < seen.depth or vouched > seen.vouched or seen.count in _TELLING_COUNTS:
-            seen.depth, seen.vouched = min(depth, seen.depth), vouched or seen.vouched
+        vouched = seen.lineage is not None and lineage is None
+        if depth < seen.depth or vouched or seen.count in _TELLING_COUNTS:
+            seen.depth, seen.lineage = min(depth, seen.depth), lineage and seen.lineage
             return seen
         return None
 
-    def _link(self, url: str, source: Task, seen: _Sighting, family: str | None) -> Offer | None:
+    def _link(self, url: str, source: Task, seen: _Sighting) -> Offer | None:
         offer = self._page(url, source, seen.depth)
-        if offer:
-            offer.links_seen = seen.count
-            if self._selection.seeds[offer.seed_id].options.trap_limits:
-                offer.family = traps.token_family(offer.url) or (None if seen.vouched else family)
+        if offer is None:
+            return None
+        offer.links_seen = seen.count
+        if self._selection.seeds[offer.seed_id].options.trap_limits:
+            offer.family = seen.facets or seen.lineage
+            if token := traps.token(offer.url):
+                offer.family, offer.first_family = f"token {token.name}", offer.family
+                offer.plain_key = urls.key(token.plain_url)
         return offer
 
     def _entry(self, listing: Task, entry: Entry) -> Offer | None:
@@ -112,7 +93,8 @@ class Discovery:
             return self._aside(entry.url, listing, listing.depth + 1, "listing")
         offer = self._page(entry.url, listing, depth=1)
         if offer:
-            offer.sitemap_priority = entry.priority
+            # Rounded, since the column refuses what is too near zero for its type.
+            offer.sitemap_priority = entry.priority and round(entry.priority, 4)
             offer.listed_period = entry.change_period
             offer.listed_change = entry.modified
         return offer
@@ -136,7 +118,7 @@ class Discovery:
         if finding.visit.facts.state == "redirect":
             return
         origin = urls.origin(task.url)
-        if self._is_first(f"{origin} {seed.id}"):
+        if self._asides.is_first(origin, seed.id):
             for written in finding.declared_listings:
                 if url := urls.resolve(written, f"{origin}/"):
                     yield self._aside(url, task, 0, "listing")
@@ -159,13 +141,10 @@ class Discovery:
     def _aside(self, url: str, source: Task, depth: int, role: Role) -> Offer | None:
         """Listings and probes may lie outside the seed's folder, but not on a host out of scope."""
         seed = self._selection.seeds.get(source.seed_id or 0)
-        if seed is None or depth > _DEEPEST_LISTING or not self._is_first(url):
+        if seed is None or depth > _DEEPEST_LISTING or not is_possible(url):
+            return None
+        if not self._asides.is_first(url, seed.id):
             return None
         if urls.site(url) != urls.site(source.url) and not self._selection.seed_for(url, seed.id):
             return None
         return self._selection.offer_under(seed, url, depth, role)
-
-    def _is_first(self, key: str) -> bool:
-        first = key not in self._asides
-        self._asides[key] = True
-        return first

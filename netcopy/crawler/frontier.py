@@ -15,7 +15,7 @@ from netcopy.settings import CrawlerSettings
 
 _queries = Queries.beside(__file__)
 
-_OFFERS_PER_CALL = 2000  # each call holds the frontier's lock
+OFFERS_PER_CALL = 2000  # each call holds the frontier's lock
 _TURNS_PER_NETWORK = 32
 _LIMITS = (
     "max_seed_pages",
@@ -36,8 +36,12 @@ def load_selection(conn: Connection, settings: CrawlerSettings) -> Selection:
 
 
 def enqueue(conn: Connection, offers: Sequence[Offer]) -> None:
-    for start in range(0, len(offers), _OFFERS_PER_CALL):
-        conn.execute(_queries.enqueue, (as_json(offers[start : start + _OFFERS_PER_CALL]),))
+    joined: dict[UUID, Offer] = {}
+    for offer in offers:
+        joined[offer.key] = joined[offer.key].joined(offer) if offer.key in joined else offer
+    distinct = list(joined.values())
+    for start in range(0, len(distinct), OFFERS_PER_CALL):
+        conn.execute(_queries.enqueue, (as_json(distinct[start : start + OFFERS_PER_CALL]),))
 
 
 def record(conn: Connection, visits: Sequence[Visit]) -> list[str]:

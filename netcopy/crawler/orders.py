@@ -82,6 +82,8 @@ def _save(
             key: msgspec.structs.replace(before.get(key, Options()), **options) for key in url_of
         }
         given = [{"key": key, "url": url, "options": after[key]} for key, url in url_of.items()]
+        if secret_headers:
+            conn.execute(_queries.unsettle, (list(url_of), frontier.as_json(secret_headers)))
         saved = conn.execute(_queries.save_seeds, (frontier.as_json(given),)).fetchall()
         ids = [row.id for row in saved]
 

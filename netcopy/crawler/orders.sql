@@ -4,6 +4,12 @@ SELECT lock_frontier()
 -- name: known_seeds
 SELECT key, url, options FROM seed WHERE key = ANY (%s::uuid[])
 
+-- name: unsettle
+-- With new credentials a seed's redirects may end elsewhere than at a login page.
+UPDATE seed SET settled = false
+WHERE key = ANY (%s::uuid[]) AND start_key <> key
+  AND NOT EXISTS (SELECT FROM seed_secret WHERE seed_id = id AND headers = %s::jsonb)
+
 -- name: save_seeds
 -- Adds seeds, or changes them. Another spelling of the URL starts afresh, and so does a seed that
 -- never got anywhere.
@@ -13,8 +19,10 @@ FROM jsonb_to_recordset(%s::jsonb) AS given (key uuid, url text, options jsonb)
 ON CONFLICT (key) DO UPDATE SET
     url = excluded.url,
     options = excluded.options,
-    start_key = CASE WHEN seed.settled AND seed.url = excluded.url THEN seed.start_key ELSE seed.key END,
-    start_url = CASE WHEN seed.settled AND seed.url = excluded.url THEN seed.start_url ELSE excluded.url END,
+    start_key = CASE WHEN seed.settled AND seed.url = excluded.url
+        THEN seed.start_key ELSE seed.key END,
+    start_url = CASE WHEN seed.settled AND seed.url = excluded.url
+        THEN seed.start_url ELSE excluded.url END,
     settled = seed.settled AND seed.url = excluded.url
 RETURNING id, key, settled
 
@@ -36,7 +44,8 @@ SELECT recrawl(ARRAY(
 -- name: retry_denied
 -- Pages that wanted a login may let us in now.
 SELECT make_due(ARRAY(
-    SELECT id FROM page WHERE seed_id = ANY (%s::bigint[]) AND http_status IN (401, 403)))
+    SELECT id FROM page
+    WHERE seed_id = ANY (%s::bigint[]) AND http_status IN (302, 303, 307, 401, 403)))
 
 -- name: reread_listings
 -- A site's listings may name pages that a new scope covers.
@@ -58,8 +67,8 @@ DELETE FROM seed WHERE id = ANY (%s::bigint[])
 INSERT INTO removal (identity, whole_folder) VALUES (%s, %s)
 
 -- name: recrawl
--- Makes due the pages of some seeds, those under a folder, one page, or all. What the operator's own
--- rules, a limit or a trap keep out stays out, unless it is the one page named.
+-- Makes due the pages of some seeds, those under a folder, one page, or all. What the operator's
+-- own rules, a limit or a trap keep out stays out, unless it is the one page named.
 WITH chosen AS (
     SELECT page.id, role FROM page JOIN site ON site.id = site_id
     WHERE role <> 'probe' AND NOT trapper
@@ -67,7 +76,8 @@ WITH chosen AS (
            OR site.name = %(site)s AND starts_with(substring(url FROM '//[^/]*(.*)'), %(folder)s))
       AND (state <> 'excluded' OR cause IN ('robots', 'address', 'media type', 'soft 404')
            OR key = %(key)s AND cause = 'endless space'))
-SELECT count(*) FILTER (WHERE role = 'page') AS pages, recrawl(coalesce(array_agg(id), '{}')) FROM chosen
+SELECT count(*) FILTER (WHERE role = 'page') AS pages, recrawl(coalesce(array_agg(id), '{}'))
+FROM chosen
 
 -- name: trust
 UPDATE page SET family = NULL WHERE key = %s

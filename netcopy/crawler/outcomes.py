@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from netcopy import fetch
 from netcopy.crawler import redirects, revisit
 from netcopy.crawler.records import Cause, Facts, Refusal, Task, Visit
-from netcopy.crawler.selection import RULED_OUT, Selection
+from netcopy.crawler.selection import RULED_OUT, Selection, is_possible
 from netcopy.fetch import FetchError, Response
 from netcopy.parse import urls
 from netcopy.settings import DAY, RevisitSettings
@@ -74,7 +74,7 @@ class Outcomes:
     def redirected(self, task: Task, response: Response, target: str | None) -> Visit:
         """A 3xx, or a page that only refreshes to another."""
         status = response.status
-        if target is None:
+        if target is None or not is_possible(target):
             reason = f"{status_in_words(status)} without a usable Location"
             return self._failed(task, Refusal(Cause.STATUS, reason), status)
         trail = redirects.extend(task, response, target, self._selection.settings.max_redirects)
@@ -101,7 +101,7 @@ class Outcomes:
             visit = self._failed(task, refusal, status)
             visit.facts.misses = 1
             return replace(visit, next_in=self._settings.shortest)
-        if task.role == "page" and task.state in ("fetched", "gone"):
+        if task.role == "page" and (task.digest or task.state == "gone"):
             facts = Facts("gone", *refusal, http_status=status, etag=None, last_modified=None)
             return Visit(task.page_id, facts, self._settings.longest)
         if refusal.cause == Cause.SOFT_404:

@@ -3,16 +3,16 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
 
-from netcopy.crawler import traps
+from netcopy.crawler import likeness, traps
+from netcopy.crawler.likeness import Likeness
 from netcopy.crawler.outcomes import Outcomes
 from netcopy.crawler.records import Cause, Copy, Facts, Refusal, Task, Visit
+from netcopy.crawler.selection import Selection
 from netcopy.fetch import Response
 from netcopy.parse import reader, urls
 from netcopy.parse.listings import Entry, read_listing
 from netcopy.parse.page import Skim
-from netcopy.settings import CrawlerSettings
 from netcopy.store import Store, digest
 
 _REDIRECTS = {301, 302, 303, 307, 308}
@@ -34,20 +34,21 @@ class Finding:
     entries: Sequence[Entry] = ()
     linked_listings: Sequence[str] = ()
     declared_listings: Sequence[str] | None = None  # by robots.txt; None if that was not read
+    likeness: Likeness | None = None  # of a page that was read
     may_be_missing: bool = False
 
 
 class Reader:
-    def __init__(self, outcomes: Outcomes, settings: CrawlerSettings, store: Store) -> None:
+    def __init__(self, outcomes: Outcomes, selection: Selection, store: Store) -> None:
         self._outcomes = outcomes
-        self._settings = settings
+        self._selection = selection
         self._store = store
 
     def wants(self, media_type: str) -> bool:
         """Whether a body that is declared to be of this type is worth downloading."""
         return (
             media_type in _UNDECLARED
-            or self._keeps(media_type)
+            or not self._selection.media_refusal(media_type)
             or bool(_MAYBE_LISTING.fullmatch(media_type))
         )
 
@@ -65,9 +66,9 @@ class Reader:
 
         body = response.body or b""
         media_type = reader.media_type(body, response.headers)
+        refusal = self._selection.media_refusal(media_type)
         may_be_listing = task.role == "listing" or (
-            task.role == "page"
-            and (not self._keeps(media_type) or _LISTING_NAME.search(urls.path(task.url)))
+            task.role == "page" and (refusal or _LISTING_NAME.search(urls.path(task.url)))
         )
         if may_be_listing and (listing := read_listing(response.url, body)):
             return Finding(task, outcomes.listed(task, response), entries=listing.entries)
@@ -76,9 +77,7 @@ class Reader:
             return Finding(task, Visit(task.page_id, Facts(role="page"), next_in=0))
         if task.role == "listing":
             refusal = Refusal(Cause.MEDIA_TYPE, "it is not a sitemap, feed or URL list")
-        elif response.body is None or not self._keeps(media_type):
-            refusal = Refusal(Cause.MEDIA_TYPE, f"{media_type} is not in crawler.media_types")
-        else:
+        if refusal is None:
             return self._read_page(task, response, media_type, trap_limits)
         return Finding(task, outcomes.refused(task, refusal, status))
 
@@ -88,12 +87,11 @@ class Reader:
         body = response.body or b""
         skim = reader.skim(response.url, body, response.headers)
         checksum = digest(body)
-        changed = checksum.hex() != task.digest or task.state == "gone"
+        changed = checksum.hex() != task.digest
         visit = self._outcomes.confirmed(task, response, changed=changed)
-        visit.facts.look = (
-            traps.look(task.url, skim.text) if skim.text else int.from_bytes(checksum[:7])
-        )
+        alike = likeness.of_page(task.url, body, skim)
         if task.role == "probe":
+            visit.facts.look = alike.look
             return Finding(task, visit)
         if _only_redirects(skim, task.url):
             return Finding(task, self._outcomes.redirected(task, response, skim.refresh))
@@ -113,11 +111,13 @@ class Reader:
             )
         links = [*skim.links, skim.refresh] if skim.refresh else skim.links
         return Finding(
-            task, visit, links, linked_listings=skim.listings, may_be_missing=says_missing
+            task,
+            visit,
+            links,
+            linked_listings=skim.listings,
+            likeness=alike,
+            may_be_missing=says_missing,
         )
-
-    def _keeps(self, media_type: str) -> bool:
-        return any(fnmatchcase(media_type, wanted) for wanted in self._settings.media_types)
 
 
 def _only_redirects(skim: Skim, url: str) -> bool:

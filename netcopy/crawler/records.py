@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 from uuid import UUID
 
 from msgspec import UNSET, Struct, UnsetType
+from msgspec.structs import replace
 
 Role = Literal["page", "listing", "probe"]
 State = Literal["queued", "fetched", "redirect", "excluded", "gone", "failed"]
@@ -58,12 +59,13 @@ class Task(Struct):
     role: Role = "page"
     state: State = "queued"
     depth: int = 0
+    family: str | None = None
     starts_seed: bool = False  # where it redirects to decides a seed's scope
     spare_url: str | None = None
     trail: Trail | None = None
     attempts: int = 0
     misses: int = 0
-    digest: str | None = None
+    digest: str | None = None  # of its last version, unless that is a deletion
     etag: str | None = None
     last_modified: str | None = None
     fetched_ago: float | None = None
@@ -135,6 +137,8 @@ class Offer(Struct, omit_defaults=True):
     links_seen: int = 1
     boost: int = 0
     family: str | None = None
+    plain_key: UUID | None = None  # of the URL without what may be a session id
+    first_family: str | None = None  # holds instead, if no known page has that plain key
     cause: Cause | None = None
     reason: str | None = None
     sitemap_priority: float | None = None
@@ -142,6 +146,25 @@ class Offer(Struct, omit_defaults=True):
     listed_change: datetime | None = None
     trail: Trail | None = None
     insist: Literal["respell", "refetch", "unless fetched"] | None = None
+
+    def joined(self, later: "Offer") -> "Offer":
+        """One offer that says what two sightings of a page said."""
+        best, other = (later, self) if later.depth < self.depth else (self, later)
+        listed = later if later.is_listed else self
+        return replace(
+            best,
+            spare_url=best.spare_url or other.spare_url,
+            links_seen=max(self.links_seen, later.links_seen),
+            family=other.family and best.family,
+            plain_key=other.plain_key and best.plain_key,
+            sitemap_priority=listed.sitemap_priority,
+            listed_period=listed.listed_period,
+            listed_change=listed.listed_change,
+        )
+
+    @property
+    def is_listed(self) -> bool:
+        return (self.sitemap_priority, self.listed_period, self.listed_change) != (None,) * 3
 
 
 class Facts(Struct):
@@ -152,7 +175,6 @@ class Facts(Struct):
     reason: str | UnsetType | None = UNSET
     http_status: int | UnsetType | None = UNSET
     role: Role | UnsetType = UNSET
-    spare_url: str | UnsetType = UNSET
     look: int | UnsetType = UNSET
     etag: str | UnsetType | None = UNSET
     last_modified: str | UnsetType | None = UNSET
@@ -185,6 +207,7 @@ class Visit(Struct, omit_defaults=True):
     turn_id: int = 0
     confirmed: bool = False  # the stored copy now equals the live page
     copy: Copy | None = None
+    fair_copies: int | None = None  # pages that may share its look before the next is barren
     attempts: int = 0
     trail: Trail | None = None
     onward: Offer | None = None

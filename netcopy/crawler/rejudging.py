@@ -6,20 +6,32 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from netcopy.crawler import frontier
-from netcopy.crawler.records import Cause, Refusal
+from netcopy.crawler.records import Cause, Offer, Refusal
 from netcopy.crawler.seed import Seed
 from netcopy.crawler.selection import OUT_OF_SCOPE, REMOVED, RULED_OUT, Selection
 from netcopy.db import Connection, Queries
+from netcopy.parse import urls
 from netcopy.settings import CrawlerSettings
 
 _queries = Queries.beside(__file__)
 
 _TRAPPED = {Cause.ENDLESS_SPACE, Cause.SOFT_404}
+# Only another request can tell whether these still hold under new settings.
+_LEARNED_BY_ASKING = {Cause.MEDIA_TYPE, Cause.SIZE, Cause.REDIRECT_LOOP}
+_FILTERS = (
+    "blocklist",
+    "drop_parameters",
+    "max_page_bytes",
+    "max_redirects",
+    "max_url_length",
+    "media_types",
+    "skip_extensions",
+)
 
 
 def follow_settings(conn: Connection, settings: CrawlerSettings) -> None:
     """Judge every page again if the filters or limits are not those of the last run."""
-    filters = (settings.blocklist, settings.skip_extensions, settings.max_url_length)
+    filters = [getattr(settings, name) for name in _FILTERS]
     chosen = frontier.limits(settings) + frontier.as_json(filters)
     digest = hashlib.sha256(chosen.encode()).hexdigest()
     if conn.execute(_queries.selection).fetchall()[0].selection != digest:
@@ -45,15 +57,18 @@ def rejudge(
     }
     taken_out = 0
     while pages := conn.execute(_queries.pages, arguments).fetchall():
-        taken_out += _rejudge_batch(conn, selection, pages)
+        taken_out += _rejudge_batch(conn, selection, pages, ask_again=everything)
         arguments["after"] = pages[-1].id
     return taken_out
 
 
-def _rejudge_batch(conn: Connection, selection: Selection, pages: Sequence[Any]) -> int:
+def _rejudge_batch(
+    conn: Connection, selection: Selection, pages: Sequence[Any], *, ask_again: bool
+) -> int:
     refused: defaultdict[Refusal, list[int]] = defaultdict(list)
     moved: list[tuple[int, int, int]] = []
     trusted, due, taken_out = [], [], 0
+    respelled: list[Offer | None] = []
     for page in pages:
         seed, refusal = _judge(selection, page)
         if seed and (seed.id, seed.boost(page.url)) != (page.seed_id, page.boost):
@@ -63,8 +78,11 @@ def _rejudge_batch(conn: Connection, selection: Selection, pages: Sequence[Any])
         if refusal and page.cause != refusal.cause:
             refused[refusal].append(page.id)
             taken_out += page.state == "fetched" and page.role == "page"
-        elif seed and not refusal and _is_released(selection, seed, page):
+            if urls.without_noise(page.url, selection.settings.drop_parameters) != page.url:
+                respelled.append(selection.offer(page.url, page.seed_id, page.depth))
+        elif seed and not refusal and _is_released(selection, seed, page, ask_again):
             due.append(page.id)
+    frontier.enqueue(conn, [offer for offer in respelled if offer])
     if refused or moved or trusted or due:
         with conn.transaction():
             conn.execute(_queries.lock_frontier)
@@ -83,13 +101,17 @@ def _judge(selection: Selection, page: Any) -> tuple[Seed | None, Refusal | None
         seed = selection.seeds.get(page.seed_id) or seed or selection.seed_on_site(page.url)
     if seed is None:
         return None, OUT_OF_SCOPE if page.seed_id in selection.seeds else REMOVED
-    return seed, selection.refusal(page.url, seed, page.depth, page.role)
+    refusal = selection.refusal(page.url, seed, page.depth, page.role)
+    return seed, refusal or (page.media_type and selection.media_refusal(page.media_type))
 
 
-def _is_released(selection: Selection, seed: Seed, page: Any) -> bool:
+def _is_released(selection: Selection, seed: Seed, page: Any, ask_again: bool) -> bool:
+    if ask_again and page.role == "page" and page.cause in _LEARNED_BY_ASKING:
+        return True
     return page.state == "excluded" and bool(
         page.cause in RULED_OUT
         or page.has_room
+        or page.has_patience
         or (page.cause in _TRAPPED and not seed.options.trap_limits)
         or (page.cause == Cause.ADDRESS and selection.is_named(page.url))
     )

@@ -6,12 +6,16 @@ UPDATE installation SET selection = %s
 SELECT selection FROM installation
 
 -- name: pages
--- The next pages of some seeds or sites, or of all. `has_room` matters for those past a limit.
+-- The next pages of some seeds or sites, or of all, and whether what stopped each still holds.
 SELECT page.id, page.url, role, seed_id, depth, state, cause, boost,
-       cause = 'limit' AND NOT EXISTS (
-           SELECT FROM seed, site, room(jsonb_populate_record(NULL::limits, %(limits)s::jsonb), seed, site)
-           WHERE seed.id = seed_id AND site.id = site_id AND room.pages <= 0) AS has_room
-FROM page
+    (SELECT media_type FROM version WHERE id = version_id AND state = 'fetched') AS media_type,
+    cause = 'limit' AND NOT EXISTS (
+        SELECT FROM seed, site, room(limits, seed, site)
+        WHERE seed.id = seed_id AND site.id = site_id AND room.pages <= 0) AS has_room,
+    cause = 'endless space' AND limits.trap_patience > (
+        SELECT barren FROM family WHERE (site_id, name) = (page.site_id, page.family)
+    ) AS has_patience
+FROM page, jsonb_populate_record(NULL::limits, %(limits)s::jsonb) limits
 WHERE page.id > %(after)s AND (
     %(everything)s OR seed_id = ANY (%(seeds)s::bigint[])
     OR site_id IN (SELECT id FROM site WHERE name = ANY (%(sites)s::text[])))

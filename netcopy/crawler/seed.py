@@ -11,6 +11,8 @@ from netcopy.parse import urls
 
 Scope = Literal["folder", "host", "domain", "web"]
 
+_MOST_BOOST = 1000  # the queue's bands have room for no more
+
 
 class Options(Struct, frozen=True, omit_defaults=True):
     delay: float | None = None
@@ -68,4 +70,5 @@ class Seed:
     def boost(self, url: str) -> int:
         """The priority of the last glob that matches."""
         given = reversed(self.options.priorities)
-        return next((priority for glob, priority in given if self.matches(url, glob)), 0)
+        boost = next((priority for glob, priority in given if self.matches(url, glob)), 0)
+        return min(max(boost, -_MOST_BOOST), _MOST_BOOST)

@@ -14,7 +14,18 @@ OUT_OF_SCOPE = Refusal(Cause.SCOPE, "it is outside the scope of every seed")
 REMOVED = Refusal(Cause.REMOVED, "it was removed; `netcopy add` brings it back")
 # The causes that a Selection gives. Only a change of seeds or settings lifts them.
 RULED_OUT = {Cause.REMOVED, Cause.SCOPE, Cause.FILTER, Cause.DEPTH, Cause.REPEATING_PATH}
-_LONGEST_URL_KEPT = 8192  # a longer one is not even listed as excluded
+_LONGEST_URL = 8192
+_LONGEST_HOST = 254
+
+
+def is_possible(url: str) -> bool:
+    """Whether DNS and servers could take this URL. Others are not even listed as excluded."""
+    return len(url) <= _LONGEST_URL and len(urls.host(url)) <= _LONGEST_HOST
+
+
+def is_same_server(one: str, other: str) -> bool:
+    """Whether two URLs' hosts differ in no more than their ports and `www.`."""
+    return urls.host(one).removeprefix("www.") == urls.host(other).removeprefix("www.")
 
 
 class Removal(NamedTuple):
@@ -52,7 +63,7 @@ class Selection:
             if seed.options.scope in ("domain", "web"):
                 self._by_domain.setdefault(urls.domain(seed.start_url), seed)
             self._named_sites.add(urls.site(seed.url))
-            if urls.host(seed.start_url) == urls.host(seed.url):
+            if is_same_server(seed.start_url, seed.url):
                 self._named_sites.add(urls.site(seed.start_url))
 
     def seed_for(self, url: str, via: int | None = None) -> Seed | None:
@@ -93,10 +104,15 @@ class Selection:
             return Refusal(Cause.DEPTH, f"it is deeper than {deepest} links (--max-depth)")
         return traps.repetition(url) if seed.options.trap_limits else None
 
+    def media_refusal(self, media_type: str) -> Refusal | None:
+        if any(fnmatchcase(media_type, wanted) for wanted in self.settings.media_types):
+            return None
+        return Refusal(Cause.MEDIA_TYPE, f"{media_type} is not in crawler.media_types")
+
     def offer(self, url: str, via: int | None, depth: int) -> Offer | None:
         """What the frontier should hear of a page that was found. None when it is out of scope."""
         url = urls.without_noise(url, self.settings.drop_parameters)
-        seed = self.seed_for(url, via) if len(url) <= _LONGEST_URL_KEPT else None
+        seed = self.seed_for(url, via) if is_possible(url) else None
         return self.offer_under(seed, url, depth) if seed else None
 
     def offer_under(self, seed: Seed, url: str, depth: int, role: Role = "page") -> Offer:
@@ -124,6 +140,8 @@ class Selection:
             return f"it matches no --include glob ({', '.join(seed.options.include)})"
         if (path := urls.path(url).lower()).endswith(self._extensions):
             return f"its extension .{path.rpartition('.')[2]} is in crawler.skip_extensions"
+        if urls.without_noise(url, self.settings.drop_parameters) != url:
+            return "it has a parameter that is in crawler.drop_parameters"
         return None
 
     def _blocklist_entry(self, url: str) -> str | None:

@@ -1,10 +1,9 @@
 """Signs that a machine is inventing URLs or pages. docs/traps.md tells how they are used."""
 
 import re
-import string
 from collections import Counter
+from typing import NamedTuple
 from urllib.parse import unquote
-from zlib import crc32
 
 from netcopy.crawler.records import Cause, Refusal
 from netcopy.parse import urls
@@ -12,18 +11,13 @@ from netcopy.parse.page import Skim
 
 PROBE_NAME = "netcopy-asks-for-a-missing-page"
 
-_PUNCTUATION = (string.punctuation.replace("_", "")).encode()
-_TO_SPACES = bytes.maketrans(_PUNCTUATION, b" " * len(_PUNCTUATION))
-_DATE_NAMES = """
-    january february march april may june july august september october november december
-    monday tuesday wednesday thursday friday saturday sunday
-"""
-_DATE_WORDS = frozenset(
-    form.encode() for name in _DATE_NAMES.split() for form in (name, name[:3])
-) | {f"{day}{ending}".encode() for day in range(1, 32) for ending in ("st", "nd", "rd", "th")}
-_NUMBERS_OF_A_TABLE = 40  # with this many beyond a month's days, numbers are what a page is about
-
-_TOKEN = re.compile(r"(?=\D*\d)(?:[0-9A-Fa-f-]{10,}|[0-9A-Za-z]{16,}|\d+\.\d{8,})")
+_PATH_TOKEN = re.compile(
+    r"(?<=[/;=(])(?=[A-Za-z-]*\d)(?:[0-9A-Fa-f-]{10,}|[0-9A-Za-z]{16,})(?![^/;)])"
+)
+_QUERY_TOKEN = re.compile(r"(?=.*\d)(?=.*[A-Za-z])[\w-]{6,}|[A-Za-z]{16,}|[\d.]{9,}")
+_PAGING = re.compile(
+    r"(?i)[/?&_-](?:p|pg|page|paged|start|offset|skip)[=/_-]?\d+(?:/|\.\w+)?(?:&|$)"
+)
 _RUN_THRICE = re.compile(r"((?:/[^/]+){1,8}?)\1\1(?=/|$)")
 _THING = (
     "((th(e|is|at) )?(requested )?(page|file|article|document|post|product|item|url|content) )?"
@@ -41,6 +35,11 @@ _MISSING = re.compile(
 )
 _TITLE_SEPARATOR = re.compile(r"\s[-|–—·:]+\s|[|]")
 _SHORT_PAGE_WORDS = 150
+
+
+class Token(NamedTuple):
+    name: str
+    plain_url: str  # the URL without it
 
 
 def repetition(url: str) -> Refusal | None:
@@ -62,23 +61,22 @@ def repetition(url: str) -> Refusal | None:
     return None
 
 
-def token_family(url: str) -> str | None:
-    """The family of a URL that carries something like a session id under an unknown name."""
-    path, _, query = urls.target(url).partition("?")
-    for parameter in query.split("&"):
-        name, _, value = parameter.rpartition("=")
-        if _TOKEN.fullmatch(value):
-            return f"token {name[:50]}"
-    return "token" if any(map(_TOKEN.fullmatch, re.split("[/;=]", path))) else None
+def token(url: str) -> Token | None:
+    """What may be a session id under an unknown name, or just as well a document's id."""
+    address, _, query = url.partition("?")
+    parameters = query.split("&")
+    if found := [each for each in parameters if _QUERY_TOKEN.fullmatch(each.rpartition("=")[2])]:
+        # Of several, a session's is the longest as a rule.
+        longest = max(found, key=lambda each: len(each.rpartition("=")[2]))
+        rest = "&".join(each for each in parameters if each != longest)
+        return Token(longest.rpartition("=")[0][:50], f"{address}?{rest}" if rest else address)
+    path, count = _PATH_TOKEN.subn("", urls.path(url), count=1)
+    plain_url = urls.origin(url) + path.replace("//", "/") + url.removeprefix(address)
+    return Token("/", plain_url) if count else None
 
 
-def look(url: str, text: str) -> int:
-    """A fingerprint of a page's words, leaving out numbers, dates and echoes of its own URL."""
-    words = _words(text) - _DATE_WORDS - _words(unquote(re.sub(r"\w+=", " ", urls.target(url))))
-    numbers = set(filter(bytes.isdigit, words))
-    if sum(len(number) > 2 for number in numbers) < _NUMBERS_OF_A_TABLE:
-        words -= numbers
-    return sum(map(crc32, words))
+def is_paging(url: str) -> bool:
+    return bool(_PAGING.search(urls.target(url)))
 
 
 def says_missing(url: str, skim: Skim) -> bool:
@@ -91,7 +89,3 @@ def says_missing(url: str, skim: Skim) -> bool:
 
 def is_short(skim: Skim) -> bool:
     return len(skim.text.split(maxsplit=_SHORT_PAGE_WORDS)) <= _SHORT_PAGE_WORDS
-
-
-def _words(text: str) -> set[bytes]:
-    return set(text.encode(errors="replace").lower().translate(_TO_SPACES).split())

@@ -11,7 +11,7 @@ from netcopy.crawler.outcomes import Outcomes, status_in_words
 from netcopy.crawler.reading import Finding, Reader
 from netcopy.crawler.records import Cause, Refusal, Task, Turn, TurnEnd
 from netcopy.crawler.seed import Seed
-from netcopy.crawler.selection import OUT_OF_SCOPE, Selection
+from netcopy.crawler.selection import OUT_OF_SCOPE, Selection, is_same_server
 from netcopy.fetch import FetchError, Request, Response
 from netcopy.parse import listings, robots, urls
 from netcopy.settings import Settings
@@ -34,21 +34,33 @@ class HostTurn:
         self,
         turn: Turn,
         line: Line,
-        selection: Selection,
+        selection: Callable[[], Selection],  # the newest, so that `remove` takes effect at once
         settings: Settings,
         store: Store,
         report: Report,
     ) -> None:
         self._turn = turn
         self._line = line
-        self._selection = selection
+        self._newest_selection = selection
         self._settings = settings.crawler
-        self._outcomes = Outcomes(selection, settings.revisit)
-        self._reader = Reader(self._outcomes, settings.crawler, store)
+        self._revisit = settings.revisit
+        self._store = store
         self._report = report
         self._robots = None if turn.robots is None else _parse_robots(turn.robots)
         self._fetched_robots: bytes | None = None
         self._bytes_left = turn.bytes_left
+
+    @property
+    def _selection(self) -> Selection:
+        return self._newest_selection()
+
+    @property
+    def _outcomes(self) -> Outcomes:
+        return Outcomes(self._selection, self._revisit)
+
+    @property
+    def _reader(self) -> Reader:
+        return Reader(self._outcomes, self._selection, self._store)
 
     def run(self) -> None:
         try:
@@ -133,14 +145,17 @@ class HostTurn:
 
     def _fetch_robots(self, seed: Seed) -> bytes:
         """RFC 9309: no file allows everything; one that cannot be had allows nothing yet."""
-        url: str | None = f"{self._turn.origin}/robots.txt"
+        first = f"{self._turn.origin}/robots.txt"
+        url: str | None = first
+        is_named = self._selection.is_named
         for hop in range(_ROBOTS_REDIRECTS + 1):
             if url is None:
                 break
             request = Request(
                 url,
                 seed.headers_for(url),
-                allow_private=self._selection.is_named(url),
+                # A named server may send everything on to its https port.
+                allow_private=is_named(url) or (is_named(first) and is_same_server(url, first)),
                 max_bytes=robots.MAX_BYTES + 1,  # the extra byte shows the parser that it was cut
                 truncate=True,
             )

@@ -1,0 +1,82 @@
+"""Fingerprints of what a page says, blind to what a machine varies: numbers, dates and echoes."""
+
+import re
+import string
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+from urllib.parse import unquote
+from zlib import crc32
+
+from netcopy.crawler import traps
+from netcopy.parse import urls
+from netcopy.parse.page import Skim
+
+_PUNCTUATION = (string.punctuation.replace("_", "")).encode()
+_TO_SPACES = bytes.maketrans(_PUNCTUATION, b" " * len(_PUNCTUATION))
+_DATE_NAMES = """
+    january february march april may june july august september october november december
+    monday tuesday wednesday thursday friday saturday sunday
+"""
+_DATE_WORDS = frozenset(form.encode() for name in _DATE_NAMES.split() for form in (name, name[:3]))
+# 17, 3rd, 25ms, the 01t12 of a time stamp, a request's id.
+_NUMBER = re.compile(rb"(?<!\S)(?:\d\S*|[a-f]+\d[0-9a-f]{5,}(?!\S))")
+_YEAR = re.compile(r"(?<!\d)[12]\d{3}(?!\d)")
+# With this many numbers beyond a month's days, they are what a page is about.
+_NUMBERS_OF_A_TABLE = 40
+_NUMBERS_OF_A_LIST = 5
+_MARKUP = re.compile(rb"(?is)<(?:script|style)\b.*?(?:</s\w+>|\Z)|<[^>]*>?")
+_LONGEST_DIVIDED = 1_000_000
+
+
+class Likeness(NamedTuple):
+    wording: int  # of its words
+    look: int  # of those that do not echo its URL
+    passages: Sequence[tuple[int, int]] = ()  # the same two for each, if its URL has a query
+
+
+def of_page(url: str, body: bytes, skim: Skim) -> Likeness:
+    if not skim.text:
+        return Likeness(crc32(body), crc32(body))
+    target = urls.target(url)
+    words = _words(skim.text.encode(errors="replace"))
+    ignored = _DATE_WORDS | _idle_numbers(url, words)
+    words -= ignored
+    values = _words(unquote(re.sub(r"\w+=", " ", target)).encode())
+    whole = Likeness(_fingerprint(words), _fingerprint(words - values))
+    if "?" not in target or len(body) > _LONGEST_DIVIDED:
+        return whole
+    return whole._replace(passages=[*_texts(target, body, ignored), *_plain_links(url, skim)])
+
+
+def _idle_numbers(url: str, words: set[bytes]) -> set[bytes]:
+    numbers = set(_NUMBER.findall(b" ".join(words)))
+    figures = {number for number in numbers if number.isdigit() and len(number) > 2}
+    if traps.is_paging(url):
+        enough = _NUMBERS_OF_A_LIST
+    else:
+        enough = _NUMBERS_OF_A_TABLE
+        if _YEAR.search(urls.target(url)):  # a calendar may offer a century to choose from
+            figures = {figure for figure in figures if not _YEAR.match(figure.decode())}
+    return numbers - figures if len(figures) >= enough else numbers
+
+
+def _texts(target: str, body: bytes, ignored: frozenset[bytes]) -> Iterator[tuple[int, int]]:
+    echoes = _words(unquote(target).encode())
+    for text in set(_MARKUP.split(body)):
+        if words := _words(text) - ignored:
+            yield _fingerprint(words), _fingerprint(words - echoes)
+
+
+def _plain_links(url: str, skim: Skim) -> Iterator[tuple[int, int]]:
+    """A list is of use while it leads to new pages, even if it names them only by number."""
+    for link in skim.links:
+        if urls.path(link) != urls.path(url) and not re.search("[&%]", link.partition("?")[2]):
+            yield (crc32(link.encode()),) * 2
+
+
+def _words(text: bytes) -> set[bytes]:
+    return set(text.lower().translate(_TO_SPACES).split())
+
+
+def _fingerprint(words: set[bytes]) -> int:
+    return sum(map(crc32, words))
