@@ -278,7 +278,25 @@ END;
 -- stalls cannot stall while it holds the lock. Crawlers decide; these functions keep the books.
 ---------------------------------------------------------------------------------------------------
 
-CREATE FUNCTION lock_frontier() RETURNS void RETURN pg_advisory_xact_lock(1852142708, 1);
+-- A plan that was made for a tiny table reads all of it, and a crawl outgrows its plans long before
+-- autovacuum notices. So a session plans anew whenever one of the large tables has doubled.
+CREATE FUNCTION keep_plans_current() RETURNS void
+LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+DECLARE
+    sizes text := ARRAY(
+        SELECT floor(ln(pg_relation_size(name) + 65536) / ln(2))
+        FROM unnest('{page, to_be_crawled, version, host}'::regclass[]) name);
+BEGIN
+    IF sizes IS DISTINCT FROM current_setting('netcopy.planned_for', true) THEN
+        DISCARD PLANS;
+        PERFORM set_config('netcopy.planned_for', sizes, false);
+    END IF;
+END $$;
+
+CREATE FUNCTION lock_frontier() RETURNS void BEGIN ATOMIC
+    SELECT keep_plans_current();
+    SELECT pg_advisory_xact_lock(1852142708, 1);
+END;
 
 CREATE TABLE to_be_crawled (
     page_id bigint PRIMARY KEY,

@@ -84,7 +84,7 @@ class Families:
         """Whether a page among facets has only passages that others on its path have had."""
         place = task.url.partition("?")[0]
         news = [
-            {self._passages.is_first(place, form) for form in forms} == {True}
+            {self._passages.is_first(place, form) for form in set(forms)} == {True}
             for forms in likeness.passages
         ]
         return bool(news) and not any(news) and (task.family or "").startswith("facets ")

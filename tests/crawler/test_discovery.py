@@ -13,8 +13,8 @@ def test_every_kind_of_listing_is_found_and_read(home, serve):
     site.pages = {
         "/robots.txt": plain("Sitemap: /maps/moved"),
         "/maps/moved": redirect("/maps/index"),
-        "/maps/index": f"\n<?xml version='1.0'?><sitemapindex><sitemap><loc> {site.url('/maps/1.xml')}"
-        " </loc></sitemap></sitemapindex>",
+        "/maps/index": "\n<?xml version='1.0'?><sitemapindex><sitemap>"
+        f"<loc> {site.url('/maps/1.xml')} </loc></sitemap></sitemapindex>",
         "/maps/1.xml": gzip.compress(gzip.compress(sitemap(f"{by}index?a=1&b=2").body.encode())),
         "/sitemap.xml.gz": sitemap(f"{by}usual"),
         "/docs/sitemap.xml": sitemap(f"{by}folder"),

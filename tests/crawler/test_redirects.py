@@ -88,7 +88,10 @@ def test_redirects_that_lead_nowhere_end_with_a_reason(home, serve):
     site.pages = {
         "/": page("front", "/self", "/a", "/c", "/d", "/n", "/blank", "/huge"),
         "/self": redirect("/self"),
-        **{"/a": redirect("/b"), "/b": redirect("/a"), "/c": redirect("/d"), "/d": redirect("/c")},
+        "/a": redirect("/b"),
+        "/b": redirect("/a"),
+        "/c": redirect("/d"),
+        "/d": redirect("/c"),
         "/blank": Reply("", 302),
         "/huge": redirect(f"http://{'label.' * 900}test/"),
     }
