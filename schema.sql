@@ -923,7 +923,8 @@ CREATE FUNCTION count_looks(visits visit[]) RETURNS void
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 BEGIN
     WITH seen AS (
-        SELECT site_id, (facts ->> 'look')::bigint AS fingerprint, role, family, page.id, fair_copies
+        SELECT site_id, (facts ->> 'look')::bigint AS fingerprint, role, family, page.id,
+               fair_copies
         FROM unnest(count_looks.visits) JOIN page ON page.id = page_id
         WHERE facts ? 'look' AND page.look IS DISTINCT FROM (facts ->> 'look')::bigint
     ), counted AS (

@@ -2,5 +2,5 @@
 
 One thread (bot.py) talks to the database. It leases networks and starts a thread for each host's
 turn (turn.py), which fetches politely (pacing.py) and judges each answer (outcomes.py). What a page
-links to passes through discovery.py and selection.py on its way back to the queue.
+links to passes through discovery.py, selection.py and families.py on its way back to the queue.
 """
