@@ -49,6 +49,10 @@ def run(home, monkeypatch):
     def run(loop, *rounds, reconnect=connect):
         bot, started = Scripted(*rounds), time.monotonic()
         loop.run(bot, connect(), reconnect)
+        # A timer may still be using a connection that the test is about to close.
+        for thread in threading.enumerate():
+            if isinstance(thread, threading.Timer):
+                thread.join()
         assert time.monotonic() - started < 120, "it overslept"
         return bot.events
 
