@@ -1099,6 +1099,7 @@ CREATE TABLE corpus (
     recipe text,  -- a digest of the format, stemmers and settings that the index was built with
     generation integer NOT NULL DEFAULT 0,  -- moves when the index is emptied: word ids are void
     dead_documents bigint NOT NULL DEFAULT 0,  -- since the last merge of all segments
+    associated integer NOT NULL DEFAULT 0,  -- the pages that associations were learned from
     rank_after timestamptz NOT NULL DEFAULT now()
 );
 INSERT INTO corpus DEFAULT VALUES;
@@ -1161,7 +1162,13 @@ CREATE TABLE word (
     supportive boolean NOT NULL
 );
 CREATE INDEX ON word (plain);
+CREATE INDEX ON word (length(plain), plain) WHERE plain !~ '[0-9]';  -- for correcting typos
 CREATE INDEX ON word (term_id);
+
+CREATE FUNCTION known_word(typed text, of_language text) RETURNS SETOF word STABLE BEGIN ATOMIC
+    SELECT * FROM word
+    WHERE plain = unaccented(typed) AND spelling = typed AND language = of_language LIMIT 1;
+END;
 
 -- The lexicon's rows for distinct spellings, in their order, adding those that it lacks.
 CREATE FUNCTION learn_words(of_language text, spellings text[])
@@ -1169,35 +1176,24 @@ RETURNS TABLE (ids integer[], term_ids integer[], supportive boolean[])
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 #variable_conflict use_column
 DECLARE
-    stems regdictionary := (SELECT stemmer FROM language WHERE code = of_language);
-    stops regdictionary := (SELECT stop_list FROM language WHERE code = of_language);
+    stemmer regdictionary := (SELECT stemmer FROM language WHERE code = of_language);
+    stop_list regdictionary := (SELECT stop_list FROM language WHERE code = of_language);
+    unknown text[];
+    stems text[];
 BEGIN
     PERFORM lock_lexicon();
-    RETURN QUERY
-    WITH asked AS MATERIALIZED (
-        SELECT place, typed, known.*,
-               CASE WHEN known.id IS NULL THEN stem_of(typed, stems) END AS stem
-        FROM unnest(spellings) WITH ORDINALITY AS asked (typed, place) LEFT JOIN LATERAL (
-            SELECT id, term_id, supportive FROM word
-            WHERE plain = unaccented(typed) AND spelling = typed AND language = of_language
-            LIMIT 1) known ON true
-    ), stemmed AS MATERIALIZED (
-        SELECT typed, plain_stem, (SELECT id FROM term WHERE stem = plain_stem) AS term_id
-        FROM asked, unaccented(stem) plain_stem WHERE id IS NULL
-    ), new_term AS (
-        INSERT INTO term (stem) SELECT DISTINCT plain_stem FROM stemmed WHERE term_id IS NULL
-        RETURNING *
-    ), new_word AS (
-        INSERT INTO word (spelling, plain, language, term_id, supportive)
-        SELECT typed, unaccented(typed), of_language, coalesce(term_id, new_term.id),
-               is_supportive(typed, stops)
-        FROM stemmed LEFT JOIN new_term ON stem = plain_stem
-        RETURNING *)
-    SELECT array_agg(id), array_agg(term_id), array_agg(supportive) FROM (
-        SELECT coalesce(asked.id, new_word.id) AS id,
-               coalesce(asked.term_id, new_word.term_id) AS term_id,
-               coalesce(asked.supportive, new_word.supportive) AS supportive
-        FROM asked LEFT JOIN new_word ON spelling = typed ORDER BY place) learned;
+    SELECT array_agg(typed), array_agg(unaccented(stem_of(typed, stemmer))) INTO unknown, stems
+    FROM unnest(spellings) typed WHERE NOT EXISTS (SELECT FROM known_word(typed, of_language));
+
+    INSERT INTO term (stem) SELECT DISTINCT new COLLATE "C" FROM unnest(stems) new
+    WHERE NOT EXISTS (SELECT FROM term WHERE stem = new OFFSET 0);
+    INSERT INTO word (spelling, plain, language, term_id, supportive)
+    SELECT typed, unaccented(typed), of_language, (SELECT id FROM term WHERE stem = new),
+           is_supportive(typed, stop_list)
+    FROM unnest(unknown, stems) AS word (typed, new);
+
+    RETURN QUERY SELECT array_agg(id), array_agg(term_id), array_agg(supportive)
+    FROM unnest(spellings) typed, known_word(typed, of_language);
 END $$;
 
 -- What the indexer made of a page's current version. A page that is read again gets a new id, so
@@ -1272,6 +1268,34 @@ CREATE TABLE bucket (
 );
 CREATE INDEX ON bucket (hash, site_id, subject);
 CREATE INDEX ON bucket (document_id);
+
+-- What a document is mostly about.
+CREATE TABLE gist (
+    document_id integer PRIMARY KEY,
+    topics integer[] NOT NULL,  -- its heaviest terms,
+    primaries smallint NOT NULL,  -- of which this many, at the front, are primary
+    cues integer[] NOT NULL,  -- the words of the first few of those
+    names text[] NOT NULL  -- runs of capitalised words, in lower case
+);
+
+-- What all forms of a word or name have in common, whether or not any page holds it.
+CREATE FUNCTION cue_of(words text[]) RETURNS text STABLE RETURN (
+    SELECT string_agg(unaccented(stem_of(word, 'english')), ' ' ORDER BY place)
+    FROM unnest(words) WITH ORDINALITY AS listed (word, place));
+
+-- Tertiary keywords: a page on which the term is primary may also be found by the phrase.
+CREATE TABLE association (
+    cue text COLLATE "C" NOT NULL,
+    phrase text NOT NULL,
+    term_id integer NOT NULL,
+    strength real NOT NULL,  -- up to 1
+    learned boolean NOT NULL  -- from the crawled pages; else from WordNet
+);
+CREATE INDEX ON association (cue);
+CREATE INDEX ON association (term_id);
+
+-- The words that WordNet has been asked about.
+CREATE TABLE thesaurus_word (word_id integer PRIMARY KEY);
 
 -- Blocks of text that many of a site's pages repeat.
 CREATE TABLE template (
@@ -1396,11 +1420,86 @@ BEGIN
           AND is_supportive(typed, stop_list::regdictionary));
 END $$;
 
--- One term to look for. The probes of a slot stand for the same word of the query.
+-- LIKE patterns, with ? for any letter, one slip of the hand away from those given.
+CREATE FUNCTION slips_of(patterns text[], from_letter integer) RETURNS text[] IMMUTABLE RETURN ARRAY(
+    SELECT DISTINCT left(pattern, at - 1) || rest
+    FROM unnest(patterns) pattern, generate_series(from_letter, length(pattern) + 1) at, unnest(ARRAY[
+        substr(pattern, at + 1),
+        '?' || substr(pattern, at),
+        '?' || substr(pattern, at + 1),
+        substr(pattern, at + 1, 1) || substr(pattern, at, 1) || substr(pattern, at + 2)]) rest);
+
+-- The index's commonest word that is one slip from a typed one, or two from a long one.
+CREATE FUNCTION nearest_word(typed text, OUT spelling text, OUT frequency bigint)
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    patterns text[] := ARRAY[unaccented(typed)];
+BEGIN
+    IF length(typed) NOT BETWEEN 4 AND 40 OR typed ~ ('[0-9' || unspaced() || ']') THEN RETURN; END IF;
+    FOR slips IN 1..CASE WHEN length(typed) BETWEEN 8 AND 16 THEN 2 ELSE 1 END LOOP
+        -- Two slips are sought only past the first letters, which keeps the scans short.
+        patterns := CASE slips WHEN 1 THEN slips_of(patterns, 1)
+                    ELSE slips_of(slips_of(ARRAY[unaccented(typed)], 3), 3) END;
+        SELECT near.spelling, held INTO spelling, frequency
+        FROM unnest(patterns) pattern, split_part(pattern, '?', 1) start, LATERAL (
+            SELECT word.spelling, term_id FROM word
+            WHERE length(plain) = length(pattern) AND plain !~ '[0-9]'
+              AND plain >= start AND plain < start || chr(1114111) AND plain <> unaccented(typed)
+              AND plain LIKE translate(replace(pattern, '_', '\_'), '?', '_') OFFSET 0
+        ) near, LATERAL (SELECT sum(posting.frequency) FROM posting WHERE term_id = near.term_id) sums (held)
+        WHERE held > 0
+        ORDER BY left(near.spelling, 1) = left(typed, 1) DESC, held DESC,
+                 length(near.spelling) = length(typed) DESC, near.spelling
+        LIMIT 1;
+        EXIT WHEN FOUND;
+    END LOOP;
+END $$;
+
+-- The words that a clause seeks. An identifier that the index knows is sought whole, and a little by
+-- its parts. A word that nothing knows gives way to its nearest, unless it was meant `literally`.
+CREATE FUNCTION words_of(clause text, literally boolean)
+RETURNS TABLE (typed text, spelling text, needed boolean) LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    token text;
+    parts text[];
+    known boolean;
+BEGIN
+    FOREACH token IN ARRAY (tokens_of(clause))[:60] LOOP
+        typed := token;
+        spelling := spelling_of(token);
+        parts := ARRAY(SELECT spelling_of(part) FROM unnest(parts_of(token)) part LIMIT 20);
+        needed := true;
+        known := literally OR (look_up(spelling)).terms <> '{}'
+            OR EXISTS (SELECT FROM word WHERE plain = unaccented(words_of.spelling))
+            OR EXISTS (SELECT FROM association WHERE cue = cue_of(ARRAY[spelling]));
+        IF NOT known THEN
+            spelling := (nearest_word(spelling)).spelling;
+            known := spelling IS NOT NULL;
+            spelling := coalesce(spelling, spelling_of(token));
+        END IF;
+        IF known OR cardinality(parts) = 0 OR parts = ARRAY[spelling] THEN
+            RETURN NEXT;
+            needed := false;
+            CONTINUE WHEN token !~ '[._]' OR token ~ '^[0-9.]+$' OR spelling <> spelling_of(token);
+        END IF;
+        RETURN QUERY SELECT part, part, needed FROM unnest(parts) part;
+    END LOOP;
+END $$;
+
+-- One word of the query, however often it was typed.
+CREATE TYPE slot AS (
+    spelling text,
+    terms integer[],
+    bit bigint,  -- shared by the words around an OR; 0 for a word that a page need not have
+    weight real,
+    supportive boolean
+);
+
+-- One term to look for, on behalf of a slot.
 CREATE TYPE probe AS (
     slot integer,
     term integer,
-    bit bigint,  -- shared by the words around an OR; 0 for one that a page need not have
+    bit bigint,
     weight real,
     spelled integer[],  -- the words that are spelled as it was typed
     leads boolean  -- its postings are read
@@ -1412,10 +1511,18 @@ CREATE TYPE condition AS (
 );
 
 CREATE TYPE query AS (
-    probes probe[], slots integer, weight real, all_bits bigint, hard_bits bigint,
-    conditions condition[], sites text[], not_sites text[], languages text[], not_languages text[],
-    after timestamptz, unknown text[]
+    slots slot[], probes probe[], weight real, all_bits bigint, hard_bits bigint, conditions condition[],
+    sites text[], not_sites text[], languages text[], not_languages text[], after timestamptz,
+    corrected text  -- the query as it was taken, if a word was replaced
 );
+
+CREATE FUNCTION rarity(frequency bigint) RETURNS double precision STABLE RETURN (
+    SELECT ln(1 + (greatest(sum(documents) - frequency, 0)::float8 + 0.5) / (frequency + 0.5))
+    FROM language);
+
+CREATE FUNCTION with_word(phrase text, old text, new text) RETURNS text IMMUTABLE RETURN
+    regexp_replace(phrase, '(?<![_' || letters() || '])' || regexp_replace(old, '[.+]', '\\\&', 'g')
+                           || '(?![_:' || letters() || '])', new, 'g');
 
 CREATE FUNCTION date_or_null(typed text) RETURNS timestamptz LANGUAGE plpgsql STABLE AS $$
 BEGIN
@@ -1449,97 +1556,123 @@ STABLE BEGIN ATOMIC
     FROM grouped ORDER BY place;
 END;
 
+CREATE FUNCTION with_filters(typed text) RETURNS query LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    parsed query;
+BEGIN
+    SELECT array_agg(site) FILTER (WHERE field = 'site' AND NOT negated),
+           array_agg(site) FILTER (WHERE field = 'site' AND negated),
+           array_agg(code) FILTER (WHERE field = 'lang' AND NOT negated),
+           array_agg(code) FILTER (WHERE field = 'lang' AND negated),
+           max(date_or_null(value)) FILTER (WHERE field = 'after')
+    INTO parsed.sites, parsed.not_sites, parsed.languages, parsed.not_languages, parsed.after
+    FROM clauses_of(typed), regexp_replace(value, '^(https?://)?(www\.)?|/$', '', 'gi') site,
+         lower(substring(value FROM '^[^_-]*')) code;
+    RETURN parsed;
+END $$;
+
+-- Supportive words step back, unless the query has no others.
+CREATE FUNCTION with_probes(parsed query) RETURNS query LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    IF EXISTS (SELECT FROM unnest(parsed.slots) WHERE bit <> 0 AND NOT supportive) THEN
+        parsed.slots := ARRAY(
+            SELECT CASE WHEN supportive THEN ROW(spelling, terms, 0, 0.1 * least(weight, 1), true)::slot
+                   ELSE slot END
+            FROM unnest(parsed.slots) slot);
+    END IF;
+    SELECT coalesce(bit_or(bit), 0), sum(weight) INTO parsed.all_bits, parsed.weight FROM (
+        SELECT max(bit) AS bit, max(weight) AS weight FROM unnest(parsed.slots) WITH ORDINALITY
+        GROUP BY coalesce(nullif(bit, 0), -ordinality)) each_bit;
+    parsed.hard_bits := parsed.hard_bits & parsed.all_bits;
+    parsed.probes := ARRAY(
+        SELECT ROW(ordinality, term, bit, weight, spelled, bit <> 0 OR NOT supportive)::probe
+        FROM unnest(parsed.slots) WITH ORDINALITY slot, unnest(terms) term,
+             LATERAL (SELECT ARRAY(SELECT id FROM word WHERE plain = unaccented(slot.spelling))) w (spelled));
+    RETURN parsed;
+END $$;
+
 CREATE FUNCTION parse_query(typed text) RETURNS query LANGUAGE plpgsql STABLE AS $$
 DECLARE
-    parsed query := ROW('{}', 0, 0, 0, 0, '{}', NULL, NULL, NULL, NULL, NULL, '{}');
-    pages bigint := (SELECT sum(documents) FROM language);
+    parsed query := with_filters(typed);
+    slots slot[] := '{}';
+    spellings text[] := '{}';
+    group_bits bigint[] := '{}';
     clause record;
     entry record;
     phrase condition;
-    bits bigint[] := '{}';  -- by group
-    bit bigint;
-    supportive_bits bigint := 0;
-    seen text[] := '{}';
+    nth integer;
 BEGIN
-    FOR clause IN SELECT * FROM clauses_of(typed) LOOP
-        IF clause.field = 'site' THEN
-            clause.value := regexp_replace(clause.value, '^(https?://)?(www\.)?|/$', '', 'gi');
-            IF clause.negated THEN parsed.not_sites := parsed.not_sites || clause.value;
-            ELSE parsed.sites := parsed.sites || clause.value; END IF;
-            CONTINUE;
-        ELSIF clause.field = 'lang' THEN
-            clause.value := lower(substring(clause.value FROM '^[^_-]*'));
-            IF clause.negated THEN parsed.not_languages := parsed.not_languages || clause.value;
-            ELSE parsed.languages := parsed.languages || clause.value; END IF;
-            CONTINUE;
-        ELSIF clause.field = 'after' AND date_or_null(clause.value) IS NOT NULL THEN
-            parsed.after := date_or_null(clause.value);
-            CONTINUE;
-        END IF;
-
+    parsed.conditions := '{}';
+    parsed.hard_bits := 0;
+    FOR clause IN
+        SELECT * FROM clauses_of(typed)
+        WHERE field IS NULL OR field = 'intitle' OR field = 'after' AND date_or_null(value) IS NULL
+    LOOP
         phrase := ROW(clause.grp, clause.negated, clause.field IS NOT DISTINCT FROM 'intitle', 0, '{}', '{}');
         FOR entry IN
-            -- An identifier that the index knows is sought whole, and by its parts a little.
-            SELECT piece.spelling, piece.needed, known.*
-            FROM unnest(tokens_of(clause.value)) WITH ORDINALITY AS found (token, place),
-            LATERAL (SELECT parts_of(token) AS parts OFFSET 0) split,
-            LATERAL (SELECT parts IN (ARRAY[token], '{}') OR clause.hard OR clause.negated
-                            OR (look_up(spelling_of(token))).terms <> '{}' AS whole OFFSET 0) choice,
-            LATERAL (
-                SELECT spelling_of(token), true, 0 WHERE whole
-                UNION ALL
-                SELECT spelling_of(part), NOT whole, nth
-                FROM unnest(parts) WITH ORDINALITY AS part (part, nth)
-                WHERE NOT whole OR token ~ '[._]' AND token !~ '^[0-9.]+$'
-            ) piece (spelling, needed, nth), look_up(piece.spelling) known
-            ORDER BY place, nth LIMIT 60
+            SELECT * FROM words_of(clause.value, clause.hard OR clause.negated), look_up(spelling)
         LOOP
             IF entry.needed THEN
                 phrase.terms := phrase.terms || entry.terms;
                 phrase.places := phrase.places || array_fill(phrase.size, ARRAY[cardinality(entry.terms)]);
                 phrase.size := phrase.size + 1;
             END IF;
-            CONTINUE WHEN clause.negated OR parsed.slots = 60 OR entry.spelling = ANY (seen);
-            seen := seen || entry.spelling;
-            parsed.slots := parsed.slots + 1;
-            bit := entry.needed::integer::bigint << parsed.slots;
-            IF clause.has_or AND entry.needed THEN
-                bits[clause.grp] := coalesce(bits[clause.grp], bit);
-                bit := bits[clause.grp];
-            ELSIF entry.supportive THEN
-                supportive_bits := supportive_bits | bit;
+            IF entry.spelling <> spelling_of(entry.typed) THEN
+                parsed.corrected := with_word(coalesce(parsed.corrected, typed), entry.typed, entry.spelling);
             END IF;
-            parsed.all_bits := parsed.all_bits | bit;
-            IF clause.hard THEN parsed.hard_bits := parsed.hard_bits | bit; END IF;
-            IF entry.needed AND entry.terms = '{}' AND NOT entry.supportive THEN
-                parsed.unknown := parsed.unknown || entry.spelling;
+            -- There are 60 bits to give out. The last half is kept for words that matter.
+            CONTINUE WHEN clause.negated OR cardinality(slots) >= CASE WHEN entry.supportive THEN 30 ELSE 60 END;
+            nth := array_position(spellings, entry.spelling);
+            IF nth IS NULL THEN
+                spellings := spellings || entry.spelling;
+                nth := cardinality(spellings);
+                slots[nth] := ROW(entry.spelling, entry.terms, 0, 0, entry.supportive AND NOT clause.has_or);
             END IF;
-            parsed.probes := parsed.probes || ARRAY(
-                SELECT ROW(parsed.slots, term, bit,
-                    ln(1 + (greatest(pages - entry.frequency, 0) + 0.5) / (entry.frequency + 0.5))
-                        * CASE WHEN entry.needed THEN 1 ELSE 0.25 END,
-                    ARRAY(SELECT id FROM word WHERE plain = unaccented(entry.spelling)),
-                    entry.needed OR NOT entry.supportive)::probe
-                FROM unnest(entry.terms) term);
+            slots[nth].weight := slots[nth].weight
+                + rarity(entry.frequency) * CASE WHEN entry.needed THEN 1 ELSE 0.25 END;
+            CONTINUE WHEN NOT entry.needed OR slots[nth].bit <> 0;
+            IF clause.has_or THEN
+                group_bits[clause.grp] := coalesce(group_bits[clause.grp], 1::bigint << nth);
+            END IF;
+            slots[nth].bit := coalesce(group_bits[clause.grp], 1::bigint << nth);
+            IF clause.hard AND NOT clause.has_or THEN
+                parsed.hard_bits := parsed.hard_bits | slots[nth].bit;
+            END IF;
         END LOOP;
         IF phrase.size > 0 AND (clause.hard OR clause.negated) THEN
             parsed.conditions := parsed.conditions || phrase;
         END IF;
     END LOOP;
+    parsed.slots := slots;
+    RETURN with_probes(parsed);
+END $$;
 
-    -- Supportive words step back, unless the query has no others.
-    IF supportive_bits NOT IN (0, parsed.all_bits) THEN
-        parsed.all_bits := parsed.all_bits & ~supportive_bits;
-        parsed.hard_bits := parsed.hard_bits & ~supportive_bits;
-        parsed.probes := ARRAY(
-            SELECT CASE WHEN probe.bit & supportive_bits = 0 THEN probe
-                   ELSE ROW(slot, term, 0, 0.1 * least(weight, 1), spelled, false)::probe END
-            FROM unnest(parsed.probes) probe);
-    END IF;
-    parsed.weight := (SELECT sum(weight) FROM (
-        SELECT max(weight) AS weight FROM unnest(parsed.probes) probe
-        GROUP BY coalesce(nullif(probe.bit, 0), -slot)) slot);
-    RETURN parsed;
+-- Probes for the primary keywords that runs of the query's words are associated with.
+CREATE FUNCTION tertiary_probes(query query) RETURNS probe[] LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN ARRAY(
+        SELECT ROW(run, term_id, bits, weight * strength, '{}', true)::probe FROM (
+            SELECT row_number() OVER () AS run, cue_of(array_agg(spelling)) AS sought,
+                   bit_or(bit) AS bits, sum(weight) AS weight
+            FROM generate_subscripts(query.slots, 1) first,
+                 generate_series(first, least(first + 3, cardinality(query.slots))) last,
+                 unnest(query.slots[first:last])
+            GROUP BY first, last HAVING bit_or(bit) <> 0
+        ) runs, LATERAL (
+            SELECT term_id, max(strength) AS strength FROM association JOIN term ON id = term_id
+            WHERE cue = sought GROUP BY term_id, stem ORDER BY 2 DESC, stem LIMIT 12) topic);
+END $$;
+
+-- Probes for the topics that the best few results have in common.
+CREATE FUNCTION feedback_probes(best integer[]) RETURNS probe[] LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN ARRAY(
+        SELECT ROW(topic, topic, 1, weight / sum(weight) OVER (), '{}', false)::probe FROM (
+            SELECT topic, sum(1 / sqrt(ordinality))
+                   * rarity((SELECT sum(frequency) FROM posting WHERE term_id = topic)) AS weight
+            FROM unnest(best) WITH ORDINALITY, unnest((SELECT topics FROM gist WHERE document_id = unnest)) topic
+            GROUP BY topic HAVING count(*) > 1
+            ORDER BY weight DESC, (SELECT stem FROM term WHERE id = topic) LIMIT 20) shared);
 END $$;
 
 -- `site:example.org` covers its subdomains and ports, and may go on with a path.
@@ -1573,7 +1706,8 @@ END $$;
 
 -- The documents worth scoring exactly. A query with conditions or filters has no budget, since its
 -- matches may lie anywhere.
-CREATE FUNCTION candidates(query query, wanted integer) RETURNS integer[]
+CREATE FUNCTION candidates(
+    query query, probes probe[], wanted integer, OUT chosen integer[], OUT complete integer)
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
     filtered boolean := num_nonnulls(
@@ -1581,31 +1715,33 @@ DECLARE
     budget integer := CASE WHEN filtered OR query.conditions <> '{}' THEN 2 ^ 30
                       ELSE greatest(30000, 100 * wanted) END;
     ranked integer[];
+    have_all integer := 0;
     found record;
-    chosen integer[] := '{}';
     copies integer := 0;
 BEGIN
-    IF query.slots = 0 AND filtered THEN
+    chosen := '{}';
+    complete := 0;
+    IF query.slots = '{}' AND filtered THEN
         ranked := ARRAY(
             SELECT id FROM document LEFT JOIN standing USING (page_id)
             WHERE verdict = 'indexed' ORDER BY votes DESC NULLS LAST, id);
     ELSE
-        ranked := ARRAY(
-            SELECT document_id FROM (
+        SELECT array_agg(document_id), count(*) FILTER (WHERE has_all) INTO ranked, have_all FROM (
+            SELECT document_id, bit_or(bit) = query.all_bits AS has_all FROM (
                 SELECT unnest(documents) AS document_id, unnest(impacts) * weight AS score, bit
                 FROM (
                     SELECT documents, impacts, weight, bit, sum(size) OVER (
                         ORDER BY weight * top_impact DESC ROWS UNBOUNDED PRECEDING) AS spent
-                    FROM unnest(query.probes), LATERAL (
+                    FROM unnest(probes), LATERAL (
                         SELECT * FROM posting WHERE term_id = term OFFSET 0) block
                     WHERE leads) block
                 WHERE spent <= budget) hit
             GROUP BY document_id HAVING bit_or(bit) & query.hard_bits = query.hard_bits
-            ORDER BY bit_or(bit) = query.all_bits DESC, sum(score) DESC);
+            ORDER BY has_all DESC, sum(score) DESC) best_first;
     END IF;
 
     FOR found IN
-        SELECT live.* FROM unnest(ranked) ranked_id, LATERAL (
+        SELECT live.*, nth FROM unnest(ranked) WITH ORDINALITY AS listed (ranked_id, nth), LATERAL (
             SELECT document.id, original_id
             FROM document JOIN page ON page.id = page_id JOIN site ON site.id = document.site_id
             WHERE document.id = ranked_id AND state = 'fetched' AND NOT trapper AND (NOT filtered OR
@@ -1620,9 +1756,9 @@ BEGIN
         CONTINUE WHEN query.conditions <> '{}' AND NOT meets_conditions(found.id, query.conditions);
         chosen := chosen || found.id;
         copies := copies + (found.original_id IS NOT NULL)::integer;
+        complete := complete + (found.original_id IS NULL AND found.nth <= have_all)::integer;
         EXIT WHEN cardinality(chosen) - copies >= wanted;
     END LOOP;
-    RETURN chosen;
 END $$;
 
 CREATE FUNCTION saturated(amount double precision, half double precision) RETURNS double precision
@@ -1634,7 +1770,14 @@ IMMUTABLE RETURN greatest(one, other) + 0.25 * least(one, other);
 
 -- BM25 over a term's mentions and its prominence. indexer/postings.py approximates it.
 CREATE FUNCTION term_score(mentions float8, prominence float8, dilution float8) RETURNS float8
-IMMUTABLE RETURN saturated(mentions + prominence, 2 * dilution) + 0.2 * saturated(prominence, 4);
+IMMUTABLE RETURN saturated(mentions + prominence, 2 * dilution) + 0.1 * saturated(prominence, 2);
+
+-- How much a document's length waters down each of its words.
+CREATE FUNCTION dilution(length float8, usual_length float8) RETURNS float8 IMMUTABLE RETURN
+    0.4 + 0.6 * length / usual_length;
+
+CREATE FUNCTION usual_length() RETURNS float8 STABLE RETURN (
+    SELECT greatest(sum(length) / nullif(sum(documents), 0), 1) FROM language);
 
 -- Scores documents by the words that they have, as shares of the query's weight.
 CREATE FUNCTION score_words(ids integer[], query query)
@@ -1642,19 +1785,21 @@ RETURNS TABLE (id integer, bits bigint, in_text float8, prominent float8, in_lin
 LANGUAGE plpgsql STABLE AS $$
 #variable_conflict use_column
 DECLARE
-    usual_length float8 := (SELECT greatest(sum(length) / nullif(sum(documents), 0), 1) FROM language);
+    usual float8 := usual_length();
 BEGIN
     RETURN QUERY
     SELECT document.id, scored.* FROM unnest(ids) document_id, LATERAL (
         -- The slices unpack each array once, rather than once for each probe.
-        SELECT id, 0.25 + 0.75 * length / usual_length AS dilution,
+        SELECT id, dilution(length, usual),
                own.terms[:], own.words[:], mentions[:], own.prominence[:],
                standing.terms[:] AS link_terms, standing.prominence[:] AS link_prominence
         FROM document JOIN vocabulary own ON own.document_id = id LEFT JOIN standing USING (page_id)
         WHERE id = document_id.document_id OFFSET 0
     ) document, LATERAL (
-        SELECT coalesce(bit_or(bit), 0), sum(plain) / query.weight,
-               sum(own - plain) / query.weight, sum(whole - own) / query.weight
+        -- A query of nothing but filters finds all its pages equally relevant.
+        SELECT coalesce(bit_or(bit), 0),
+               coalesce(sum(plain) / query.weight, (query.slots = '{}')::integer),
+               coalesce(sum(own - plain) / query.weight, 0), coalesce(sum(whole - own) / query.weight, 0)
         FROM (
             SELECT bit, max(weight * term_score(mentioned, 0, dilution)) AS plain,
                    max(weight * term_score(mentioned, shown, dilution)) AS own,
@@ -1673,10 +1818,29 @@ BEGIN
     ) scored;
 END $$;
 
+-- Scores a document by terms that the query only suggests. Those that stand in for words it `has`
+-- are passed over.
+CREATE FUNCTION score_topics(id integer, probes probe[], has bigint, only_primary boolean)
+RETURNS float8 LANGUAGE plpgsql STABLE STRICT AS $$
+DECLARE
+    own vocabulary;
+    diluted float8 := (SELECT dilution(length, usual_length()) FROM document WHERE document.id = $1);
+BEGIN
+    SELECT * INTO own FROM vocabulary WHERE document_id = id;
+    RETURN (
+        SELECT sum(score) FROM (
+            SELECT max(weight * term_score(own.mentions[i] / 64.0, own.prominence[i] / 64.0, diluted))
+            FROM unnest(probes), width_bucket(term, own.terms) i
+            WHERE own.terms[i] = term AND bit & ~has <> 0
+              AND CASE WHEN only_primary AND i > 0 THEN get_byte(own.tiers, i - 1) = 1 ELSE true END
+            GROUP BY slot) slot (score));
+END $$;
+
 -- Looks at where a document has the query's words: how near each other, how fully they make up its
 -- title, a heading or a defined term, and which passage shows them best.
 CREATE FUNCTION score_places(
-    id integer, query query, OUT nearness float8, OUT naming float8, OUT passage integer)
+    id integer, query query, OUT nearness float8, OUT naming float8, OUT passage integer,
+    OUT whole_page boolean)
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
     held integer[];
@@ -1706,7 +1870,7 @@ BEGIN
     ), neighbours AS (
         SELECT slot, least(weight, lag(weight) OVER near) AS weight, lag(slot) OVER near AS other,
                greatest(place - lag(place) OVER near, 1) AS distance
-        FROM hit WHERE query.slots > 1 AND NOT spam WINDOW near AS (ORDER BY place, slot)
+        FROM hit WHERE cardinality(query.slots) > 1 AND NOT spam WINDOW near AS (ORDER BY place, slot)
     ), pair AS (
         SELECT max(weight) * saturated(
             sum(CASE WHEN slot = other + 1 THEN 1 ELSE 0.5 END::float8 / distance ^ 1.5), 1) AS score
@@ -1720,16 +1884,29 @@ BEGIN
             SELECT nth, max(weight) AS weight,
                    max(wholeness) FILTER (WHERE place < starts[nth] + spans[nth] AND NOT spam) AS named
             FROM hit GROUP BY nth, slot) slot
-        GROUP BY nth)
+        GROUP BY nth
+    ), titled AS (
+        SELECT *, coalesce(max(passage.naming) FILTER (WHERE weights[nth] = 100) OVER (), 0) AS by_title
+        FROM passage)
+    -- When the title names what was asked for, no section is a better place to start than the top.
     SELECT coalesce((SELECT least(sum(score) / query.weight, 1) FROM pair), 0),
-           coalesce(max(passage.naming), 0),
-           coalesce((array_agg(nth ORDER BY covered + passage.naming DESC, nth)
-                     FILTER (WHERE showable[nth] > 0))[1], lead_passage)
-    INTO nearness, naming, passage FROM passage;
+           coalesce(max(titled.naming), 0),
+           coalesce((array_agg(nth ORDER BY covered + CASE WHEN titled.naming > by_title THEN titled.naming
+                                                           WHEN weights[nth] > 0 THEN -0.01 ELSE 0 END DESC, nth)
+                     FILTER (WHERE showable[nth] > 0))[1], lead_passage),
+           coalesce(max(titled.naming) = max(by_title) AND max(by_title) >= 0.5, true)
+    INTO nearness, naming, passage, whole_page FROM titled;
 END $$;
 
+-- What a page's standing adds to its relevance, as shares of it. Uptime, traffic and the searcher's
+-- region enter here and nowhere else; no bot measures them yet.
+CREATE FUNCTION standing_shares(votes float8, site_id bigint, url text, region text)
+RETURNS TABLE (for_votes float8, for_uptime float8, for_traffic float8) STABLE BEGIN ATOMIC
+    SELECT 0.1 * saturated(ln(votes), 3), 0::float8, 0::float8;
+END;
+
 -- A pattern for every form of the query's words that the index has met.
-CREATE FUNCTION marking_pattern(query query) RETURNS text LANGUAGE plpgsql STABLE AS $$
+CREATE FUNCTION marking_pattern(probes probe[]) RETURNS text LANGUAGE plpgsql STABLE AS $$
 BEGIN
     RETURN (
         SELECT concat_ws('|',
@@ -1741,7 +1918,7 @@ BEGIN
                 WHEN spaced THEN regexp_replace(spelling, '[.+]', '\\\&', 'g')
                 -- Pairs overlap, so each of their characters is marked by itself.
                 ELSE regexp_replace(spelling, '(.)(.)', '\1(?=\2)|(?<=\1)\2') END AS form
-            FROM unnest(query.probes) JOIN word ON term_id = term,
+            FROM unnest(probes), LATERAL (SELECT spelling FROM word WHERE term_id = term OFFSET 0) word,
                  LATERAL (SELECT spelling !~ ('^[' || unspaced() || ']')) script (spaced)
             WHERE leads) forms);
 END $$;
@@ -1771,13 +1948,16 @@ CREATE FUNCTION public.search(
     query text, max_results integer DEFAULT 10, region text DEFAULT NULL, skip integer DEFAULT 0)
 RETURNS TABLE (
     rank integer, url text, title text, snippet text, score double precision, explanation jsonb,
-    anchor text, site text, changed_at timestamptz)
+    anchor text, site text, changed_at timestamptz, corrected text)
 LANGUAGE plpgsql STABLE SECURITY DEFINER
-SET search_path = netcopy_private, pg_temp SET jit = off SET plan_cache_mode = force_generic_plan
-SET work_mem = '32MB' AS $$
+SET search_path = netcopy_private, pg_temp SET plan_cache_mode = force_generic_plan
+SET enable_seqscan = off SET jit = off SET work_mem = '32MB' AS $$
 #variable_conflict use_column
 DECLARE
     parsed query;
+    ids integer[];
+    with_all_words integer;
+    tertiary probe[];
     pattern text;
 BEGIN
     IF max_results < 0 OR skip < 0 THEN
@@ -1786,56 +1966,101 @@ BEGIN
     max_results := least(coalesce(max_results, 10), 1000000);
     skip := least(coalesce(skip, 0), 1000000);
     parsed := parse_query(coalesce(query, ''));
-    pattern := marking_pattern(parsed);
+    SELECT * INTO ids, with_all_words
+    FROM candidates(parsed, parsed.probes, greatest(200, 2 * (skip + max_results)));
+    -- Tertiary matches rank below every page with all the words, so often they cannot be reached.
+    IF with_all_words < skip + max_results THEN
+        tertiary := nullif(tertiary_probes(parsed), '{}');
+    END IF;
+    IF tertiary IS NOT NULL THEN
+        ids := ARRAY(SELECT unnest(ids) UNION SELECT unnest(chosen) FROM candidates(parsed, tertiary, 50));
+    END IF;
+    pattern := marking_pattern(parsed.probes || CASE WHEN parsed.probes = '{}' THEN tertiary END);
 
     RETURN QUERY
-    WITH worded AS (
-        SELECT words.id, bits, coalesce(in_text, 0) AS in_text, coalesce(prominent, 0) AS prominent,
-               coalesce(in_links, 0) AS in_links, page.*
-        FROM score_words(candidates(parsed, greatest(200, 2 * (skip + max_results))), parsed) words,
-        LATERAL (
+    WITH worded AS MATERIALIZED (
+        SELECT words.*, page.*, bits = parsed.all_bits AS complete, coalesce(
+            0.3 * score_topics(id, tertiary, bits, only_primary => true) / parsed.weight, 0) AS related
+        FROM score_words(ids, parsed) words, LATERAL (
             SELECT page.url, title, page.changed_at, page.site_id, original_id,
                    coalesce(original_id, page.id) AS fold, coalesce(votes, 1) AS votes
             FROM document JOIN page ON page.id = page_id LEFT JOIN standing USING (page_id)
             WHERE document.id = words.id OFFSET 0) page
-        WHERE in_text IS NOT NULL OR parsed.slots = 0
     ), folded AS (
         -- A copy stands in for its original only when it has more of the query's words.
-        SELECT DISTINCT ON (fold) *, bits = parsed.all_bits AS complete,
-               CASE WHEN parsed.slots = 0 THEN 1 ELSE in_text + prominent + in_links END AS by_words
-        FROM worded
+        SELECT DISTINCT ON (fold) *, in_text + prominent + in_links + related AS by_words
+        FROM worded WHERE in_text + prominent + in_links + related > 0
         ORDER BY fold, bit_count(bits::bit(64)) DESC, original_id NULLS FIRST, by_words DESC, url
-    ), placed AS (
-        SELECT best.*, coalesce(0.3 * nearness, 0) AS near, coalesce(0.6 * naming, 0) AS named, passage
-        FROM (SELECT *, row_number() OVER (ORDER BY complete DESC, by_words DESC, url) AS nth
-              FROM folded) best
-        LEFT JOIN LATERAL (SELECT * FROM score_places(id, parsed) WHERE nth <= 50 OFFSET 0) places ON true
+    ), ordered AS MATERIALIZED (
+        SELECT *, row_number() OVER (ORDER BY complete DESC, by_words::real DESC, url) AS nth FROM folded
+    ), feedback AS MATERIALIZED (
+        -- A long question seldom uses all the words that its answers do.
+        SELECT feedback_probes(array_agg(id ORDER BY nth)) AS probes FROM ordered
+        WHERE nth <= 5 HAVING bit_count(parsed.all_bits::bit(64)) >= 4
+    ), placed AS MATERIALIZED (
+        SELECT ordered.*, coalesce(near, 0) AS near, coalesce(named, 0) AS named,
+               coalesce(like_best, 0) AS like_best, passage, whole_page
+        FROM ordered LEFT JOIN LATERAL (
+            SELECT 0.3 * nearness AS near, 0.6 * naming AS named, passage, whole_page,
+                   0.4 * (SELECT max(by_words) FROM ordered)
+                       * score_topics(id, (SELECT probes FROM feedback), 0, false) AS like_best
+            FROM score_places(id, parsed) WHERE nth <= 50 OFFSET 0) closer ON true
     ), voted AS (
-        -- Votes scale relevance rather than add to it, so that they cannot lift an irrelevant page.
-        SELECT *, relevance * 0.1 * saturated(ln(votes), 3) AS by_votes
-        FROM placed, LATERAL (SELECT by_words + near + named AS relevance) summed
+        -- A page's standing scales its relevance, so that it cannot lift an irrelevant page.
+        SELECT *, relevance * (1 + for_votes + for_uptime + for_traffic) AS unscaled
+        FROM placed, LATERAL (SELECT by_words + near + named + like_best AS relevance) summed,
+             standing_shares(votes, site_id, url, region)
     ), scored AS (
         -- Pages that lack a word are scaled to just below the weakest that has them all.
-        SELECT *, (relevance + by_votes) * CASE WHEN complete THEN 1 ELSE least(1, 0.99
-            * min(relevance + by_votes) FILTER (WHERE complete) OVER ()
-            / max(relevance + by_votes) FILTER (WHERE NOT complete) OVER ()) END AS total
+        SELECT *, unscaled * CASE WHEN complete THEN 1 ELSE least(1, 0.99
+            * min(unscaled) FILTER (WHERE complete) OVER ()
+            / max(unscaled) FILTER (WHERE NOT complete) OVER ()) END AS total
         FROM voted
     ), shown AS (
-        SELECT *, row_number() OVER (ORDER BY total::real DESC, url COLLATE "C") AS place FROM scored
-        ORDER BY place OFFSET skip LIMIT max_results)
-    SELECT place::integer, url, title, excerpt.snippet, total,
-        jsonb_build_object(
-            'text', by_words - prominent - in_links, 'prominence', prominent, 'link_text', in_links,
-            'proximity', near, 'name', named, 'votes', by_votes,
-            'missing_words', total - (relevance + by_votes)),
-        excerpt.anchor, (SELECT name FROM site WHERE site.id = site_id), changed_at
-    FROM shown, snippet_of(id, coalesce(passage, (score_places(id, parsed)).passage), pattern) excerpt
+        SELECT *, row_number() OVER (ORDER BY round(total::numeric, 7) DESC, url COLLATE "C") AS place
+        FROM scored ORDER BY place OFFSET skip LIMIT max_results)
+    SELECT place::integer, url, title, excerpt.snippet, round(total::numeric, 7)::float8,
+        (SELECT jsonb_object_agg(part, round(amount::numeric, 9)) FROM (VALUES
+            ('text', in_text), ('prominence', prominent), ('link_text', in_links), ('name', named),
+            ('proximity', near), ('related', related), ('feedback', like_best),
+            ('votes', relevance * for_votes), ('uptime', relevance * for_uptime),
+            ('traffic', relevance * for_traffic), ('missing_words', total - unscaled)
+        ) parts (part, amount)),
+        CASE WHEN NOT best.whole_page THEN excerpt.anchor END,
+        (SELECT name FROM site WHERE site.id = site_id), changed_at, parsed.corrected
+    FROM shown, LATERAL (
+        SELECT passage, whole_page WHERE nth <= 50
+        UNION ALL SELECT late.passage, late.whole_page FROM score_places(id, parsed) late WHERE nth > 50
+    ) best, snippet_of(id, best.passage, pattern) excerpt
     ORDER BY place;
 END $$;
 
 COMMENT ON FUNCTION public.search IS
     'Ranked results for a query: words, "a phrase", -without, OR, site:, intitle:, lang:, after:. '
     'Matches in the snippet stand ⟦like this⟧; the parts of the explanation add up to the score.';
+
+CREATE FUNCTION public.did_you_mean(query text) RETURNS text
+LANGUAGE plpgsql STABLE STRICT SECURITY DEFINER
+SET search_path = netcopy_private, pg_temp SET enable_seqscan = off SET jit = off AS $$
+DECLARE
+    meant text := query;
+    slip record;
+BEGIN
+    FOR slip IN
+        SELECT token, near.spelling
+        FROM (SELECT unnest(tokens_of(value)) AS token FROM clauses_of(query)
+              WHERE NOT negated AND coalesce(field, 'intitle') = 'intitle' LIMIT 20) tokens,
+             look_up(spelling_of(token)) typed,
+             LATERAL (SELECT * FROM nearest_word(spelling_of(token)) WHERE typed.frequency <= 2 OFFSET 0) near
+        WHERE near.frequency > 20 * typed.frequency
+    LOOP
+        meant := with_word(meant, slip.token, slip.spelling);
+    END LOOP;
+    RETURN nullif(meant, query);
+END $$;
+
+COMMENT ON FUNCTION public.did_you_mean IS
+    'The query with unknown or very rare words replaced by far commoner ones nearby; else NULL.';
 
 -- `pages`, with the id that netcopy's own reports go by.
 CREATE VIEW page_view AS
@@ -1870,6 +2095,36 @@ FROM page_view;
 COMMENT ON VIEW public.pages IS
     'Every known URL in scope. The state is queued, fetched, indexed, duplicate, redirect, '
     'excluded, gone or failed, and the reason says why.';
+
+CREATE VIEW public.keywords AS
+SELECT page.url, found.*
+FROM page JOIN site ON site.id = page.site_id JOIN document ON page_id = page.id
+JOIN vocabulary own ON document_id = document.id LEFT JOIN standing USING (page_id), LATERAL (
+    WITH direct AS (
+        SELECT term, (SELECT spelling FROM word WHERE id = coalesce(written.word, linked.word)) AS keyword,
+            CASE WHEN get_byte(own.tiers, nth::integer - 1) = 3 THEN 'spam'
+                 WHEN linked.word IS NOT NULL OR get_byte(own.tiers, nth::integer - 1) = 1 THEN 'primary'
+                 WHEN get_byte(own.tiers, nth::integer - 1) = 2 THEN 'secondary' END AS tier,
+            coalesce(mentions / 64.0, 0)
+                + together(coalesce(shown / 64.0, 0), coalesce(linked.prominence, 0)) AS weight
+        FROM unnest(own.terms, own.words, own.mentions, own.prominence)
+             WITH ORDINALITY AS written (term, word, mentions, shown, nth)
+        FULL JOIN unnest(standing.terms, standing.words, standing.prominence)
+             AS linked (term, word, prominence) USING (term))
+    SELECT keyword COLLATE "default", tier, round(weight::numeric, 2)::float8 AS weight
+    FROM direct WHERE tier IS NOT NULL
+    UNION ALL
+    SELECT phrase, 'tertiary', round(0.3 * max(strength)::numeric, 2)::float8
+    FROM direct, LATERAL (
+        SELECT phrase, strength FROM association WHERE term_id = term
+        ORDER BY strength DESC, phrase LIMIT 30) related
+    WHERE tier = 'primary' AND phrase NOT IN (SELECT keyword FROM direct)
+    GROUP BY phrase) found
+WHERE state = 'fetched' AND NOT trapper;
+
+COMMENT ON VIEW public.keywords IS
+    'Each page''s keywords, with their tier (primary, secondary, tertiary or spam) and their weight '
+    'in plain mentions. Filter by url: the whole view is large.';
 
 CREATE VIEW public.links AS
 SELECT page.url AS source, coalesce(known.url, target) AS target, kind, internal, text, follow

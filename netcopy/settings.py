@@ -85,10 +85,10 @@ class IndexerSettings(Struct, frozen=True):
 
 
 class RankingSettings(Struct, frozen=True):
-    top_weight: Weight = 4.0
-    second_weight: Weight = 3.0
-    third_weight: Weight = 2.0
-    bold_weight: Weight = 1.5
+    top_weight: Weight = 2.6
+    second_weight: Weight = 2.2
+    third_weight: Weight = 1.8
+    bold_weight: Weight = 1.3
     max_url_keywords: Count = 15
     primary_share: Share = 0.02
     spam_share: Share = 0.10

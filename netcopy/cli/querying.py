@@ -39,7 +39,12 @@ def search(
     Quote the whole query for your shell, and put -- before one that starts with a minus.
     """
     conn = connect()
-    results = searching.search(conn, " ".join(query), limit, region, skip)
+    typed = " ".join(query)
+    results = searching.search(conn, typed, limit, region, skip)
+    if results and results[0].corrected:
+        remark(f"Showing results for: {results[0].corrected}")
+    elif len(results) < min(limit, 3) and (meant := searching.did_you_mean(conn, typed)):
+        remark(f"Did you mean: {meant}")
     if form:
         print_rows(form, Result._fields, results)
         return

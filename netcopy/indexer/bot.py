@@ -4,7 +4,7 @@ import time
 
 from netcopy.daemon import Daemon, Rest
 from netcopy.db import Connection, Queries
-from netcopy.indexer import arrays, changes, postings, rebuilding, templates, votes, writing
+from netcopy.indexer import arrays, associations, changes, postings, rebuilding, templates, votes, writing
 from netcopy.indexer.reading import BatchReader, Job
 from netcopy.settings import Settings
 from netcopy.store import Store, StoreError
@@ -28,7 +28,7 @@ class Indexer:
 
     def prepare(self, conn: Connection) -> None:
         arrays.register(conn)
-        conn.execute("SET work_mem = '32MB'")
+        conn.execute(_queries.tune_session)
         rebuilding.follow_recipe(conn, self._settings)
         self._reader = None
 
@@ -88,6 +88,7 @@ class Indexer:
             requests = conn.execute(_queries.ranking_requests).fetchall()[0][0]
             templates.settle(conn, finally_=finally_)
             votes.count(conn, self._settings.ranking)
+            associations.learn(conn, finally_=finally_)
             gap = max((time.monotonic() - started) / _RANKING_SHARE, _LEAST_RANKING_GAP)
             conn.execute(_queries.note_ranking, (requests, gap))
         merged = postings.merge_some(conn)

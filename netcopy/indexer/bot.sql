@@ -1,3 +1,8 @@
+-- name: tune_session
+-- A batch reads by key. The tables grow far faster than their statistics, and a plan that scans one
+-- while it is tiny would be kept when it is not.
+SET enable_seqscan = off; SET work_mem = '32MB'
+
 -- name: claim
 -- Takes the oldest free pages, up to a number and a size. Pages whose last reader died come in ever
 -- smaller batches, until the one that kills it is alone.

@@ -39,6 +39,7 @@ class Keywords:
     mentions: Floats
     prominence: Floats
     tiers: Ints
+    first_seen: Ints  # for breaking ties by something other than ids
     position_ends: Ints
     positions: Ints
     passage_starts: Ints
@@ -130,6 +131,7 @@ def weigh(
         mentions=trust * mentions + (1 - trust),
         prominence=trust * prominence,
         tiers=tiers,
+        first_seen=first,
         position_ends=np.append(0, np.cumsum(np.bincount(tally.owner, minlength=len(terms)))),
         positions=(2 * token_number[text.token] + text.is_part)[by_term],
         passage_starts=token_number[np.cumsum(sizes) - sizes],

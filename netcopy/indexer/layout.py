@@ -5,7 +5,7 @@ That order lets a search read the first few places of a common word and still se
 
 import re
 from collections.abc import Container, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from itertools import chain
 from zlib import crc32
@@ -78,7 +78,9 @@ def lay_out(page: Page, template: Container[int]) -> tuple[Layout, list[str], li
     for number, (block, place) in enumerate(zip(page.blocks, places, strict=True)):
         if place <= shown and offset > run_end:
             run_end = _end_of_run(page.blocks, places, number, offset, shown)
-        reach = run_end if place <= shown and not page.directives.nosnippet else 0
+        repeats_title = place < Place.DEFINED and page.title.startswith(block.text)
+        hidden = place > shown or repeats_title or page.directives.nosnippet
+        reach = 0 if hidden else run_end
         passages += _passages(block, place, offset, text, reach)
         if place == Place.PROSE and block.bold:
             bold += words.tokens(block.bold)
@@ -134,19 +136,22 @@ def _passages(block: Block, place: Place, offset: int, text: str, reach: int) ->
         if reach:
             passage.snippet_length = _snippet_length(text, offset, len(piece.rstrip()), reach)
         if place == Place.DEFINED:
-            yield from _definition(passage, piece)
+            yield from _definition(passage, block)
         else:
             yield _name(passage, piece) if place < Place.PROSE else passage
         offset += len(piece)
 
 
-def _definition(passage: Passage, text: str) -> Iterator[Passage]:
+def _definition(passage: Passage, block: Block) -> Iterator[Passage]:
     """Of a signature only the name is prominent; its arguments are prose."""
-    _name(passage, text)
+    _name(passage, block.text)
     name, rest = passage.tokens[: passage.name_span], passage.tokens[passage.name_span :]
+    yield replace(passage, tokens=name)
     yield Passage(Place.PROSE, rest, passage.offset, passage.snippet_length)
-    passage.tokens = name
-    yield passage
+    # Reference manuals show `filter()`, and give its full name only as the anchor.
+    qualified = words.tokens(block.anchor)
+    if len(qualified) == 1 and qualified[0] not in name and block.anchor.rpartition(".")[2] in name:
+        yield replace(passage, tokens=qualified, name_span=1, name_size=1)
 
 
 def _name(passage: Passage, text: str) -> Passage:

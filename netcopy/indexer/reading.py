@@ -12,6 +12,7 @@ from typing import Literal, NamedTuple
 from netcopy.db import Connection
 from netcopy.indexer import keywords, layout, link_text, templates
 from netcopy.indexer.arrays import Ints
+from netcopy.indexer.gist import Gist, gist_of
 from netcopy.indexer.keywords import Keywords
 from netcopy.indexer.languages import Languages
 from netcopy.indexer.layout import Layout
@@ -42,6 +43,7 @@ class Analysis(NamedTuple):
     layout: Layout
     keywords: Keywords
     likeness: Likeness
+    gist: Gist
 
 
 @dataclass
@@ -144,10 +146,12 @@ class BatchReader:
             spam = keywords.count(entries(tokens.url_words)) > self._ranking.max_url_keywords
             url = entries(tokens.url[:0] if spam else tokens.url)
             text, bold = entries(tokens.text), entries(tokens.bold)
+            weighed = keywords.weigh(tokens.layout, text, bold, url, self._ranking)
             document.analysis = Analysis(
                 tokens.layout,
-                keywords.weigh(tokens.layout, text, bold, url, self._ranking),
+                weighed,
                 sketch_page(tokens.layout, self._lexicon.checksums(tokens.text)),
+                gist_of(document.page, document.muted, weighed),
             )
 
 

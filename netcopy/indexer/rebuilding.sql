@@ -12,9 +12,9 @@ DELETE FROM document; DELETE FROM vocabulary; DELETE FROM content; DELETE FROM l
 DELETE FROM bucket; DELETE FROM template; DELETE FROM link; DELETE FROM standing;
 DELETE FROM posting; DELETE FROM segment; DELETE FROM word; DELETE FROM term;
 UPDATE language SET documents = 0, length = 0;
-DELETE FROM ready_to_parse;
+DELETE FROM gist; DELETE FROM association; DELETE FROM thesaurus_word; DELETE FROM ready_to_parse;
 INSERT INTO ready_to_parse (page_id)
 SELECT id FROM page WHERE state = 'fetched' AND role = 'page' ORDER BY id
 
 -- name: note_recipe
-UPDATE corpus SET recipe = %s, generation = generation + 1, dead_documents = 0
+UPDATE corpus SET recipe = %s, generation = generation + 1, dead_documents = 0, associated = 0

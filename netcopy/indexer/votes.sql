@@ -2,6 +2,8 @@
 -- The work is PostgreSQL's, which spills to disk rather than grow.
 
 -- name: gather
+SET LOCAL enable_seqscan = on;
+
 CREATE TEMPORARY TABLE voter ON COMMIT DROP AS
 SELECT page_id, document.id AS document_id, key, domain, links, sitemap_priority,
        verdict = 'indexed' AS indexed,

@@ -56,6 +56,7 @@ def write(
     _copy(conn, "vocabulary", (_vocabulary_row(number, a) for number, _, a in indexed))
     _copy(conn, "content", (_content_row(*each) for each in indexed))
     _copy(conn, "likeness", (_likeness_row(*each) for each in indexed))
+    _copy(conn, "gist", (_gist_row(number, a) for number, _, a in indexed))
     _copy(conn, "link", (row for each in documents for row in _link_rows(each)))
     if indexed:
         usual_length = conn.execute(_queries.usual_length).fetchall()[0][0]
@@ -137,6 +138,11 @@ def _likeness_row(number: int, document: Document, analysis: Analysis) -> tuple[
         analysis.likeness.sketch,
         analysis.likeness.buckets,
     )
+
+
+def _gist_row(number: int, analysis: Analysis) -> tuple[Any, ...]:
+    gist = analysis.gist
+    return np.int32(number), _int4(gist.topics), np.int16(gist.primary), _int4(gist.cues), gist.names
 
 
 def _link_rows(document: Document) -> Iterable[tuple[Any, ...]]:

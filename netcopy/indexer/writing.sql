@@ -18,6 +18,8 @@ WITH gone AS (
     DELETE FROM content WHERE document_id = ANY (ARRAY(SELECT id FROM gone))
 ), likenesses AS (
     DELETE FROM likeness WHERE document_id = ANY (ARRAY(SELECT id FROM gone))
+), gists AS (
+    DELETE FROM gist WHERE document_id = ANY (ARRAY(SELECT id FROM gone))
 ), buckets AS (
     DELETE FROM bucket WHERE document_id = ANY (ARRAY(SELECT id FROM gone))
 ), vocabularies AS (
@@ -50,7 +52,7 @@ WITH added AS (
 SELECT page_id, id FROM added
 
 -- name: usual_length
-SELECT greatest(sum(length) / nullif(sum(documents), 0), 1) FROM language
+SELECT usual_length()
 
 -- name: ask_for_ranking
 INSERT INTO ready_to_rank DEFAULT VALUES

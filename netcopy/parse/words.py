@@ -25,7 +25,7 @@ _split_identifier = re.compile(
 ).split
 
 _LONGEST_SPELLING = 80
-_MOST_SEGMENTS = 6
+_MOST_SEGMENTS = 10
 _MOST_PARTS = 40
 
 

@@ -22,6 +22,7 @@ class Result(NamedTuple):
     anchor: str | None
     site: str
     changed_at: datetime
+    corrected: str | None
 
     @property
     def snippet_pieces(self) -> list[tuple[str, bool]]:
@@ -36,6 +37,11 @@ def search(
     statement = f"SELECT {', '.join(Result._fields)} FROM search(%s, %s, %s, %s)"
     arguments = (sendable(query), limit, region and sendable(region), skip)
     return conn.cursor(row_factory=class_row(Result)).execute(statement, arguments).fetchall()
+
+
+def did_you_mean(conn: Connection, query: str) -> str | None:
+    meant: str | None = conn.execute("SELECT did_you_mean(%s)", (sendable(query),)).fetchall()[0][0]
+    return meant
 
 
 def sendable(text: str) -> str:
