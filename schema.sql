@@ -140,7 +140,8 @@ CREATE TABLE robots (
 );
 
 -- A listing is a sitemap, feed or the like. A probe is a made-up URL that finds soft 404s.
-CREATE TYPE page_role AS ENUM ('page', 'listing', 'probe');
+-- An asset is a style sheet or image, kept so that an archived page can be shown.
+CREATE TYPE page_role AS ENUM ('page', 'listing', 'probe', 'asset');
 -- The public view refines 'fetched' by what the indexer made of the page.
 CREATE TYPE page_state AS ENUM ('queued', 'fetched', 'redirect', 'excluded', 'gone', 'failed');
 CREATE TYPE cause AS ENUM (
@@ -158,6 +159,7 @@ CREATE TABLE page (
     site_id bigint NOT NULL REFERENCES site,
     host_id bigint NOT NULL,
     seed_id bigint,
+    imported boolean NOT NULL DEFAULT false,  -- from a WARC file, so it needs no seed
     state page_state NOT NULL,
     cause cause,
     reason text,
@@ -1252,7 +1254,8 @@ CREATE TABLE content (
 CREATE TABLE likeness (
     document_id integer PRIMARY KEY,
     heading integer NOT NULL,  -- checksums: of its title and first heading,
-    subject integer NOT NULL,  -- of the words of those that its prose repeats,
+    heading_words integer[] NOT NULL,  -- of each of their words,
+    subject integer NOT NULL,  -- of those words together that its prose repeats,
     blocks integer[] NOT NULL,  -- of each block of text,
     muted integer[] NOT NULL,  -- and of the blocks that were taken for the site's template
     sketch bytea NOT NULL,  -- the smallest hashes of its runs of three words
@@ -1275,7 +1278,7 @@ CREATE TABLE gist (
     topics integer[] NOT NULL,  -- its heaviest terms,
     primaries smallint NOT NULL,  -- of which this many, at the front, are primary
     cues integer[] NOT NULL,  -- the words of the first few of those
-    names text[] NOT NULL  -- runs of capitalised words, in lower case
+    names text[]  -- runs of capitalised words, in lower case
 );
 
 -- What all forms of a word or name have in common, whether or not any page holds it.
@@ -1533,7 +1536,8 @@ EXCEPTION WHEN data_exception THEN
     RETURN NULL;
 END $$;
 
--- A query's clauses. Those joined by OR share a group; one with a phrase in it is hard.
+-- A query's clauses. Those joined by OR share a group; one with a phrase in it is hard, which means
+-- that it must be met. In a long question, quotation marks are only punctuation.
 CREATE FUNCTION clauses_of(typed text)
 RETURNS TABLE (grp bigint, negated boolean, field text, value text, hard boolean, has_or boolean)
 STABLE BEGIN ATOMIC
@@ -1548,10 +1552,11 @@ STABLE BEGIN ATOMIC
     ), linked AS (
         SELECT *, coalesce(lag(is_or) OVER (ORDER BY place), false) AS follows_or FROM piece
     ), grouped AS (
-        SELECT *, count(*) FILTER (WHERE NOT follows_or) OVER (ORDER BY place) AS grp
+        SELECT *, count(*) FILTER (WHERE NOT follows_or) OVER (ORDER BY place) AS grp,
+               count(*) FILTER (WHERE NOT quoted AND NOT negated AND field IS NULL) OVER () > 10 AS in_prose
         FROM linked WHERE is_or IS NOT TRUE)
     SELECT grp, negated, field, value,
-           coalesce(bool_or(quoted OR field = 'intitle') OVER (PARTITION BY grp), false),
+           coalesce(bool_or(quoted AND NOT in_prose OR field = 'intitle') OVER (PARTITION BY grp), false),
            count(*) FILTER (WHERE NOT negated) OVER (PARTITION BY grp) > 1
     FROM grouped ORDER BY place;
 END;
@@ -1854,6 +1859,9 @@ DECLARE
     prose_end integer;
     lead_passage integer;
     held_tiers bytea;
+    -- The parts of an identifier that is sought whole help only to choose the passage.
+    full_weight float8 := query.weight - coalesce(
+        (SELECT sum(weight) FROM unnest(query.slots) WHERE bit = 0 AND NOT supportive), 0);
 BEGIN
     SELECT terms, tiers, position_ends, positions, passage_starts, snippet_lengths,
            name_weights, name_spans, name_sizes, boilerplate_start, lead
@@ -1862,7 +1870,7 @@ BEGIN
 
     WITH hit AS (
         SELECT slot, weight, spot / 2 AS place, 1 - 0.5 * (spot % 2) AS wholeness,
-               get_byte(held_tiers, i - 1) = 3 AS spam,
+               get_byte(held_tiers, i - 1) <> 3 AND (bit <> 0 OR NOT leads) AS counts,
                width_bucket(spot / 2, starts) AS nth
         FROM unnest(query.probes), width_bucket(term, held) i,
              unnest(spots[ends[i] + 1 : least(ends[i + 1], ends[i] + 100)]) spot
@@ -1870,7 +1878,7 @@ BEGIN
     ), neighbours AS (
         SELECT slot, least(weight, lag(weight) OVER near) AS weight, lag(slot) OVER near AS other,
                greatest(place - lag(place) OVER near, 1) AS distance
-        FROM hit WHERE cardinality(query.slots) > 1 AND NOT spam WINDOW near AS (ORDER BY place, slot)
+        FROM hit WHERE cardinality(query.slots) > 1 AND counts WINDOW near AS (ORDER BY place, slot)
     ), pair AS (
         SELECT max(weight) * saturated(
             sum(CASE WHEN slot = other + 1 THEN 1 ELSE 0.5 END::float8 / distance ^ 1.5), 1) AS score
@@ -1878,18 +1886,18 @@ BEGIN
         GROUP BY least(slot, other), greatest(slot, other)
     ), passage AS (
         SELECT nth, sum(weight) / query.weight AS covered,
-               coalesce(weights[nth] / 100::float8 * least(coalesce(sum(weight * named), 0) / query.weight, 1) ^ 2
-                        * least(sum(named) / sizes[nth], 1), 0) AS naming
+               coalesce(weights[nth] / 100::float8 * least(coalesce(sum(weight * named), 0) / full_weight, 1) ^ 2
+                        * least(coalesce(sum(named), 0) / sizes[nth], 1), 0) AS naming
         FROM (
             SELECT nth, max(weight) AS weight,
-                   max(wholeness) FILTER (WHERE place < starts[nth] + spans[nth] AND NOT spam) AS named
+                   max(wholeness) FILTER (WHERE place < starts[nth] + spans[nth] AND counts) AS named
             FROM hit GROUP BY nth, slot) slot
         GROUP BY nth
     ), titled AS (
         SELECT *, coalesce(max(passage.naming) FILTER (WHERE weights[nth] = 100) OVER (), 0) AS by_title
         FROM passage)
     -- When the title names what was asked for, no section is a better place to start than the top.
-    SELECT coalesce((SELECT least(sum(score) / query.weight, 1) FROM pair), 0),
+    SELECT least(coalesce((SELECT sum(score) FROM pair), 0) / full_weight, 1),
            coalesce(max(titled.naming), 0),
            coalesce((array_agg(nth ORDER BY covered + CASE WHEN titled.naming > by_title THEN titled.naming
                                                            WHEN weights[nth] > 0 THEN -0.01 ELSE 0 END DESC, nth)
@@ -2001,7 +2009,7 @@ BEGIN
         SELECT ordered.*, coalesce(near, 0) AS near, coalesce(named, 0) AS named,
                coalesce(like_best, 0) AS like_best, passage, whole_page
         FROM ordered LEFT JOIN LATERAL (
-            SELECT 0.3 * nearness AS near, 0.6 * naming AS named, passage, whole_page,
+            SELECT 0.3 * nearness AS near, 0.7 * naming AS named, passage, whole_page,
                    0.4 * (SELECT max(by_words) FROM ordered)
                        * score_topics(id, (SELECT probes FROM feedback), 0, false) AS like_best
             FROM score_places(id, parsed) WHERE nth <= 50 OFFSET 0) closer ON true

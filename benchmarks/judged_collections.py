@@ -140,7 +140,9 @@ def main() -> None:
         theirs = collection.ndcg(rank_by_bm25(collection))
         ours = collection.ndcg(rank_by_netcopy(collection, kept_home))
         scores.append((theirs, ours))
-        print(f"{folder.name:12}{len(collection.queries):8}{theirs:8.3f}{ours:9.3f}{ours / theirs:8.3f}")
+        print(
+            f"{folder.name:12}{len(collection.queries):8}{theirs:8.3f}{ours:9.3f}{ours / theirs:8.3f}"
+        )
     theirs, ours = map(mean, zip(*scores, strict=True))
     print(f"{'mean':20}{theirs:8.3f}{ours:9.3f}{ours / theirs:8.3f}")
 

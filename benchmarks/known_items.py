@@ -67,7 +67,12 @@ KINDS = (
     Kind("Python functions", "python", "genindex-all.html", fragment_after("", "() (in module")),
     Kind("Django settings", "django", "genindex.html", fragment_after("std-setting-")),
     Kind("Django classes", "django", "genindex.html", fragment_after("", "(class in")),
-    Kind("SQLite functions", "sqlite", "c3ref/funclist.html", text_where(r"\.\./c3ref/(?!\w*list|intro)")),
+    Kind(
+        "SQLite functions",
+        "sqlite",
+        "c3ref/funclist.html",
+        text_where(r"\.\./c3ref/(?!\w*list|intro)"),
+    ),
     Kind("Apache directives", "apache", "mod/directives.html", text_where(r"\w+\.html#\w")),
 )
 
@@ -91,7 +96,9 @@ def questions(kind: Kind, seed: str, half: int) -> Iterator[tuple[str, set[str]]
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sites", nargs="+", metavar="NAME=URL", help="a manual and its first page")
-    parser.add_argument("--tuning", action="store_true", help="use the tuning half, and list misses")
+    parser.add_argument(
+        "--tuning", action="store_true", help="use the tuning half, and list misses"
+    )
     parser.add_argument("--keep", type=Path, help="keep the home here, and crawl only once")
     arguments = parser.parse_args()
     seeds = dict(site.split("=", 1) for site in arguments.sites)

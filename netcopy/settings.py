@@ -8,7 +8,7 @@ import sys
 import tomllib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal, get_origin
+from typing import Annotated, Any, Literal, get_args, get_origin
 
 import msgspec
 from msgspec import Meta, Struct
@@ -151,7 +151,10 @@ def _find_home(given: Path | None, environ: Mapping[str, str]) -> Path:
     if given is None:
         usual = "~/Library/Application Support" if sys.platform == "darwin" else "~/.local/share"
         given = Path(environ.get("XDG_DATA_HOME") or usual) / "netcopy"
-    home = given.expanduser().resolve()
+    try:
+        home = given.expanduser().resolve()
+    except RuntimeError:
+        raise NetcopyError(f"cannot find the home {given}: there is no such user") from None
     if home.exists() and not home.is_dir():
         raise NetcopyError(f"the home {home} is a file, not a folder")
     if (home / "netcopy" / "__init__.py").exists():
@@ -187,7 +190,9 @@ def _check(section: str, key: str, value: Any, *, source: str, from_text: bool =
     except json.JSONDecodeError:
         raise NetcopyError(f'{source}: {name} must be a JSON list, such as ["a", "b"]') from None
     except (msgspec.ValidationError, UnicodeError) as error:
-        why = "use printable ASCII, without round brackets" if kind == Contact else error
+        why = "use printable ASCII, without round brackets" if kind == Contact else str(error)
+        if get_origin(kind) is Literal:
+            why = f"choose one of {', '.join(get_args(kind))}"
         raise NetcopyError(f"{source}: invalid setting {name}: {why}") from None
 
 

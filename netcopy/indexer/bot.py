@@ -1,16 +1,31 @@
 """The indexer's round: a batch of pages if any wait, then whatever settling is due."""
 
+import logging
 import time
+
+import psycopg
 
 from netcopy.daemon import Daemon, Rest
 from netcopy.db import Connection, Queries
-from netcopy.indexer import arrays, associations, changes, postings, rebuilding, templates, votes, writing
+from netcopy.indexer import (
+    arrays,
+    associations,
+    changes,
+    postings,
+    rebuilding,
+    templates,
+    votes,
+    writing,
+)
 from netcopy.indexer.reading import BatchReader, Job
 from netcopy.settings import Settings
 from netcopy.store import Store, StoreError
 
+log = logging.getLogger(__name__)
+
 _queries = Queries.beside(__file__)
 
+_REJECTED_DATA = (psycopg.DataError, psycopg.errors.ProgramLimitExceeded, UnicodeError)
 _RANKING_SHARE = 0.1  # of the time, at most, goes to counting votes while pages keep coming
 _LEAST_RANKING_GAP = 2.0
 
@@ -25,10 +40,14 @@ class Indexer:
         self._store = Store(settings)
         self._reader: BatchReader | None = None
         self._generation: int | None = None
+        self._earlier_id = 0
 
     def prepare(self, conn: Connection) -> None:
         arrays.register(conn)
         conn.execute(_queries.tune_session)
+        # If we are back from a lost connection, the pages that we held were not to blame.
+        conn.execute(_queries.release, (self._earlier_id,))
+        self._earlier_id = self._daemon.bot_id
         rebuilding.follow_recipe(conn, self._settings)
         self._reader = None
 
@@ -61,23 +80,29 @@ class Indexer:
         if self._reader is None or generation != self._generation:
             self._reader = BatchReader(conn, self._store, self._settings)
             self._generation = generation
-        by_page = {row.page_id: Job(*row[1:6]) for row in claims}
-        jobs = list(by_page.values())
+        jobs = list({row.page_id: Job(*row[1:6]) for row in claims}.values())
         try:
-            documents = self._reader.read(jobs)
-            readable = [each.job.page_id for each in documents if each.verdict != "failed"]
-            changes.classify_versions(
-                conn, self._store, readable, self._settings.revisit.major_change
-            )
+            self._index(conn, self._reader, [row.id for row in claims], jobs)
         except StoreError:
             self.finish(conn)
             raise
+        except _REJECTED_DATA as error:
+            log.warning("A batch was refused, and will be tried in parts: %s", error)
+            conn.execute(_queries.blame, (me,))
+            self._reader = None
+        return True
+
+    def _index(
+        self, conn: Connection, reader: BatchReader, claims: list[int], jobs: list[Job]
+    ) -> None:
+        documents = reader.read(jobs)
+        readable = [each.job.page_id for each in documents if each.verdict != "failed"]
+        changes.classify_versions(conn, self._store, readable, self._settings.revisit.major_change)
         with conn.transaction():
             writing.lock(conn)
             # A rebuild that began meanwhile has voided our word ids, and queued the pages anew.
-            if conn.execute(_queries.generation).fetchall()[0].generation == generation:
-                writing.write(conn, self._settings, me, [row.id for row in claims], jobs, documents)
-        return True
+            if conn.execute(_queries.generation).fetchall()[0].generation == self._generation:
+                writing.write(conn, self._settings, self._daemon.bot_id, claims, jobs, documents)
 
     def _settle(self, conn: Connection, *, rank: bool, finally_: bool) -> bool | None:
         """Whether there was anything to do; None when another indexer is at it."""

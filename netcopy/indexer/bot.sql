@@ -30,6 +30,10 @@ RETURNING claimed.id, page_id, site_id, url, version_id, attempts,
 -- Hands claims back unspoilt, when the fault was not the pages'.
 UPDATE ready_to_parse SET holder = NULL, attempts = attempts - 1 WHERE holder = %s
 
+-- name: blame
+-- Hands claims back with the attempt counted, as if we had died.
+UPDATE ready_to_parse SET holder = NULL WHERE holder = %s
+
 -- name: generation
 SELECT generation FROM corpus
 

@@ -1,11 +1,34 @@
 """Folds pages with the same text into one. All stay in the index; search shows one of them."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
+from uuid import UUID
 
 from netcopy.db import Connection, Queries
 from netcopy.indexer.likeness import similarity
 
 _queries = Queries.beside(__file__)
+
+
+class Profile(NamedTuple):
+    site_id: int
+    key: UUID
+    canonical_key: UUID | None
+    heading_words: list[int]
+    sketch: bytes
+
+
+def sameness(one: Profile, other: Profile) -> float:
+    """How much of their text two pages share, or 0 if they are plainly about different things.
+
+    A site's reference pages on i32 and on i64 are nearly the same text, and only their titles tell
+    them from copies. "Guide" and "Guide (print)" do not differ in that way.
+    """
+    shared = similarity(one.sketch, other.sketch)
+    ours, theirs = set(one.heading_words), set(other.heading_words)
+    declared = one.canonical_key == other.key or other.canonical_key == one.key
+    titled_apart = one.site_id == other.site_id and not (ours <= theirs or theirs <= ours)
+    return 0 if titled_apart and not declared and shared < 1 else shared
 
 
 def release_copies(conn: Connection, page_ids: Sequence[int]) -> list[int]:
@@ -21,13 +44,14 @@ def place(conn: Connection, newcomers: Sequence[int], least_similarity: float) -
     conn.execute(_queries.file_in_buckets, (newcomers,))
     neighbours = dict(conn.execute(_queries.neighbours, (newcomers,)).fetchall())
     involved = list({*neighbours, *(other for each in neighbours.values() for other in each)})
-    sketch = dict(conn.execute(_queries.sketches, (involved,), binary=True).fetchall())
+    rows = conn.execute(_queries.profiles, (involved,), binary=True)
+    profile = {number: Profile(*rest) for number, *rest in rows}
     original_of: dict[int, int] = {}
     unplaced = set(newcomers)
     for document in sorted(newcomers):
         unplaced.remove(document)
         scores = {
-            other: similarity(sketch[document], sketch[other])
+            other: sameness(profile[document], profile[other])
             for other in neighbours.get(document, ())
             if other not in unplaced and other not in original_of
         }

@@ -32,8 +32,10 @@ LATERAL (
 WHERE other.id <> mine.id
 GROUP BY mine.id ORDER BY mine.id
 
--- name: sketches
-SELECT document_id, sketch FROM likeness WHERE document_id = ANY (%s::integer[])
+-- name: profiles
+SELECT document.id, page.site_id, key, canonical_key, heading_words, sketch
+FROM document JOIN likeness ON document_id = document.id JOIN page ON page.id = page_id
+WHERE document.id = ANY (%s::integer[])
 
 -- name: fold
 -- Joins documents to others, and chooses each grown group's original afresh: a page that the others

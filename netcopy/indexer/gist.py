@@ -34,7 +34,9 @@ def gist_of(page: Page, template: Container[int], keywords: Keywords) -> Gist:
     topics = heaviest[is_topic[heaviest]][:_TOPICS]
     primary = int(np.sum(keywords.tiers[topics] == Tier.PRIMARY))
     names = [name for name, _ in Counter(_names(page, template)).most_common(_NAMES)]
-    return Gist(keywords.terms[topics], primary, keywords.words[topics[: min(primary, _CUES)]], names)
+    return Gist(
+        keywords.terms[topics], primary, keywords.words[topics[: min(primary, _CUES)]], names
+    )
 
 
 def _names(page: Page, template: Container[int]) -> Iterator[str]:

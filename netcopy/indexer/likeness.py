@@ -24,7 +24,8 @@ _MULTIPLIERS = np.array(
 
 @dataclass
 class Likeness:
-    subject: int
+    heading: Ints  # the words of the title and <h1>
+    subject: int  # a checksum of those that the prose repeats
     sketch: bytes
     buckets: Ints
 
@@ -33,18 +34,21 @@ def sketch_page(layout: Layout, checksums: Ints) -> Likeness:
     """`checksums` are those of the layout's tokens."""
     sizes = [passage.size for passage in layout.passages]
     place = np.repeat(np.array([passage.place for passage in layout.passages], np.int8), sizes)
-    own = checksums[(place != Place.TITLE) & (place != Place.BOILERPLATE)]
+    in_heading = place <= Place.H1
+    own = checksums[~in_heading & (place != Place.BOILERPLATE)]
     if len(own) < _SHORT_TEXT:
-        own = checksums[place != Place.BOILERPLATE] if len(own) >= 10 else checksums
-    # Reference pages on i32 and i64 are nearly the same text, but each is about its own title.
-    subject = np.intersect1d(checksums[place <= Place.H1], checksums[place == Place.PROSE])
+        own = checksums[place != Place.BOILERPLATE]
+    heading = np.unique(checksums[in_heading])
+    subject = np.intersect1d(heading, checksums[place == Place.PROSE])
     runs = _runs_of_three(own)
     buckets = np.empty(0, np.int64)
     if len(runs):
         least = np.array([_scramble(runs * each).min() for each in _MULTIPLIERS[1:]], np.uint64)
         buckets = least.reshape(_BUCKETS, -1).dot(_MULTIPLIERS[:_HASHES_PER_BUCKET]).view(np.int64)
     sketch = (runs[:_SKETCH_SIZE] >> np.uint64(32)).astype("<u4").tobytes()
-    return Likeness(crc32(subject.astype("<u4").tobytes()) >> 1, sketch, buckets)
+    return Likeness(
+        heading.view(np.int32), crc32(subject.astype("<u4").tobytes()) >> 1, sketch, buckets
+    )
 
 
 def similarity(one: bytes, other: bytes) -> float:

@@ -109,7 +109,7 @@ class BatchReader:
     def _parse(self, job: Job, version_id: int) -> Document:
         document = Document(job)
         if job.attempts > _MOST_ATTEMPTS:
-            document.fail(f"the indexer died or hung on it {_MOST_ATTEMPTS} times")
+            document.fail(f"the indexer failed on it {_MOST_ATTEMPTS} times; its log has more")
             return document
         try:
             version = read_version(self._conn, self._store, version_id)

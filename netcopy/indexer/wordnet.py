@@ -14,7 +14,11 @@ from nltk.corpus.reader.wordnet import WordNetCorpusReader
 
 log = logging.getLogger(__name__)
 
-_SYSTEM_FOLDERS = ("/usr/share/wordnet", "/usr/share/wordnet-3.0/dict", "/opt/homebrew/opt/wordnet/dict")
+_SYSTEM_FOLDERS = (
+    "/usr/share/wordnet",
+    "/usr/share/wordnet-3.0/dict",
+    "/opt/homebrew/opt/wordnet/dict",
+)
 _SYNONYM, _BROADER = 0.8, 0.4
 _USUAL_SENSES = {"n": 2, "v": 1, "a": 1}  # of nouns, verbs and adjectives; the rest mislead
 

@@ -20,10 +20,10 @@ _queries = Queries.beside(__file__)
 _NAME_WEIGHTS = {
     Place.TITLE: 100,
     Place.H1: 100,
-    Place.H2: 70,
-    Place.DEFINED: 70,
-    Place.H3: 55,
-    Place.MINOR_HEADING: 45,
+    Place.H2: 85,
+    Place.DEFINED: 85,
+    Place.H3: 80,
+    Place.MINOR_HEADING: 70,
 }
 _LONGEST_LINK = 8192
 
@@ -45,6 +45,8 @@ def write(
     current = dict(conn.execute(_queries.take_claims, (claim_ids, bot_id)).fetchall())
     pages = {j.page_id for j in jobs if j.page_id in current and current[j.page_id] == j.version_id}
     documents = [each for each in documents if each.job.page_id in pages]
+    if not pages:
+        return
     size = sum(len(each.analysis.keywords.terms) for each in documents if each.analysis)
     segment = postings.new_segment(conn, size)
     conn.execute(_queries.remove_documents, {"pages": list(pages), "segment": segment})
@@ -132,6 +134,7 @@ def _likeness_row(number: int, document: Document, analysis: Analysis) -> tuple[
     return (
         np.int32(number),
         np.int32(document.heading),
+        analysis.likeness.heading,
         np.int32(analysis.likeness.subject),
         _int4(sorted(document.blocks)),
         _int4(sorted(document.muted)),
@@ -142,7 +145,13 @@ def _likeness_row(number: int, document: Document, analysis: Analysis) -> tuple[
 
 def _gist_row(number: int, analysis: Analysis) -> tuple[Any, ...]:
     gist = analysis.gist
-    return np.int32(number), _int4(gist.topics), np.int16(gist.primary), _int4(gist.cues), gist.names
+    return (
+        np.int32(number),
+        _int4(gist.topics),
+        np.int16(gist.primary),
+        _int4(gist.cues),
+        gist.names or None,
+    )
 
 
 def _link_rows(document: Document) -> Iterable[tuple[Any, ...]]:
