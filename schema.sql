@@ -1,6 +1,6 @@
 -- The whole netcopy database. `psql -f schema.sql` builds it; netcopy does so when it is missing.
 --
---   1. Sites and pages     what the crawler knows
+--   1. Sites and pages     what the crawler knows, and where the store keeps it
 --   2. The frontier        to_be_crawled, and the functions that change it
 --   3. The index           ready_to_parse, and what the indexer derives from stored pages
 --   4. Search              from a query's text to ranked results
@@ -204,6 +204,56 @@ CREATE INDEX ON page (plain_key) WHERE plain_key IS NOT NULL;
 CREATE INDEX ON page (seed_id);
 CREATE INDEX ON page (redirect_key) WHERE redirect_key IS NOT NULL;
 
+-- A file of one site's pages of one kind. It never changes, so a rewritten pack is a new one.
+CREATE TABLE pack (
+    id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    path text NOT NULL UNIQUE,
+    site_id bigint NOT NULL REFERENCES site,
+    kind text NOT NULL,
+    method text NOT NULL,
+    trials jsonb NOT NULL,  -- each method that was tried, with its ratio on the sample
+    dictionary_bytes integer NOT NULL,
+    bytes bigint NOT NULL,  -- of the file
+    body_bytes bigint NOT NULL,  -- uncompressed
+    ratio real GENERATED ALWAYS AS (body_bytes::real / bytes) STORED,
+    records integer NOT NULL,
+    dead_bytes bigint NOT NULL DEFAULT 0,  -- bodies and records that no version needs any more
+    dead_records integer NOT NULL DEFAULT 0,
+    tainted boolean NOT NULL DEFAULT false,  -- it holds something of a purged page
+    failed_at timestamptz  -- see may_retry()
+);
+CREATE INDEX ON pack (site_id);
+
+-- Where a packed body lies. All packed versions with its digest share it, whatever their site.
+CREATE TABLE body (
+    digest bytea PRIMARY KEY,
+    pack_id bigint NOT NULL REFERENCES pack,
+    frame_start bigint NOT NULL,
+    frame_bytes bigint NOT NULL,
+    start bigint NOT NULL,  -- in the frame, once that is decompressed
+    bytes bigint NOT NULL
+);
+CREATE INDEX ON body (pack_id);
+
+-- The packs that hold a page's URL or bytes, even if dead. A purge must rewrite these.
+CREATE TABLE trace (
+    page_id bigint,
+    pack_id bigint REFERENCES pack ON DELETE CASCADE,
+    PRIMARY KEY (page_id, pack_id)
+);
+CREATE INDEX ON trace (pack_id);
+
+-- An archive file: old versions of one page, newest first, each a delta on the one before it.
+CREATE TABLE chain (
+    id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    path text NOT NULL UNIQUE,
+    page_id bigint NOT NULL REFERENCES page,
+    base_id bigint,  -- the loose or packed version that the first rests on; NULL if that is whole
+    bytes bigint NOT NULL
+);
+CREATE INDEX ON chain (page_id);
+CREATE INDEX ON chain (base_id);
+
 CREATE TYPE change AS ENUM ('created', 'minor', 'major', 'deleted');
 
 -- Every body that a page has had, and every time that it vanished.
@@ -218,10 +268,119 @@ CREATE TABLE version (
     noarchive boolean NOT NULL DEFAULT false,
     digest bytea,  -- SHA-256
     bytes bigint,
-    path text,  -- under the home folder
-    CHECK ((digest IS NULL) = (change IS NOT DISTINCT FROM 'deleted'))
+
+    -- Its bytes are in one of three places.
+    path text,  -- loose: a file of its own, under the home folder
+    pack_id bigint REFERENCES pack,  -- packed: the pack with its record; another may have the body
+    packed_digest bytea REFERENCES body
+        GENERATED ALWAYS AS (CASE WHEN pack_id IS NOT NULL THEN digest END) STORED,
+    chain_id bigint REFERENCES chain,  -- archived
+    place integer,  -- in the chain, from 0
+    failed_at timestamptz,  -- see may_retry()
+
+    CHECK ((digest IS NULL) = (change IS NOT DISTINCT FROM 'deleted')),
+    CHECK (num_nonnulls(path, pack_id, chain_id) = num_nonnulls(digest)),
+    CHECK ((chain_id IS NULL) = (place IS NULL))
 );
 CREATE INDEX ON version (page_id, fetched_at);
+CREATE INDEX ON version USING hash (path) WHERE path IS NOT NULL;
+CREATE INDEX ON version (pack_id) WHERE pack_id IS NOT NULL;
+CREATE INDEX ON version (packed_digest) WHERE packed_digest IS NOT NULL;
+CREATE INDEX ON version (chain_id) WHERE chain_id IS NOT NULL;
+ALTER TABLE chain ADD FOREIGN KEY (base_id) REFERENCES version DEFERRABLE INITIALLY DEFERRED;
+
+-- Files to be deleted: those that rows have ceased to name, and drafts that none names yet.
+CREATE TABLE unwanted_file (
+    id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    path text NOT NULL,
+    writer integer,  -- a draft is spared while this server process lives
+    stamp text,  -- tells the file from a later one of the same name; '' if it was gone already
+    failed_at timestamptz  -- see may_retry()
+);
+
+CREATE VIEW stored_file (path, storage, bytes, digest) AS
+SELECT path, 'loose', bytes, digest FROM version WHERE path IS NOT NULL
+UNION ALL SELECT path, 'packed', bytes, NULL FROM pack
+UNION ALL SELECT path, 'archived', bytes, NULL FROM chain
+-- These may be missing, or their names may have been taken again.
+UNION ALL SELECT path, 'unwanted', NULL, NULL FROM unwanted_file;
+
+-- Tried, and held briefly, by whoever deletes files. Take it shared before a snapshot, and every
+-- file that the snapshot names stays.
+CREATE FUNCTION deletion_lock() RETURNS bigint IMMUTABLE RETURN 1852142710;
+-- Whoever moves a site's versions holds the session lock (section_locks(), site id) throughout,
+CREATE FUNCTION section_locks() RETURNS integer IMMUTABLE RETURN 1852142711;
+-- and this one while recording the move, since sites share bodies.
+CREATE FUNCTION lock_store() RETURNS void RETURN pg_advisory_xact_lock(1852142708, 4);
+
+-- What a bot found damaged is passed over for ten minutes, except by one that has started since.
+CREATE FUNCTION may_retry(failed_at timestamptz) RETURNS boolean STABLE RETURN
+    failed_at IS NULL OR failed_at < now() - interval '10 minutes'
+    OR failed_at < (SELECT backend_start FROM pg_stat_get_activity(pg_backend_pid()));
+
+-- Media types that compress alike share a pack.
+CREATE FUNCTION kind_of(media_type text) RETURNS text IMMUTABLE RETURN CASE
+    WHEN media_type IN ('text/html', 'application/xhtml+xml') THEN 'html'
+    WHEN media_type ~ '^text/|(xml|json|javascript)$' THEN 'text'
+    WHEN media_type = 'application/pdf' THEN 'pdf'
+    ELSE 'other' END;
+
+-- Whatever moves or deletes a version, the space that it leaves is given back.
+CREATE FUNCTION discard_file() RETURNS trigger
+LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+BEGIN
+    INSERT INTO unwanted_file (path) VALUES (OLD.path);
+    RETURN NULL;
+END $$;
+
+CREATE TRIGGER discard AFTER DELETE ON pack FOR EACH ROW EXECUTE FUNCTION discard_file();
+CREATE TRIGGER discard AFTER DELETE ON chain FOR EACH ROW EXECUTE FUNCTION discard_file();
+CREATE TRIGGER discard AFTER DELETE ON version FOR EACH ROW
+    WHEN (OLD.path IS NOT NULL) EXECUTE FUNCTION discard_file();
+CREATE TRIGGER discard_moved AFTER UPDATE OF path ON version FOR EACH ROW
+    WHEN (OLD.path IS NOT NULL AND NEW.path IS DISTINCT FROM OLD.path)
+    EXECUTE FUNCTION discard_file();
+
+CREATE FUNCTION leave_pack() RETURNS trigger
+LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+BEGIN
+    PERFORM lock_store();
+    UPDATE pack SET dead_records = dead_records + 1 WHERE id = OLD.pack_id;
+    WITH dead AS (
+        DELETE FROM body WHERE digest = OLD.digest
+            AND NOT EXISTS (SELECT FROM version WHERE packed_digest = OLD.digest)
+        RETURNING pack_id, bytes)
+    UPDATE pack SET dead_bytes = dead_bytes + dead.bytes FROM dead WHERE id = pack_id;
+    RETURN NULL;
+END $$;
+
+CREATE TRIGGER leave AFTER DELETE ON version FOR EACH ROW
+    WHEN (OLD.pack_id IS NOT NULL) EXECUTE FUNCTION leave_pack();
+CREATE TRIGGER leave_moved AFTER UPDATE OF pack_id ON version FOR EACH ROW
+    WHEN (OLD.pack_id IS NOT NULL AND NEW.pack_id IS NULL) EXECUTE FUNCTION leave_pack();
+
+-- Pages that may have versions to archive or drop. A page can stand here twice, which spares the
+-- crawler from ever waiting for an archiver's row.
+CREATE TABLE ready_to_archive (
+    id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    page_id bigint NOT NULL,
+    after_indexer boolean NOT NULL DEFAULT false,  -- which has yet to read a version that must go
+    failed_at timestamptz  -- see may_retry()
+);
+CREATE INDEX ON ready_to_archive (page_id);
+
+CREATE FUNCTION queue_for_archive() RETURNS trigger
+LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+BEGIN
+    INSERT INTO ready_to_archive (page_id)
+    SELECT DISTINCT page_id FROM added
+    WHERE EXISTS (SELECT FROM version WHERE page_id = added.page_id AND id <> added.id OFFSET 0);
+    IF FOUND THEN NOTIFY ready_to_archive; END IF;
+    RETURN NULL;
+END $$;
+
+CREATE TRIGGER queue AFTER INSERT ON version REFERENCING NEW TABLE AS added
+    EXECUTE FUNCTION queue_for_archive();
 
 -- The digest of a page's last body. NULL if it never had one, or has vanished since.
 CREATE FUNCTION live_digest(of_page bigint) RETURNS bytea
@@ -230,9 +389,10 @@ BEGIN
     RETURN (SELECT digest FROM version WHERE page_id = of_page ORDER BY fetched_at DESC LIMIT 1);
 END $$;
 
--- Since when a page has had its present text, minor changes aside.
+-- Since when a page has had its present text, minor changes aside, as far as its history goes.
 CREATE FUNCTION text_since(of_page bigint) RETURNS timestamptz STABLE RETURN (
-    SELECT max(fetched_at) FROM version WHERE page_id = of_page AND change IN ('created', 'major'));
+    SELECT coalesce(max(fetched_at) FILTER (WHERE change IN ('created', 'major')), min(fetched_at))
+    FROM version WHERE page_id = of_page);
 
 -- Pages of a site that say the same, numbers and dates aside, have one look.
 CREATE TABLE look (
@@ -2158,12 +2318,13 @@ COMMENT ON VIEW public.broken_links IS
 
 CREATE VIEW public.versions AS
 SELECT page.url, version.fetched_at, encode(digest, 'hex') AS digest, version.bytes, change::text,
-       CASE WHEN path IS NOT NULL THEN 'loose' END AS storage
+       CASE WHEN path IS NOT NULL THEN 'loose' WHEN pack_id IS NOT NULL THEN 'packed'
+            WHEN chain_id IS NOT NULL THEN 'archived' END AS storage
 FROM version JOIN page ON page.id = page_id;
 
 COMMENT ON VIEW public.versions IS
     'Every body that a page has had, with its SHA-256. The change is created, minor, major or '
-    'deleted.';
+    'deleted. The storage is loose, packed or archived.';
 
 -- With changes at random times, a copy made t ago is fresh with probability exp(-rate * t).
 CREATE VIEW public.sites AS

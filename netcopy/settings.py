@@ -101,6 +101,18 @@ class StoreSettings(Struct, frozen=True):
     min_free_bytes: Annotated[int, Meta(ge=0)] = 200 * MB
 
 
+class CompressorSettings(Struct, frozen=True):
+    section_bytes: Count = 5 * MB
+    pack_bytes: Annotated[int, Meta(ge=1, le=1000 * MB)] = 64 * MB
+    level: Annotated[int, Meta(ge=1, le=19)] = 9
+
+
+class ArchiverSettings(Struct, frozen=True):
+    max_chain: Annotated[int, Meta(ge=1, le=1000)] = 64
+    keep_versions: Annotated[int, Meta(ge=0, le=2**31)] | None = None
+    keep_for: Annotated[float, Meta(gt=0, le=36500 * DAY)] | None = None
+
+
 class DatabaseSettings(Struct, frozen=True):
     url: str = ""
     programs: str = ""
@@ -113,6 +125,8 @@ class Settings(Struct, frozen=True):
     indexer: IndexerSettings = IndexerSettings()
     ranking: RankingSettings = RankingSettings()
     store: StoreSettings = StoreSettings()
+    compressor: CompressorSettings = CompressorSettings()
+    archiver: ArchiverSettings = ArchiverSettings()
     database: DatabaseSettings = DatabaseSettings()
 
 

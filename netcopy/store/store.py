@@ -1,83 +1,133 @@
-"""Pages in and out of the home folder, by the paths that the database records."""
+"""Files in and out of the home folder, by the paths that the database records."""
 
 import errno
 import hashlib
 import os
+import secrets
 from pathlib import Path
+from typing import Literal
 
-from netcopy.settings import Settings
+from netcopy.settings import MB, Settings
+from netcopy.store.cache import Cache
 from netcopy.store.errors import DamagedError, DiskFullError, StoreError
 from netcopy.store.names import file_names, place_of
 from netcopy.store.tree import NOT_A_FOLDER, Parts, Tree
 
-_TREE = "netcopy"
+FileKind = Literal["pack", "chain"]
+
+_LOOSE = "netcopy"
+_FOLDERS: dict[FileKind, str] = {"pack": "packs", "chain": "archive"}
+TREES = (_LOOSE, *_FOLDERS.values())
+
 _GONE = (errno.ENOENT, *NOT_A_FOLDER)
 _FULL = (errno.ENOSPC, errno.EDQUOT)
+_CACHE_BYTES = 24 * MB
 
 
 def digest(body: bytes) -> bytes:
     return hashlib.sha256(body).digest()
 
 
+def new_path(kind: FileKind) -> str:
+    """A path that no file has ever had, and that tells nothing of the pages in it."""
+    name = secrets.token_hex(16)
+    return f"{_FOLDERS[kind]}/{name[:2]}/{name[2:]}.{kind}"
+
+
 class Store:
     """Safe across threads and processes. Paths are relative to the home."""
 
     def __init__(self, settings: Settings) -> None:
-        self._home = settings.home
-        self._tree = Tree(settings.home / _TREE)
+        self.settings = settings
+        self.cache = Cache(_CACHE_BYTES)  # of packs' dictionaries and frames
+        self._trees = {name: Tree(settings.home / name) for name in TREES}
 
     def save(self, url: str, body: bytes, digest: bytes) -> str:
         """Write a page to a file of its own. Call `sync` before committing a row that names it."""
         folders, name = place_of(url)
+        tree = self._trees[_LOOSE]
         try:
-            parts = self._tree.create(folders, file_names(name, digest, url), body)
+            parts = tree.create(folders, file_names(name, digest, url), body)
         except OSError as error:
-            raise _failure("save a page under", self._tree.root, error) from error
-        return "/".join((_TREE, *parts))
+            raise _failure("save a page under", tree.root, error) from error
+        return "/".join((_LOOSE, *parts))
+
+    def write(self, path: str, content: bytes) -> None:
+        """Write a file at a `new_path`. Call `sync` before committing a row that names it."""
+        tree, parts = self._find(path)
+        try:
+            written = tree.create(parts[:-1], parts[-1:], content)
+            if written != parts:
+                tree.remove(written)
+                raise NotADirectoryError(errno.ENOTDIR, "A file is in the way")
+        except OSError as error:
+            raise _failure("write", self.locate(path), error) from error
 
     def sync(self) -> None:
-        """Make every page that this Store has saved survive a power cut."""
-        try:
-            self._tree.sync()
-        except OSError as error:
-            raise _failure("sync", self._tree.root, error) from error
+        """Make all that this Store has written and removed survive a power cut."""
+        for tree in self._trees.values():
+            try:
+                tree.sync()
+            except OSError as error:
+                raise _failure("sync", tree.root, error) from error
 
     def read(self, path: str, digest: bytes) -> bytes:
+        """A loose page."""
+        body = self.read_part(path)
+        if hashlib.sha256(body).digest() != digest:
+            raise DamagedError(f"{self.locate(path)} has changed since it was saved")
+        return body
+
+    def read_part(self, path: str, start: int = 0, length: int | None = None) -> bytes:
+        """Bytes of any file, unchecked. Without a length, all from `start` on."""
+        tree, parts = self._find(path)
         try:
-            body = self._tree.read(_parts(path))
+            return tree.read(parts, start, length)
         except OSError as error:
             if error.errno in _GONE:
-                raise DamagedError(f"{self._home / path} is missing") from error
+                raise DamagedError(f"{self.locate(path)} is missing") from error
             if error.errno == errno.EIO:
-                raise DamagedError(f"the disk cannot read {self._home / path}") from error
-            raise _failure("read", self._home / path, error) from error
-        if hashlib.sha256(body).digest() != digest:
-            raise DamagedError(f"{self._home / path} has changed since it was saved")
-        return body
+                raise DamagedError(f"the disk cannot read {self.locate(path)}") from error
+            raise _failure("read", self.locate(path), error) from error
+
+    def stamp(self, path: str) -> str:
+        """What tells a file from any later one of the same name. Empty if there is none."""
+        tree, parts = self._find(path)
+        try:
+            found = tree.stat(parts)
+        except OSError as error:
+            if error.errno in _GONE:
+                return ""
+            raise _failure("examine", self.locate(path), error) from error
+        return f"{found.st_ino} {found.st_mtime_ns} {found.st_size}"
 
     def discard(self, path: str) -> None:
         """Remove a file that no row names. It may be gone already."""
+        tree, parts = self._find(path)
         try:
-            self._tree.remove(_parts(path))
+            tree.remove(parts)
         except OSError as error:
             if error.errno not in _GONE:
-                raise _failure("remove", self._home / path, error) from error
+                raise _failure("remove", self.locate(path), error) from error
 
     def free_bytes(self) -> int:
-        """Room on the tree's disk. One that can take no more files has none."""
-        root = self._tree.root
+        """Room on the loose tree's disk. One that can take no more files has none."""
+        root = self._trees[_LOOSE].root
         try:
             disk = os.statvfs(next(path for path in (root, *root.parents) if path.exists()))
         except OSError as error:
             raise _failure("measure the room in", root, error) from error
         return 0 if disk.f_files and not disk.f_favail else disk.f_bavail * disk.f_frsize
 
+    def locate(self, path: str) -> Path:
+        """Where the operator will find a file."""
+        return self.settings.home / path
 
-def _parts(path: str) -> Parts:
-    top, *parts = path.split("/")
-    if top != _TREE or not parts or "\0" in path or {"", ".", ".."}.intersection(parts):
-        raise StoreError(f"{path!r} is not a path in the page store")
-    return tuple(parts)
+    def _find(self, path: str) -> tuple[Tree, Parts]:
+        top, *parts = path.split("/")
+        if top not in self._trees or not parts or "\0" in path or {"", ".", ".."} & set(parts):
+            raise StoreError(f"{path!r} is not a path in the page store")
+        return self._trees[top], tuple(parts)
 
 
 def _failure(action: str, path: Path, error: OSError) -> StoreError:

@@ -45,7 +45,7 @@ class Tree:
         return (*place, name)
 
     def sync(self) -> None:
-        """Make durable the way to every file that `create` has returned."""
+        """Make durable the way to every file that `create` has returned, and every removal."""
         with self._syncing:  # A second caller's entries may be among those still being synced.
             with self._notes:
                 places, self._unsynced = self._unsynced, set()
@@ -59,22 +59,31 @@ class Tree:
                     self._unsynced |= places
                 raise
 
-    def read(self, path: Parts) -> bytes:
+    def read(self, path: Parts, start: int = 0, length: int | None = None) -> bytes:
         with self._opened(path[:-1]) as folder:
             # Without O_NONBLOCK, a pipe in the file's place would hang us.
             file = os.open(path[-1], os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=folder)
         try:
             if not stat.S_ISREG(os.fstat(file).st_mode):
                 raise FileNotFoundError(errno.ENOENT, "Not a regular file")
+            if length is not None:
+                return os.pread(file, length, start)
             with open(file, "rb", buffering=0, closefd=False) as stream:
+                stream.seek(start)
                 return stream.readall()
         finally:
             os.close(file)
+
+    def stat(self, path: Parts) -> os.stat_result:
+        with self._opened(path[:-1]) as folder:
+            return os.stat(path[-1], dir_fd=folder, follow_symlinks=False)
 
     def remove(self, path: Parts) -> None:
         """Empty folders stay, since another process may be about to write in them."""
         with self._opened(path[:-1]) as folder:
             os.unlink(path[-1], dir_fd=folder)
+        with self._notes:
+            self._unsynced.add(path[:-1])
 
     @contextmanager
     def _opened(self, place: Parts) -> Iterator[int]:

@@ -1,11 +1,22 @@
 """Reading a version that the database names, wherever its bytes lie."""
 
-from typing import NamedTuple
+from itertools import islice
+from typing import Any, NamedTuple
 
 from netcopy.db import Connection
-from netcopy.store.store import Store
+from netcopy.store import chains, packs
+from netcopy.store.errors import DamagedError
+from netcopy.store.store import Store, digest
 
-_FIND = "SELECT url, headers, path, digest FROM version WHERE id = %s"
+_FIND = """
+    SELECT url, headers, version.digest, version.bytes, version.path,
+           pack.path AS pack, method, dictionary_bytes, frame_start, frame_bytes, start,
+           chain.path AS chain, base_id, place
+    FROM version
+    LEFT JOIN body ON body.digest = packed_digest LEFT JOIN pack ON pack.id = body.pack_id
+    LEFT JOIN chain ON chain.id = chain_id
+    WHERE version.id = %s AND version.digest IS NOT NULL
+"""
 
 
 class Version(NamedTuple):
@@ -16,6 +27,29 @@ class Version(NamedTuple):
 
 def read_version(conn: Connection, store: Store, version_id: int) -> Version:
     """Raises DamagedError when the bytes are missing, or are not those that were saved."""
-    row = conn.execute(_FIND, (version_id,)).fetchall()[0]
-    headers = [(name, value) for name, value in row.headers]
-    return Version(row.url, store.read(row.path, row.digest), headers)
+    row = conn.execute(_FIND, (version_id,)).fetchone()
+    while row:
+        try:
+            body = _read(conn, store, row)
+        except DamagedError:
+            # A file goes only after its successor is recorded, so a move shows in the row.
+            tried, row = row, conn.execute(_FIND, (version_id,)).fetchone()
+            if row == tried:
+                raise
+        else:
+            return Version(row.url, body, [(name, value) for name, value in row.headers])
+    raise DamagedError("that version is no longer kept")
+
+
+def _read(conn: Connection, store: Store, row: Any) -> bytes:
+    if row.path:
+        return store.read(row.path, row.digest)
+    if row.pack:
+        pack = packs.Pack(row.pack, row.method, row.dictionary_bytes)
+        place = packs.Body(row.digest, row.frame_start, row.frame_bytes, row.start, row.bytes)
+        return packs.read_body(store, pack, place)
+    base = read_version(conn, store, row.base_id).body if row.base_id else b""
+    body = next(islice(chains.bodies(store, row.chain, base), row.place, None), None)
+    if body is None or digest(body) != row.digest:
+        raise chains.damaged(store, row.chain)
+    return body

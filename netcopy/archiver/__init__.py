@@ -1,0 +1,1 @@
+"""The bot that moves superseded versions to the archive, and drops those that may not be kept."""
