@@ -1933,9 +1933,11 @@ IMMUTABLE RETURN amount / (amount + half);
 CREATE FUNCTION together(one double precision, other double precision) RETURNS double precision
 IMMUTABLE RETURN greatest(one, other) + 0.25 * least(one, other);
 
--- BM25 over a term's mentions and its prominence. indexer/postings.py approximates it.
+-- BM25 over a term's mentions and its prominence; indexer/postings.py approximates it. A heading
+-- stands for its own section, so the rest of a long page waters it down only so far.
 CREATE FUNCTION term_score(mentions float8, prominence float8, dilution float8) RETURNS float8
-IMMUTABLE RETURN saturated(mentions + prominence, 2 * dilution) + 0.1 * saturated(prominence, 2);
+IMMUTABLE RETURN saturated(mentions / dilution + prominence / least(dilution, 2), 2)
+    + 0.1 * saturated(prominence, 2);
 
 -- How much a document's length waters down each of its words.
 CREATE FUNCTION dilution(length float8, usual_length float8) RETURNS float8 IMMUTABLE RETURN

@@ -19,9 +19,9 @@ _SMALL_SEGMENT = 4000  # postings; smaller segments are all of one size for merg
 
 def impacts(keywords: Keywords, usual_length: float) -> Ints:
     """`term_score()` of schema.sql in thousandths, with the lengths known so far."""
-    weight = keywords.mentions + keywords.prominence
     dilution = 0.4 + 0.6 * keywords.length / usual_length
-    score = weight / (weight + 2 * dilution) + 0.1 * keywords.prominence / (keywords.prominence + 2)
+    weight = keywords.mentions / dilution + keywords.prominence / min(dilution, 2)
+    score = weight / (weight + 2) + 0.1 * keywords.prominence / (keywords.prominence + 2)
     return np.ceil(1000 * score).astype(np.int16)
 
 
