@@ -1599,7 +1599,7 @@ DECLARE
     patterns text[] := ARRAY[unaccented(typed)];
 BEGIN
     IF length(typed) NOT BETWEEN 4 AND 40 OR typed ~ ('[0-9' || unspaced() || ']') THEN RETURN; END IF;
-    FOR slips IN 1..CASE WHEN length(typed) BETWEEN 8 AND 16 THEN 2 ELSE 1 END LOOP
+    FOR slips IN 1..CASE WHEN length(typed) BETWEEN 8 AND 24 THEN 2 ELSE 1 END LOOP
         -- Two slips are sought only past the first letters, which keeps the scans short.
         patterns := CASE slips WHEN 1 THEN slips_of(patterns, 1)
                     ELSE slips_of(slips_of(ARRAY[unaccented(typed)], 3), 3) END;

@@ -51,7 +51,8 @@ class Collection:
         title = escape(self.documents[number]["title"])
         body = "".join(f"<p>{escape(text)}</p>" for text in self.paragraphs(number))
         links = "".join(f'<a href="{cited}.html"></a>' for cited in self.citations[number])
-        return f"<!doctype html><meta charset=utf-8><title>{title}</title><h1>{title}</h1>{body}{links}"
+        head = f"<!doctype html><meta charset=utf-8><title>{title}</title>"
+        return f"{head}<h1>{title}</h1>{body}{links}"
 
     def ndcg(self, ranking: Ranking) -> float:
         def gain(grades: list[int]) -> float:
@@ -140,11 +141,12 @@ def main() -> None:
         theirs = collection.ndcg(rank_by_bm25(collection))
         ours = collection.ndcg(rank_by_netcopy(collection, kept_home))
         scores.append((theirs, ours))
-        print(
-            f"{folder.name:12}{len(collection.queries):8}{theirs:8.3f}{ours:9.3f}{ours / theirs:8.3f}"
-        )
-    theirs, ours = map(mean, zip(*scores, strict=True))
-    print(f"{'mean':20}{theirs:8.3f}{ours:9.3f}{ours / theirs:8.3f}")
+        _print_row(f"{folder.name:12}{len(collection.queries):8}", theirs, ours)
+    _print_row("mean", *map(mean, zip(*scores, strict=True)))
+
+
+def _print_row(label: str, theirs: float, ours: float) -> None:
+    print(f"{label:20}{theirs:8.3f}{ours:9.3f}{ours / theirs:8.3f}")
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from tests.support.corpus import with_front
 from tests.support.home import Home
 from tests.support.web import Site
 
@@ -41,3 +42,15 @@ def home(tmp_path, database_url):
     made = Home(tmp_path / "home", database_url)
     yield made
     made.close()
+
+
+@pytest.fixture
+def publish(home, serve):
+    """Serves pages, then crawls and indexes them."""
+
+    def start(pages):
+        site = serve(with_front(pages))
+        home.up(site.url())
+        return site
+
+    return start

@@ -36,14 +36,18 @@ def search(
     """Search the crawled pages.
 
     A query takes words, "a phrase", -without, OR, site:, intitle:, lang: and after:.
-    Quote the whole query for your shell, and put -- before one that starts with a minus.
+    Quote the whole query for your shell.
     """
+    mistyped = [word for word in query if word.startswith("--") and " " not in word]
+    if mistyped and "--" not in sys.argv:
+        raise click.NoSuchOption(mistyped[0])
     conn = connect()
     typed = " ".join(query)
     results = searching.search(conn, typed, limit, region, skip)
-    if results and results[0].corrected:
-        remark(f"Showing results for: {results[0].corrected}")
-    elif len(results) < min(limit, 3) and (meant := searching.did_you_mean(conn, typed)):
+    corrected = results[0].corrected if results else None
+    if corrected:
+        remark(f"Showing results for: {corrected}")
+    if not form and (meant := searching.did_you_mean(conn, typed)) not in (None, corrected):
         remark(f"Did you mean: {meant}")
     if form:
         print_rows(form, Result._fields, results)
@@ -53,6 +57,10 @@ def search(
     if not results:
         empty = not conn.execute("SELECT FROM document LIMIT 1").rowcount
         remark("Nothing is indexed yet: run `netcopy up URL`." if empty else "No page matches.")
+
+
+# `-word` belongs to the query.
+search.context_settings.update(ignore_unknown_options=True, help_option_names=["--help"])
 
 
 def _show(result: Result, explain: bool) -> None:
@@ -86,6 +94,10 @@ def sql(statement: str | None, form: Format | None) -> None:
     if statement is None:
         program = db.psql(settings())
         os.execv(program, [str(program), db.dsn(settings())])
+    if not statement.strip():
+        raise click.UsageError("The statement is empty; leave it out to open psql.")
+    if statement.split()[0].upper() == "COPY":
+        raise NetcopyError("COPY needs psql; for CSV, give the SELECT with --csv")
     conn = connect()
     conn.execute("SET search_path = public")
     conn.read_only = True

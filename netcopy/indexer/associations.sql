@@ -30,13 +30,15 @@ CREATE TEMPORARY TABLE topic ON COMMIT DROP AS
 SELECT term_id, stem, pages, pages::float8 / (SELECT count(*) FROM sample) AS share FROM (
     SELECT term_id, count(*) AS pages FROM sample, unnest(topics) WITH ORDINALITY AS held (term_id, nth)
     GROUP BY term_id HAVING count(*) > 2 AND bool_or(nth <= primaries)
-) counted JOIN term ON id = term_id;
+) counted JOIN term ON id = term_id WHERE length(stem) > 2 AND stem !~ '^[0-9.]+$' OR stem !~ '^[ -~]';
 ANALYZE cue, topic;
 
 CREATE TEMPORARY TABLE learned ON COMMIT DROP AS
 SELECT cue_of(string_to_array(phrase, ' ')) AS cue, phrase, term_id, stem, strength FROM (
     SELECT phrase, term_id, stem, strength,
-           row_number() OVER (PARTITION BY phrase ORDER BY strength * ln(pages) DESC, stem) AS nth
+           -- Best is a topic that is rare among all pages, yet leads to a fair number of them.
+           row_number() OVER (
+               PARTITION BY phrase ORDER BY strength * ln(share) * least(pages - together, 5), stem) AS nth
     FROM (
         SELECT phrase, term_id, count(*) AS together, max(cardinality(witnesses)) AS asked
         FROM (SELECT phrase, witnesses, unnest(witnesses) AS document_id FROM cue) witness

@@ -15,8 +15,8 @@ from netcopy.parse import urls, words
 from netcopy.settings import RankingSettings
 
 _PART_WEIGHT = 0.5  # of `join` in `os.path.join`
-_ASIDE_WEIGHT = 0.15  # of a word in a menu or a list of links,
-_MOST_ASIDE = 0.4  # and of all its mentions there
+_ASIDE_WEIGHT = 0.1  # of a word in a menu or a list of links,
+_MOST_ASIDE = 0.2  # and of all its mentions there
 _UNCONFIRMED_URL_WEIGHT = 0.5
 _CONFIRMING_SHARE = 0.25  # as together() in schema.sql
 _BLOCK_GAP = 3  # word numbers left free between blocks, so that no phrase spans two

@@ -22,7 +22,7 @@ def impacts(keywords: Keywords, usual_length: float) -> Ints:
     dilution = 0.4 + 0.6 * keywords.length / usual_length
     weight = keywords.mentions / dilution + keywords.prominence / min(dilution, 2)
     score = weight / (weight + 2) + 0.1 * keywords.prominence / (keywords.prominence + 2)
-    return np.ceil(1000 * score).astype(np.int16)
+    return np.asarray(np.ceil(1000 * score), np.int16)
 
 
 def new_segment(conn: Connection, postings: int) -> int:
