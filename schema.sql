@@ -1290,7 +1290,8 @@ BEGIN
     LOOP
         EXECUTE format('CREATE TEXT SEARCH DICTIONARY %I (TEMPLATE = snowball, LANGUAGE = %L)',
                        name, name);
-        INSERT INTO language VALUES (code, 'netcopy_private.' || name, format('pg_catalog.%s_stem', name));
+        INSERT INTO language
+        VALUES (code, 'netcopy_private.' || name, format('pg_catalog.%s_stem', name));
     END LOOP;
 END $$;
 
@@ -1557,13 +1558,15 @@ CREATE FUNCTION spelling_of(token text) RETURNS text IMMUTABLE RETURN
     left(lower(token COLLATE "und-x-icu"), 80) COLLATE "default";
 
 CREATE FUNCTION parts_of(token text) RETURNS text[] IMMUTABLE RETURN array_remove(
-    regexp_split_to_array(
-        regexp_replace(token, '(?<=[a-z0-9])(?=[A-Z][a-z])|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})',
-                       '_', 'g'),
-        '[._]'), '');
+    regexp_split_to_array(token,
+        '[._]|(?<=[a-z0-9])(?=[A-Z][a-z])|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})'), '');
+
+CREATE FUNCTION frequency_of(term integer) RETURNS bigint STABLE RETURN (
+    SELECT sum(frequency) FROM posting WHERE term_id = term);
 
 -- The terms that a word can stand for in the languages of the index, and how many pages hold them.
-CREATE FUNCTION look_up(typed text, OUT terms integer[], OUT frequency bigint, OUT supportive boolean)
+CREATE FUNCTION look_up(
+    typed text, OUT terms integer[], OUT frequency bigint, OUT supportive boolean)
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
     SELECT coalesce(array_agg(term_id ORDER BY term_id), '{}'), coalesce(sum(documents), 0)
@@ -1584,9 +1587,11 @@ BEGIN
 END $$;
 
 -- LIKE patterns, with ? for any letter, one slip of the hand away from those given.
-CREATE FUNCTION slips_of(patterns text[], from_letter integer) RETURNS text[] IMMUTABLE RETURN ARRAY(
+CREATE FUNCTION slips_of(patterns text[], from_letter integer)
+RETURNS text[] IMMUTABLE RETURN ARRAY(
     SELECT DISTINCT left(pattern, at - 1) || rest
-    FROM unnest(patterns) pattern, generate_series(from_letter, length(pattern) + 1) at, unnest(ARRAY[
+    FROM unnest(patterns) pattern, generate_series(from_letter, length(pattern) + 1) at,
+    unnest(ARRAY[
         substr(pattern, at + 1),
         '?' || substr(pattern, at),
         '?' || substr(pattern, at + 1),
@@ -1598,7 +1603,9 @@ LANGUAGE plpgsql STABLE AS $$
 DECLARE
     patterns text[] := ARRAY[unaccented(typed)];
 BEGIN
-    IF length(typed) NOT BETWEEN 4 AND 40 OR typed ~ ('[0-9' || unspaced() || ']') THEN RETURN; END IF;
+    IF length(typed) NOT BETWEEN 4 AND 40 OR typed ~ ('[0-9' || unspaced() || ']') THEN
+        RETURN;
+    END IF;
     FOR slips IN 1..CASE WHEN length(typed) BETWEEN 8 AND 24 THEN 2 ELSE 1 END LOOP
         -- Two slips are sought only past the first letters, which keeps the scans short.
         patterns := CASE slips WHEN 1 THEN slips_of(patterns, 1)
@@ -1609,7 +1616,7 @@ BEGIN
             WHERE length(plain) = length(pattern) AND plain !~ '[0-9]'
               AND plain >= start AND plain < start || chr(1114111) AND plain <> unaccented(typed)
               AND plain LIKE translate(replace(pattern, '_', '\_'), '?', '_') OFFSET 0
-        ) near, LATERAL (SELECT sum(posting.frequency) FROM posting WHERE term_id = near.term_id) sums (held)
+        ) near, frequency_of(near.term_id) held
         WHERE held > 0
         ORDER BY left(near.spelling, 1) = left(typed, 1) DESC, held DESC,
                  length(near.spelling) = length(typed) DESC, near.spelling
@@ -1618,8 +1625,8 @@ BEGIN
     END LOOP;
 END $$;
 
--- The words that a clause seeks. An identifier that the index knows is sought whole, and a little by
--- its parts. A word that nothing knows gives way to its nearest, unless it was meant `literally`.
+-- The words that a clause seeks. An identifier that the index knows is sought whole, and a little
+-- by its parts. A word that nothing knows gives way to its nearest, unless meant `literally`.
 CREATE FUNCTION words_of(clause text, literally boolean)
 RETURNS TABLE (typed text, spelling text, needed boolean) LANGUAGE plpgsql STABLE AS $$
 DECLARE
@@ -1674,7 +1681,8 @@ CREATE TYPE condition AS (
 );
 
 CREATE TYPE query AS (
-    slots slot[], probes probe[], weight real, all_bits bigint, hard_bits bigint, conditions condition[],
+    slots slot[], probes probe[], weight real, all_bits bigint, hard_bits bigint,
+    conditions condition[],
     sites text[], not_sites text[], languages text[], not_languages text[], after timestamptz,
     corrected text  -- the query as it was taken, if a word was replaced
 );
@@ -1706,17 +1714,18 @@ STABLE BEGIN ATOMIC
                coalesce(part[3], part[4]) AS value, part[3] IS NOT NULL AS quoted,
                part = '{NULL, NULL, NULL, OR}' AND place > 1 AND lead(place) OVER () > 0 AS is_or
         FROM regexp_matches(
-            regexp_replace(translate(left(typed, 2000), '“”„«»', '"""""'), '[\u00a0\u2000-\u200a\u3000]', ' ', 'g'),
+            regexp_replace(translate(left(typed, 2000), '“”„«»', '"""""'),
+                '[\u00a0\u2000-\u200a\u3000]', ' ', 'g'),
             '(?:(?<!\S)(-)(?=[^\s-]))?(?:(site|intitle|lang|after):)?(?:"([^"]*)"?|([^\s"]+))', 'gi'
         ) WITH ORDINALITY AS found (part, place)
     ), linked AS (
         SELECT *, coalesce(lag(is_or) OVER (ORDER BY place), false) AS follows_or FROM piece
     ), grouped AS (
         SELECT *, count(*) FILTER (WHERE NOT follows_or) OVER (ORDER BY place) AS grp,
-               count(*) FILTER (WHERE NOT quoted AND NOT negated AND field IS NULL) OVER () > 10 AS in_prose
+            count(*) FILTER (WHERE NOT (quoted OR negated) AND field IS NULL) OVER () > 10 AS long
         FROM linked WHERE is_or IS NOT TRUE)
     SELECT grp, negated, field, value,
-           coalesce(bool_or(quoted AND NOT in_prose OR field = 'intitle') OVER (PARTITION BY grp), false),
+           bool_or((quoted AND NOT long OR field = 'intitle') IS TRUE) OVER (PARTITION BY grp),
            count(*) FILTER (WHERE NOT negated) OVER (PARTITION BY grp) > 1
     FROM grouped ORDER BY place;
 END;
@@ -1741,8 +1750,8 @@ CREATE FUNCTION with_probes(parsed query) RETURNS query LANGUAGE plpgsql STABLE 
 BEGIN
     IF EXISTS (SELECT FROM unnest(parsed.slots) WHERE bit <> 0 AND NOT supportive) THEN
         parsed.slots := ARRAY(
-            SELECT CASE WHEN supportive THEN ROW(spelling, terms, 0, 0.1 * least(weight, 1), true)::slot
-                   ELSE slot END
+            SELECT CASE WHEN NOT supportive THEN slot
+                   ELSE ROW(spelling, terms, 0, 0.1 * least(weight, 1), true)::slot END
             FROM unnest(parsed.slots) slot);
     END IF;
     SELECT coalesce(bit_or(bit), 0), sum(weight) INTO parsed.all_bits, parsed.weight FROM (
@@ -1750,9 +1759,10 @@ BEGIN
         GROUP BY coalesce(nullif(bit, 0), -ordinality)) each_bit;
     parsed.hard_bits := parsed.hard_bits & parsed.all_bits;
     parsed.probes := ARRAY(
-        SELECT ROW(ordinality, term, bit, weight, spelled, bit <> 0 OR NOT supportive)::probe
-        FROM unnest(parsed.slots) WITH ORDINALITY slot, unnest(terms) term,
-             LATERAL (SELECT ARRAY(SELECT id FROM word WHERE plain = unaccented(slot.spelling))) w (spelled));
+        SELECT ROW(ordinality, term, bit, weight,
+                   ARRAY(SELECT id FROM word WHERE plain = unaccented(slot.spelling)),
+                   bit <> 0 OR NOT supportive)::probe
+        FROM unnest(parsed.slots) WITH ORDINALITY slot, unnest(terms) term);
     RETURN parsed;
 END $$;
 
@@ -1773,25 +1783,30 @@ BEGIN
         SELECT * FROM clauses_of(typed)
         WHERE field IS NULL OR field = 'intitle' OR field = 'after' AND date_or_null(value) IS NULL
     LOOP
-        phrase := ROW(clause.grp, clause.negated, clause.field IS NOT DISTINCT FROM 'intitle', 0, '{}', '{}');
+        phrase := ROW(
+            clause.grp, clause.negated, (clause.field = 'intitle') IS TRUE, 0, '{}', '{}');
         FOR entry IN
             SELECT * FROM words_of(clause.value, clause.hard OR clause.negated), look_up(spelling)
         LOOP
             IF entry.needed THEN
                 phrase.terms := phrase.terms || entry.terms;
-                phrase.places := phrase.places || array_fill(phrase.size, ARRAY[cardinality(entry.terms)]);
+                phrase.places := phrase.places
+                    || array_fill(phrase.size, ARRAY[cardinality(entry.terms)]);
                 phrase.size := phrase.size + 1;
             END IF;
             IF entry.spelling <> spelling_of(entry.typed) THEN
-                parsed.corrected := with_word(coalesce(parsed.corrected, typed), entry.typed, entry.spelling);
+                parsed.corrected :=
+                    with_word(coalesce(parsed.corrected, typed), entry.typed, entry.spelling);
             END IF;
             -- There are 60 bits to give out. The last half is kept for words that matter.
-            CONTINUE WHEN clause.negated OR cardinality(slots) >= CASE WHEN entry.supportive THEN 30 ELSE 60 END;
+            CONTINUE WHEN clause.negated
+                OR cardinality(slots) >= CASE WHEN entry.supportive THEN 30 ELSE 60 END;
             nth := array_position(spellings, entry.spelling);
             IF nth IS NULL THEN
                 spellings := spellings || entry.spelling;
                 nth := cardinality(spellings);
-                slots[nth] := ROW(entry.spelling, entry.terms, 0, 0, entry.supportive AND NOT clause.has_or);
+                slots[nth] :=
+                    ROW(entry.spelling, entry.terms, 0, 0, entry.supportive AND NOT clause.has_or);
             END IF;
             slots[nth].weight := slots[nth].weight
                 + rarity(entry.frequency) * CASE WHEN entry.needed THEN 1 ELSE 0.25 END;
@@ -1833,9 +1848,9 @@ CREATE FUNCTION feedback_probes(best integer[]) RETURNS probe[] LANGUAGE plpgsql
 BEGIN
     RETURN ARRAY(
         SELECT ROW(topic, topic, 1, weight / sum(weight) OVER (), '{}', false)::probe FROM (
-            SELECT topic, sum(1 / sqrt(ordinality))
-                   * rarity((SELECT sum(frequency) FROM posting WHERE term_id = topic)) AS weight
-            FROM unnest(best) WITH ORDINALITY, unnest((SELECT topics FROM gist WHERE document_id = unnest)) topic
+            SELECT topic, sum(1 / sqrt(rank)) * rarity(frequency_of(topic)) AS weight
+            FROM unnest(best) WITH ORDINALITY AS result (id, rank),
+                 unnest((SELECT topics FROM gist WHERE document_id = result.id)) topic
             GROUP BY topic HAVING count(*) > 1
             ORDER BY weight DESC, (SELECT stem FROM term WHERE id = topic) LIMIT 20) shared);
 END $$;
@@ -1966,15 +1981,17 @@ BEGIN
         -- A query of nothing but filters finds all its pages equally relevant.
         SELECT coalesce(bit_or(bit), 0),
                coalesce(sum(plain) / query.weight, (query.slots = '{}')::integer),
-               coalesce(sum(own - plain) / query.weight, 0), coalesce(sum(whole - own) / query.weight, 0)
+               coalesce(sum(own - plain) / query.weight, 0),
+               coalesce(sum(whole - own) / query.weight, 0)
         FROM (
             SELECT bit, max(weight * term_score(mentioned, 0, dilution)) AS plain,
                    max(weight * term_score(mentioned, shown, dilution)) AS own,
                    max(weight * term_score(mentioned, together(shown, linked), dilution)) AS whole
             FROM (
                 SELECT slot, bit,
-                    weight * CASE WHEN terms[i] = term AND words[i] <> ALL (spelled) THEN 0.92 ELSE 1 END
-                        AS weight,
+                    -- Another form of the word counts a little less than the one that was typed.
+                    weight * CASE WHEN terms[i] = term AND words[i] <> ALL (spelled)
+                             THEN 0.92 ELSE 1 END AS weight,
                     CASE WHEN terms[i] = term THEN mentions[i] / 64::float8 ELSE 0 END AS mentioned,
                     CASE WHEN terms[i] = term THEN prominence[i] / 64::float8 ELSE 0 END AS shown,
                     CASE WHEN link_terms[j] = term THEN link_prominence[j] ELSE 0 END AS linked
@@ -1991,12 +2008,13 @@ CREATE FUNCTION score_topics(id integer, probes probe[], has bigint, only_primar
 RETURNS float8 LANGUAGE plpgsql STABLE STRICT AS $$
 DECLARE
     own vocabulary;
-    diluted float8 := (SELECT dilution(length, usual_length()) FROM document WHERE document.id = $1);
+    diluted float8 := dilution((SELECT length FROM document WHERE document.id = $1), usual_length());
 BEGIN
     SELECT * INTO own FROM vocabulary WHERE document_id = id;
     RETURN (
         SELECT sum(score) FROM (
-            SELECT max(weight * term_score(own.mentions[i] / 64.0, own.prominence[i] / 64.0, diluted))
+            SELECT max(
+                weight * term_score(own.mentions[i] / 64.0, own.prominence[i] / 64.0, diluted))
             FROM unnest(probes), width_bucket(term, own.terms) i
             WHERE own.terms[i] = term AND bit & ~has <> 0
               AND CASE WHEN only_primary AND i > 0 THEN get_byte(own.tiers, i - 1) = 1 ELSE true END
@@ -2027,7 +2045,8 @@ DECLARE
 BEGIN
     SELECT terms, tiers, position_ends, positions, passage_starts, snippet_lengths,
            name_weights, name_spans, name_sizes, boilerplate_start, lead
-    INTO held, held_tiers, ends, spots, starts, showable, weights, spans, sizes, prose_end, lead_passage
+    INTO held, held_tiers, ends, spots, starts, showable,
+         weights, spans, sizes, prose_end, lead_passage
     FROM vocabulary JOIN content USING (document_id) WHERE document_id = id;
 
     WITH hit AS (
@@ -2043,29 +2062,35 @@ BEGIN
         FROM hit WHERE cardinality(query.slots) > 1 AND counts WINDOW near AS (ORDER BY place, slot)
     ), pair AS (
         SELECT max(weight) * saturated(
-            sum(CASE WHEN slot = other + 1 THEN 1 ELSE 0.5 END::float8 / distance ^ 1.5), 1) AS score
+            sum(CASE WHEN slot = other + 1 THEN 1 ELSE 0.5 END / distance::float8 ^ 1.5), 1
+        ) AS score
         FROM neighbours WHERE slot <> other AND distance <= 8
         GROUP BY least(slot, other), greatest(slot, other)
+    ), held_in_passage AS (
+        SELECT nth, max(weight) AS weight,
+               max(CASE WHEN counts AND place < starts[nth] + spans[nth] THEN wholeness ELSE 0 END)
+                   AS in_name
+        FROM hit GROUP BY nth, slot
     ), passage AS (
+        -- A name counts by how much of the query it holds, and how much of it the query is.
         SELECT nth, sum(weight) / query.weight AS covered,
-               coalesce(weights[nth] / 100::float8 * least(coalesce(sum(weight * named), 0) / full_weight, 1) ^ 2
-                        * least(coalesce(sum(named), 0) / sizes[nth], 1), 0) AS naming
-        FROM (
-            SELECT nth, max(weight) AS weight,
-                   max(wholeness) FILTER (WHERE place < starts[nth] + spans[nth] AND counts) AS named
-            FROM hit GROUP BY nth, slot) slot
-        GROUP BY nth
-    ), titled AS (
-        SELECT *, coalesce(max(passage.naming) FILTER (WHERE weights[nth] = 100) OVER (), 0) AS by_title
-        FROM passage)
-    -- When the title names what was asked for, no section is a better place to start than the top.
+               coalesce(weights[nth], 0) / 100::float8
+                   * least(sum(weight * in_name) / full_weight, 1) ^ 2
+                   * least(sum(in_name) / sizes[nth], 1) AS named
+        FROM held_in_passage GROUP BY nth
+    ), by_title AS (
+        SELECT coalesce(max(named), 0) AS titled FROM passage WHERE weights[nth] = 100
+    ), judged AS (
+        -- A heading beats prose as a start only if it names the query better than the title does.
+        SELECT *, covered + CASE WHEN named > titled THEN named
+                                 WHEN weights[nth] > 0 THEN -0.01 ELSE 0 END AS appeal
+        FROM passage, by_title)
     SELECT least(coalesce((SELECT sum(score) FROM pair), 0) / full_weight, 1),
-           coalesce(max(titled.naming), 0),
-           coalesce((array_agg(nth ORDER BY covered + CASE WHEN titled.naming > by_title THEN titled.naming
-                                                           WHEN weights[nth] > 0 THEN -0.01 ELSE 0 END DESC, nth)
-                     FILTER (WHERE showable[nth] > 0))[1], lead_passage),
-           coalesce(max(titled.naming) = max(by_title) AND max(by_title) >= 0.5, true)
-    INTO nearness, naming, passage, whole_page FROM titled;
+           coalesce(max(named), 0),
+           coalesce((array_agg(nth ORDER BY appeal DESC, nth) FILTER (WHERE showable[nth] > 0))[1],
+                    lead_passage),
+           coalesce(max(named) = max(titled) AND max(titled) >= 0.5, true)
+    INTO nearness, naming, passage, whole_page FROM judged;
 END $$;
 
 -- What a page's standing adds to its relevance, as shares of it. Uptime, traffic and the searcher's
@@ -2088,13 +2113,15 @@ BEGIN
                 WHEN spaced THEN regexp_replace(spelling, '[.+]', '\\\&', 'g')
                 -- Pairs overlap, so each of their characters is marked by itself.
                 ELSE regexp_replace(spelling, '(.)(.)', '\1(?=\2)|(?<=\1)\2') END AS form
-            FROM unnest(probes), LATERAL (SELECT spelling FROM word WHERE term_id = term OFFSET 0) word,
+            FROM unnest(probes),
+                 LATERAL (SELECT spelling FROM word WHERE term_id = term OFFSET 0) word,
                  LATERAL (SELECT spelling !~ ('^[' || unspaced() || ']')) script (spaced)
             WHERE leads) forms);
 END $$;
 
 -- The text from a passage on, with ⟦matches⟧ marked, and the anchor that leads to it.
-CREATE FUNCTION snippet_of(id integer, passage integer, pattern text, OUT snippet text, OUT anchor text)
+CREATE FUNCTION snippet_of(
+    id integer, passage integer, pattern text, OUT snippet text, OUT anchor text)
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
     SELECT substr(text, passage_offsets[passage] + 1, snippet_lengths[passage] + 1),
@@ -2143,14 +2170,15 @@ BEGIN
         tertiary := nullif(tertiary_probes(parsed), '{}');
     END IF;
     IF tertiary IS NOT NULL THEN
-        ids := ARRAY(SELECT unnest(ids) UNION SELECT unnest(chosen) FROM candidates(parsed, tertiary, 50));
+        ids := ARRAY(
+            SELECT unnest(ids) UNION SELECT unnest(chosen) FROM candidates(parsed, tertiary, 50));
     END IF;
     pattern := marking_pattern(parsed.probes || CASE WHEN parsed.probes = '{}' THEN tertiary END);
 
     RETURN QUERY
     WITH worded AS MATERIALIZED (
-        SELECT words.*, page.*, bits = parsed.all_bits AS complete, coalesce(
-            0.3 * score_topics(id, tertiary, bits, only_primary => true) / parsed.weight, 0) AS related
+        SELECT words.*, page.*, bits = parsed.all_bits AS complete,
+               coalesce(0.3 * score_topics(id, tertiary, bits, true) / parsed.weight, 0) AS related
         FROM score_words(ids, parsed) words, LATERAL (
             SELECT page.url, title, page.changed_at, page.site_id, original_id,
                    coalesce(original_id, page.id) AS fold, coalesce(votes, 1) AS votes
@@ -2162,7 +2190,8 @@ BEGIN
         FROM worded WHERE in_text + prominent + in_links + related > 0
         ORDER BY fold, bit_count(bits::bit(64)) DESC, original_id NULLS FIRST, by_words DESC, url
     ), ordered AS MATERIALIZED (
-        SELECT *, row_number() OVER (ORDER BY complete DESC, by_words::real DESC, url) AS nth FROM folded
+        SELECT *, row_number() OVER (ORDER BY complete DESC, by_words::real DESC, url) AS nth
+        FROM folded
     ), feedback AS MATERIALIZED (
         -- A long question seldom uses all the words that its answers do.
         SELECT feedback_probes(array_agg(id ORDER BY nth)) AS probes FROM ordered
@@ -2187,9 +2216,9 @@ BEGIN
             / max(unscaled) FILTER (WHERE NOT complete) OVER ()) END AS total
         FROM voted
     ), shown AS (
-        SELECT *, row_number() OVER (ORDER BY round(total::numeric, 7) DESC, url COLLATE "C") AS place
-        FROM scored ORDER BY place OFFSET skip LIMIT max_results)
-    SELECT place::integer, url, title, excerpt.snippet, round(total::numeric, 7)::float8,
+        SELECT *, row_number() OVER (ORDER BY rounded DESC, url COLLATE "C") AS place
+        FROM scored, round(total::numeric, 7) rounded ORDER BY place OFFSET skip LIMIT max_results)
+    SELECT place::integer, url, title, excerpt.snippet, rounded::float8,
         (SELECT jsonb_object_agg(part, round(amount::numeric, 9)) FROM (VALUES
             ('text', in_text), ('prominence', prominent), ('link_text', in_links), ('name', named),
             ('proximity', near), ('related', related), ('feedback', like_best),
@@ -2200,14 +2229,15 @@ BEGIN
         (SELECT name FROM site WHERE site.id = site_id), changed_at, parsed.corrected
     FROM shown, LATERAL (
         SELECT passage, whole_page WHERE nth <= 50
-        UNION ALL SELECT late.passage, late.whole_page FROM score_places(id, parsed) late WHERE nth > 50
+        UNION ALL
+        SELECT late.passage, late.whole_page FROM score_places(id, parsed) late WHERE nth > 50
     ) best, snippet_of(id, best.passage, pattern) excerpt
     ORDER BY place;
 END $$;
 
 COMMENT ON FUNCTION public.search IS
     'Ranked results for a query: words, "a phrase", -without, OR, site:, intitle:, lang:, after:. '
-    'Matches in the snippet stand ⟦like this⟧; the parts of the explanation add up to the score.';
+    'Matches in the snippet stand ⟦like this⟧; the explanation adds up to the score.';
 
 CREATE FUNCTION public.did_you_mean(query text) RETURNS text
 LANGUAGE plpgsql STABLE STRICT SECURITY DEFINER
@@ -2221,7 +2251,7 @@ BEGIN
         FROM (SELECT unnest(tokens_of(value)) AS token FROM clauses_of(query)
               WHERE NOT negated AND coalesce(field, 'intitle') = 'intitle' LIMIT 20) tokens,
              look_up(spelling_of(token)) typed,
-             LATERAL (SELECT * FROM nearest_word(spelling_of(token)) WHERE typed.frequency <= 2 OFFSET 0) near
+             nearest_word(CASE WHEN typed.frequency <= 2 THEN spelling_of(token) ELSE '' END) near
         WHERE near.frequency > 20 * typed.frequency
     LOOP
         meant := with_word(meant, slip.token, slip.spelling);
@@ -2271,9 +2301,11 @@ SELECT page.url, found.*
 FROM page JOIN site ON site.id = page.site_id JOIN document ON page_id = page.id
 JOIN vocabulary own ON document_id = document.id LEFT JOIN standing USING (page_id), LATERAL (
     WITH direct AS (
-        SELECT term, (SELECT spelling FROM word WHERE id = coalesce(written.word, linked.word)) AS keyword,
+        SELECT term,
+            (SELECT spelling FROM word WHERE id = coalesce(written.word, linked.word)) AS keyword,
             CASE WHEN get_byte(own.tiers, nth::integer - 1) = 3 THEN 'spam'
-                 WHEN linked.word IS NOT NULL OR get_byte(own.tiers, nth::integer - 1) = 1 THEN 'primary'
+                 WHEN linked.word IS NOT NULL THEN 'primary'
+                 WHEN get_byte(own.tiers, nth::integer - 1) = 1 THEN 'primary'
                  WHEN get_byte(own.tiers, nth::integer - 1) = 2 THEN 'secondary' END AS tier,
             coalesce(mentions / 64.0, 0)
                 + together(coalesce(shown / 64.0, 0), coalesce(linked.prominence, 0)) AS weight
@@ -2293,8 +2325,8 @@ JOIN vocabulary own ON document_id = document.id LEFT JOIN standing USING (page_
 WHERE state = 'fetched' AND NOT trapper;
 
 COMMENT ON VIEW public.keywords IS
-    'Each page''s keywords, with their tier (primary, secondary, tertiary or spam) and their weight '
-    'in plain mentions. Filter by url: the whole view is large.';
+    'Each page''s keywords, with their tier (primary, secondary, tertiary or spam) and '
+    'their weight in plain mentions. Filter by url: the whole view is large.';
 
 CREATE VIEW public.links AS
 SELECT page.url AS source, coalesce(known.url, target) AS target, kind, internal, text, follow

@@ -19,7 +19,8 @@ CREATE TEMPORARY TABLE cue ON COMMIT DROP AS
 SELECT phrase, is_name, (array_agg(document_id ORDER BY key))[:10] AS witnesses FROM (
     SELECT unnest(names) AS phrase, true AS is_name, document_id, key FROM sample
     UNION ALL
-    SELECT spelling, false, document_id, key FROM sample, unnest(cues) word_id JOIN word ON id = word_id
+    SELECT spelling, false, document_id, key
+    FROM sample, unnest(cues) word_id JOIN word ON id = word_id
     WHERE length(spelling) > 2 AND spelling !~ '[0-9]'
 ) used GROUP BY phrase, is_name
 HAVING count(*) >= CASE WHEN is_name THEN 2 ELSE 3 END
@@ -28,9 +29,11 @@ HAVING count(*) >= CASE WHEN is_name THEN 2 ELSE 3 END
 
 CREATE TEMPORARY TABLE topic ON COMMIT DROP AS
 SELECT term_id, stem, pages, pages::float8 / (SELECT count(*) FROM sample) AS share FROM (
-    SELECT term_id, count(*) AS pages FROM sample, unnest(topics) WITH ORDINALITY AS held (term_id, nth)
+    SELECT term_id, count(*) AS pages
+    FROM sample, unnest(topics) WITH ORDINALITY AS held (term_id, nth)
     GROUP BY term_id HAVING count(*) > 2 AND bool_or(nth <= primaries)
-) counted JOIN term ON id = term_id WHERE length(stem) > 2 AND stem !~ '^[0-9.]+$' OR stem !~ '^[ -~]';
+) counted JOIN term ON id = term_id
+WHERE length(stem) > 2 AND stem !~ '^[0-9.]+$' OR stem !~ '^[ -~]';
 ANALYZE cue, topic;
 
 CREATE TEMPORARY TABLE learned ON COMMIT DROP AS
@@ -38,13 +41,15 @@ SELECT cue_of(string_to_array(phrase, ' ')) AS cue, phrase, term_id, stem, stren
     SELECT phrase, term_id, stem, strength,
            -- Best is a topic that is rare among all pages, yet leads to a fair number of them.
            row_number() OVER (
-               PARTITION BY phrase ORDER BY strength * ln(share) * least(pages - together, 5), stem) AS nth
+               PARTITION BY phrase
+               ORDER BY strength * ln(share) * least(pages - together, 5), stem) AS nth
     FROM (
         SELECT phrase, term_id, count(*) AS together, max(cardinality(witnesses)) AS asked
         FROM (SELECT phrase, witnesses, unnest(witnesses) AS document_id FROM cue) witness
         JOIN sample USING (document_id), unnest(topics) term_id
         GROUP BY phrase, term_id
-        HAVING count(*) >= greatest(2 + (phrase NOT LIKE '% %')::integer, max(cardinality(witnesses)) / 2.0)
+        HAVING count(*) >= CASE WHEN phrase LIKE '% %' THEN 2 ELSE 3 END
+           AND count(*) >= max(cardinality(witnesses)) / 2.0
     ) pair JOIN topic USING (term_id),
     -- The extra page in the divisor makes two of two count for less than ten of ten.
     LATERAL (SELECT (together::float8 / (asked + 1) * (1 - share))::real AS strength) judged

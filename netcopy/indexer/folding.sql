@@ -11,7 +11,8 @@ FROM unnest(%s::integer[]) given (id) JOIN document USING (id) JOIN likeness ON 
 -- For each of some documents, the unfolded ones that may have the same text: those that share a
 -- bucket (and on its own site, a subject), and those tied to it by rel=canonical.
 SELECT mine.id, array_agg(DISTINCT other.id) AS others
-FROM unnest(%s::integer[]) given (id) JOIN document mine USING (id) JOIN likeness ON document_id = id,
+FROM unnest(%s::integer[]) given (id) JOIN document mine USING (id)
+JOIN likeness ON document_id = id,
 LATERAL (
     SELECT near.document_id AS id FROM unnest(buckets) shared, LATERAL (
         (SELECT document_id FROM bucket
@@ -22,8 +23,9 @@ LATERAL (
         (SELECT document_id FROM bucket WHERE hash = shared AND site_id > mine.site_id LIMIT 20)
     ) near
     UNION ALL
-    SELECT (SELECT id FROM document WHERE page_id = page.id AND original_id IS NULL AND verdict = 'indexed')
-    FROM page WHERE key = mine.canonical_key
+    SELECT id FROM document
+    WHERE page_id = (SELECT id FROM page WHERE key = mine.canonical_key)
+      AND original_id IS NULL AND verdict = 'indexed'
     UNION ALL
     (SELECT id FROM document
      WHERE canonical_key = (SELECT key FROM page WHERE id = mine.page_id) AND original_id IS NULL

@@ -29,7 +29,8 @@ WITH old AS (
            array_agg(document_id) AS documents, array_agg(impact) AS impacts
     FROM (
         SELECT *, (row_number() OVER (PARTITION BY term_id ORDER BY impact DESC) - 1) / 256 AS nth
-        FROM (SELECT term_id, unnest(documents) AS document_id, unnest(impacts) AS impact FROM old) flat
+        FROM (SELECT term_id, unnest(documents) AS document_id, unnest(impacts) AS impact
+              FROM old) flat
         WHERE document_id IN (SELECT id FROM document)) ranked
     GROUP BY term_id, nth
 ), counted AS (

@@ -6,7 +6,8 @@ INSERT INTO template (site_id, blocks, pages) VALUES (%(site)s, %(blocks)s::inte
 ON CONFLICT (site_id) DO UPDATE SET
     blocks = excluded.blocks,
     pages = excluded.pages,
-    checked_through = CASE WHEN template.blocks = excluded.blocks THEN template.checked_through ELSE 0 END
+    checked_through =
+        CASE WHEN template.blocks = excluded.blocks THEN template.checked_through ELSE 0 END
 
 -- name: unsettled
 -- Sites with documents that their template has not met. While a site's crawl goes on, it waits

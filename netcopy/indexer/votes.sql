@@ -8,8 +8,8 @@ CREATE TEMPORARY TABLE voter ON COMMIT DROP AS
 SELECT page_id, document.id AS document_id, key, domain, links, sitemap_priority,
        verdict = 'indexed' AS indexed,
        -- A site's own copies of a page gather votes for it; another site's do not.
-       coalesce((SELECT original.id FROM page original
-                 WHERE original.id = original_id AND original.site_id = site.id), page_id) AS stands_for
+       coalesce((SELECT id FROM page WHERE id = original_id AND site_id = site.id), page_id)
+           AS stands_for
 FROM document JOIN page ON page.id = page_id JOIN site ON site.id = page.site_id
 WHERE state = 'fetched' AND NOT trapper;
 
@@ -62,7 +62,8 @@ SELECT target_id AS page_id, array_agg(term_id ORDER BY term_id) AS terms,
            coalesce(%(internal_weight)s::float8 * (1 + 0.15 * ln(nullif(inside, 0))), 0)
        )::real ORDER BY term_id) AS prominence
 FROM (
-    SELECT target_id, term_id, (array_agg(word_id ORDER BY inside + outside DESC, spelling))[1] AS word_id,
+    SELECT target_id, term_id,
+           (array_agg(word_id ORDER BY inside + outside DESC, spelling))[1] AS word_id,
            sum(inside)::float8 AS inside, sum(outside)::float8 AS outside
     FROM (
         SELECT target_id, word_id, count(*) FILTER (WHERE internal) AS inside,
@@ -76,7 +77,8 @@ GROUP BY target_id
 -- name: publish
 -- Posts the link text that is new to a document, so that it can become a candidate by it.
 WITH fresh AS (
-    SELECT page_id, document_id, votes, coalesce(terms, '{}') AS terms, coalesce(words, '{}') AS words,
+    SELECT page_id, document_id, votes, coalesce(terms, '{}') AS terms,
+           coalesce(words, '{}') AS words,
            coalesce(prominence, '{}') AS prominence
     FROM voter JOIN tally USING (page_id) LEFT JOIN described USING (page_id) WHERE indexed
 ), changed AS (
@@ -95,5 +97,6 @@ WITH fresh AS (
 ), segment AS (
     INSERT INTO segment (postings) SELECT count(*) FROM news HAVING count(*) > 0 RETURNING id)
 INSERT INTO posting
-SELECT segment.id, term, 0, %(impact)s, count(*), array_agg(document_id), array_agg(%(impact)s::smallint)
+SELECT segment.id, term, 0, %(impact)s, count(*), array_agg(document_id),
+       array_agg(%(impact)s::smallint)
 FROM segment, news GROUP BY segment.id, term, nth

@@ -4,7 +4,8 @@ SELECT set_config('idle_in_transaction_session_timeout', '60s', true), lock_inde
 
 -- name: take_claims
 -- Ends our claims, and says which version each of their pages should now have in the index.
-WITH ended AS (DELETE FROM ready_to_parse WHERE id = ANY (%s::bigint[]) AND holder = %s RETURNING page_id)
+WITH ended AS (
+    DELETE FROM ready_to_parse WHERE id = ANY (%s::bigint[]) AND holder = %s RETURNING page_id)
 SELECT id, CASE WHEN state = 'fetched' AND role = 'page' THEN version_id END AS version_id
 FROM page WHERE id = ANY (ARRAY(SELECT page_id FROM ended))
 
@@ -33,15 +34,16 @@ WITH gone AS (
     UPDATE corpus SET dead_documents = dead_documents + (SELECT count(*) FROM gone)
     WHERE EXISTS (SELECT FROM gone))
 INSERT INTO posting
-SELECT %(segment)s, term, -count(*), 0, 0, '{}', '{}' FROM vocabularies, unnest(terms) term GROUP BY term
+SELECT %(segment)s, term, -count(*), 0, 0, '{}', '{}'
+FROM vocabularies, unnest(terms) term GROUP BY term
 
 -- name: add_documents
 WITH added AS (
     INSERT INTO document (
         page_id, version_id, site_id, verdict, reason, title, language, stemmed_as, length, links,
         canonical_key)
-    SELECT page_id, version_id, site_id, verdict, reason, title, language, stemmed_as, length, links,
-           canonical_key
+    SELECT page_id, version_id, site_id, verdict, reason, title, language, stemmed_as, length,
+           links, canonical_key
     FROM jsonb_populate_recordset(NULL::document, %s::jsonb)
     RETURNING id, page_id, stemmed_as, length
 ), languages AS (
