@@ -2008,7 +2008,8 @@ CREATE FUNCTION score_topics(id integer, probes probe[], has bigint, only_primar
 RETURNS float8 LANGUAGE plpgsql STABLE STRICT AS $$
 DECLARE
     own vocabulary;
-    diluted float8 := dilution((SELECT length FROM document WHERE document.id = $1), usual_length());
+    diluted float8 :=
+        dilution((SELECT length FROM document WHERE document.id = $1), usual_length());
 BEGIN
     SELECT * INTO own FROM vocabulary WHERE document_id = id;
     RETURN (
