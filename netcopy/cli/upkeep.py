@@ -1,0 +1,77 @@
+"""Commands that verify and copy a whole home."""
+
+import sys
+from pathlib import Path
+
+import click
+
+from netcopy.cli import bots
+from netcopy.cli.context import command, connect, settings
+from netcopy.cli.output import Format, counted, format_options, print_rows, remark, say
+from netcopy.db import Connection
+from netcopy.store import Store
+from netcopy.store.inventory import LOST_AND_FOUND
+from netcopy.upkeep import backing_up, checking, restoring
+
+
+@command
+@click.option("--repair", is_flag=True, help="Queue damaged pages, and set orphaned files aside.")
+@click.option("--forget", is_flag=True, help="Give up the damaged versions for good.")
+@format_options
+def check(repair: bool, forget: bool, form: Format | None) -> None:
+    """Verify every stored version against its digest. Exits 1 on damage."""
+    if repair and forget:
+        raise click.UsageError("Use --repair first, and --forget for what a crawl then leaves.")
+    conn, store = connect(), Store(settings())
+    report = checking.check(conn, store)
+    if report.findings or form:
+        print_rows(form, checking.Finding._fields, report.findings)
+    damaged = len(report.damaged_versions)
+    remark(
+        f"{counted(report.verified, 'version')} verified, {damaged:,} damaged, "
+        f"{counted(len(report.orphans), 'orphaned file')}"
+    )
+    if forget:
+        checking.forget(conn, report)
+        remark(f"Gave up {counted(damaged, 'version')}")
+    elif repair:
+        _repair(conn, store, report)
+    elif report.findings:
+        remark("`netcopy check --repair` mends what it can")
+    sys.exit(1 if report.has_damage else 0)
+
+
+def _repair(conn: Connection, store: Store, report: checking.Report) -> None:
+    if queued := checking.fetch_again(conn, report):
+        remark(f"Queued {counted(queued, 'page')} to be fetched again; `netcopy up` does that")
+    if left := len(report.damaged_versions) - queued:
+        remark(
+            f"{counted(left, 'version')} cannot be fetched again. If still damaged after the crawl, "
+            "put the files back from a backup, or give them up with --forget"
+        )
+    if moved := checking.set_orphans_aside(conn, store, report):
+        remark(f"Moved {counted(moved, 'file')} to {settings().home / LOST_AND_FOUND}")
+
+
+@command
+@click.argument("file", type=click.Path(path_type=Path))
+def backup(file: Path) -> None:
+    """Write the database and the store to one file, also while the bots run."""
+    made = backing_up.back_up(connect(), Store(settings()), file)
+    for problem in made.problems:
+        remark(f"Left out: {problem}")
+    say(f"Wrote {counted(made.versions, 'version')} to {file}")
+    sys.exit(1 if made.problems else 0)
+
+
+@command
+@click.argument("file", type=click.Path(path_type=Path))
+def restore(file: Path) -> None:
+    """Fill an empty home from a backup, and build its index."""
+    restored = restoring.restore(connect(), Store(settings()), file)
+    if restored.unused_settings:
+        remark(f"The backup's settings were not applied; they are in {restored.unused_settings}")
+    say(f"Restored {counted(restored.versions, 'version')}; building the index")
+    context = click.get_current_context()
+    del context.meta["settings"]  # they may have come with the backup
+    context.invoke(bots.indexer, once=True)

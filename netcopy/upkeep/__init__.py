@@ -1,0 +1,1 @@
+"""Looking after the database and the store as a whole: check, backup and restore."""

@@ -1,0 +1,99 @@
+"""A consistent copy of the database and the store, made while the bots run."""
+
+import os
+import tarfile
+import tempfile
+from pathlib import Path
+from typing import IO, Any, NamedTuple
+
+import msgspec
+import zstandard
+from psycopg import sql
+
+from netcopy import __version__
+from netcopy.db import Connection, Queries
+from netcopy.errors import NetcopyError
+from netcopy.store import DamagedError, Store
+from netcopy.upkeep import bundle
+from netcopy.upkeep.stillness import no_deletions
+
+_queries = Queries.beside(__file__)
+
+
+class Backup(NamedTuple):
+    versions: int
+    problems: list[str]  # damaged files, which were left out
+
+
+def back_up(conn: Connection, store: Store, target: Path) -> Backup:
+    """The file appears only when it is whole. Only its owner can read it: it holds credentials."""
+    if target.exists() and not target.is_file():
+        raise NetcopyError(f"cannot write the backup to {target}, which is not a plain file")
+    try:
+        with tempfile.TemporaryDirectory(dir=target.parent, prefix=f".{target.name}.") as scratch:
+            draft = Path(scratch, "draft")
+            draft.touch(0o600)
+            with draft.open("wb") as file:
+                made = _write(conn, store, file, Path(scratch))
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(target)
+        _sync_folder(target.parent)
+    except OSError as error:
+        raise NetcopyError(f"cannot write the backup {target}: {error.strerror}") from None
+    return made
+
+
+def _write(conn: Connection, store: Store, file: IO[bytes], scratch: Path) -> Backup:
+    problems = []
+    with (
+        tarfile.open(fileobj=file, mode="w|", format=tarfile.PAX_FORMAT) as archive,
+        no_deletions(conn),
+        conn.cursor("files", withhold=True) as files,
+    ):
+        # The snapshot ends before the long copying begins, so that it does not hold up vacuuming.
+        with conn.transaction():
+            conn.execute(_queries.begin_snapshot)
+            versions = _add_tables(conn, archive, scratch)
+            files.execute(_queries.files)
+        for row in files:
+            try:
+                bundle.add(archive, bundle.HOME + row.path, _content(store, row))
+            except DamagedError as error:
+                problems.append(str(error))
+        if (settings := store.settings.home / "netcopy.toml").exists():
+            bundle.add(archive, bundle.HOME + settings.name, settings.read_bytes())
+        bundle.add(archive, bundle.END, b"")
+    return Backup(versions, problems)
+
+
+def _add_tables(conn: Connection, archive: tarfile.TarFile, scratch: Path) -> int:
+    summary = conn.execute(_queries.summary).fetchall()[0]
+    columns = {
+        t: conn.execute(_queries.columns, (t,)).fetchall()[0][0] for t in bundle.SAVED_TABLES
+    }
+    manifest = bundle.Manifest(bundle.FORMAT, summary.format, f"netcopy {__version__}", columns)
+    bundle.add(archive, bundle.MANIFEST, msgspec.json.encode(manifest))
+    for table in bundle.SAVED_TABLES:
+        statement = sql.SQL("COPY {} TO STDOUT").format(sql.Identifier(table))
+        with tempfile.TemporaryFile(dir=scratch) as rows:
+            with (
+                zstandard.ZstdCompressor().stream_writer(rows, closefd=False) as packed,
+                conn.cursor().copy(statement) as copy,
+            ):
+                for chunk in copy:
+                    packed.write(chunk)
+            bundle.add(archive, f"{bundle.TABLES}{table}.zst", rows)
+    return int(summary.versions)
+
+
+def _content(store: Store, row: Any) -> bytes:
+    return store.read(row.path, row.digest) if row.digest else store.read_part(row.path)
+
+
+def _sync_folder(path: Path) -> None:
+    folder = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(folder)
+    finally:
+        os.close(folder)

@@ -1,0 +1,75 @@
+"""The backup file: a tar archive in which every member carries its SHA-256.
+
+It holds `manifest.json`, then `tables/NAME.zst` (COPY's text format, which every PostgreSQL reads),
+`home/PATH` for each file, and last an empty `end`, without which it is known to be cut short.
+"""
+
+import hashlib
+import io
+import tarfile
+import time
+from collections.abc import Iterator
+from typing import IO
+
+import msgspec
+
+from netcopy.errors import NetcopyError
+
+FORMAT = 1
+MANIFEST, TABLES, HOME, END = "manifest.json", "tables/", "home/", "end"
+
+# Everything that cannot be derived again, parents before the tables that refer to them.
+# fmt: off
+SAVED_TABLES = (
+    "seed", "seed_secret", "removal", "site", "network", "host", "robots", "page", "pack", "body",
+    "trace", "chain", "version", "ready_to_archive", "look", "family", "warning", "to_be_crawled",
+    "lane",
+)
+# fmt: on
+
+_DIGEST = "comment"  # a standard pax field, so that `tar` has no complaint
+
+
+class Manifest(msgspec.Struct):
+    format: int
+    schema_format: int
+    made_by: str
+    columns: dict[str, list[str]]
+
+
+class BadBackupError(NetcopyError):
+    pass
+
+
+def add(archive: tarfile.TarFile, name: str, content: bytes | IO[bytes]) -> None:
+    file = io.BytesIO(content) if isinstance(content, bytes) else content
+    file.seek(0)
+    checksum = hashlib.sha256()
+    while chunk := file.read(1 << 20):
+        checksum.update(chunk)
+    member = tarfile.TarInfo(name)
+    member.size, member.mode, member.mtime = file.tell(), 0o600, int(time.time())
+    member.pax_headers = {_DIGEST: checksum.hexdigest()}
+    file.seek(0)
+    archive.addfile(member, file)
+    archive.members.clear()  # type: ignore[attr-defined]  # or it keeps a record of every file
+
+
+def members(archive: tarfile.TarFile) -> Iterator[tuple[str, Iterator[bytes]]]:
+    """Each member's name and chunks. Reading the last chunk verifies them all."""
+    while member := archive.next():
+        archive.members.clear()  # type: ignore[attr-defined]
+        if member.name == END:
+            return
+        yield member.name, _verified(archive, member)
+    raise BadBackupError("it is cut short")
+
+
+def _verified(archive: tarfile.TarFile, member: tarfile.TarInfo) -> Iterator[bytes]:
+    file = archive.extractfile(member) if member.isfile() else None
+    checksum = hashlib.sha256()
+    while file and (chunk := file.read(1 << 20)):
+        checksum.update(chunk)
+        yield chunk
+    if checksum.hexdigest() != member.pax_headers.get(_DIGEST):
+        raise BadBackupError(f"{member.name} in it is damaged, or it is not a netcopy backup")

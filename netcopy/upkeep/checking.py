@@ -1,0 +1,106 @@
+"""Reads every stored version, and compares the store's files with those that the database names."""
+
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import Literal, NamedTuple
+
+from netcopy.db import Connection, Queries
+from netcopy.settings import HOUR
+from netcopy.store import DamagedError, Store, inventory, packs
+from netcopy.store.versions import read_version
+from netcopy.upkeep.stillness import no_deletions
+
+_queries = Queries.beside(__file__)
+
+
+class Finding(NamedTuple):
+    kind: Literal["damaged", "orphan"]
+    url: str | None
+    fetched_at: datetime | None
+    problem: str
+
+
+@dataclass
+class Report:
+    verified: int = 0
+    damaged_versions: dict[int, Finding] = field(default_factory=dict)
+    damaged_packs: dict[str, Finding] = field(default_factory=dict)
+    orphans: list[str] = field(default_factory=list)
+
+    @property
+    def findings(self) -> list[Finding]:
+        orphans = [Finding("orphan", None, None, f"no row names {path}") for path in self.orphans]
+        return [*self.damaged_versions.values(), *self.damaged_packs.values(), *orphans]
+
+    @property
+    def has_damage(self) -> bool:
+        return bool(self.damaged_versions or self.damaged_packs)
+
+
+def check(conn: Connection, store: Store) -> Report:
+    """Safe while the bots run. Changes nothing."""
+    report = Report()
+    with no_deletions(conn):
+        with conn.cursor("versions", withhold=True) as versions:
+            for version in versions.execute(_queries.versions):
+                try:
+                    read_version(conn, store, version.id)
+                    report.verified += 1
+                except DamagedError as error:
+                    if conn.execute(_queries.still_kept, (version.id,)).rowcount:
+                        finding = Finding("damaged", version.url, version.fetched_at, str(error))
+                        report.damaged_versions[version.id] = finding
+        for (path,) in conn.execute(_queries.packs).fetchall():
+            try:
+                packs.read_index(store, path)
+            except DamagedError as error:
+                report.damaged_packs[path] = Finding("damaged", None, None, str(error))
+        report.orphans = _orphans(conn, store)
+    return report
+
+
+def _orphans(conn: Connection, store: Store) -> list[str]:
+    """Files are listed before rows are read, so a file that is recorded meanwhile is no orphan."""
+    with conn.transaction():
+        conn.execute(_queries.make_listing)
+        with conn.cursor().copy(_queries.fill_listing) as copy:
+            for path in inventory.all_paths(store):
+                copy.write_row((path.encode(errors="backslashreplace").decode(),))
+        return [row.path for row in conn.execute(_queries.orphans)]
+
+
+def fetch_again(conn: Connection, report: Report) -> int:
+    """Queue the pages whose current version is damaged. Returns how many."""
+    with conn.transaction():
+        conn.execute(_queries.lock_frontier)
+        pages = conn.execute(_queries.fetch_again, (list(report.damaged_versions),)).fetchall()[0][
+            0
+        ]
+        conn.execute(_queries.recrawl, (pages,))
+    conn.execute(_queries.rewrite_packs, (list(report.damaged_packs),))
+    return len(pages)
+
+
+def set_orphans_aside(conn: Connection, store: Store, report: Report) -> int:
+    """Returns how many were moved. A new file stays while its row may be on the way."""
+    least_age = HOUR if conn.execute(_queries.others_at_work).fetchall()[0][0] else 0
+    batch, moved = f"{datetime.now(UTC):%Y%m%dT%H%M%S.%f}", 0
+    with no_deletions(conn):
+        for path in set(report.orphans).intersection(_orphans(conn, store)):
+            age = inventory.age(store, path)
+            if age is not None and age >= least_age:
+                inventory.set_aside(store, path, batch)
+                moved += 1
+    return moved
+
+
+def forget(conn: Connection, report: Report) -> None:
+    """Give up the damaged versions, so that what is left is whole."""
+    ids = list(report.damaged_versions)
+    with conn.transaction():
+        conn.execute(_queries.lock_sections, (ids,))
+        conn.execute(_queries.lock_frontier)
+        holders = [row.path for row in conn.execute(_queries.packs_of, (ids,))]
+        conn.execute(_queries.disown, (ids,))
+        conn.execute(_queries.forget, {"ids": ids})
+        conn.execute(_queries.rewrite_packs, (holders + list(report.damaged_packs),))

@@ -1,0 +1,67 @@
+-- name: versions
+-- In the order in which they lie, so that each frame of a pack is unpacked once.
+SELECT version.id, url, fetched_at FROM version LEFT JOIN body ON body.digest = packed_digest
+WHERE version.digest IS NOT NULL ORDER BY body.pack_id, frame_start, chain_id, place, version.id
+
+-- name: packs
+SELECT path FROM pack ORDER BY id
+
+-- name: still_kept
+SELECT FROM version WHERE id = %s
+
+-- name: make_listing
+CREATE TEMPORARY TABLE found_file (path text) ON COMMIT DROP
+
+-- name: fill_listing
+COPY found_file FROM STDIN
+
+-- name: orphans
+SELECT path FROM found_file EXCEPT SELECT path FROM stored_file ORDER BY path
+
+-- name: others_at_work
+-- Whether anybody may have written a file whose row is yet to come.
+SELECT EXISTS (SELECT FROM turn) OR EXISTS (
+    SELECT FROM pg_stat_activity
+    WHERE datname = current_database() AND pid <> pg_backend_pid() AND application_name ~ '^netcopy')
+
+-- name: lock_frontier
+SELECT lock_frontier()
+
+-- name: fetch_again
+-- Queues the live pages whose current version is damaged. The same bytes mend it where it stands.
+WITH wanted AS (
+    UPDATE page SET etag = NULL, last_modified = NULL
+    WHERE version_id = ANY (%s::bigint[]) AND state = 'fetched' AND seed_id IS NOT NULL
+    RETURNING id, version_id
+), marked AS (
+    UPDATE version SET damaged = true WHERE id IN (SELECT version_id FROM wanted))
+SELECT coalesce(array_agg(id), '{}') FROM wanted
+
+-- name: recrawl
+SELECT recrawl(%s::bigint[])
+
+-- name: lock_sections
+-- Waits for the bots that are moving these versions' sites.
+SELECT pg_advisory_xact_lock(section_locks(), site_id::integer) FROM (
+    SELECT DISTINCT site_id FROM version JOIN page ON page.id = page_id
+    WHERE version.id = ANY (%s::bigint[]) ORDER BY site_id) sites
+
+-- name: disown
+UPDATE page SET version_id = NULL, bytes = NULL, etag = NULL, last_modified = NULL,
+    state = CASE WHEN state = 'fetched' THEN 'failed' ELSE state END,
+    reason = CASE WHEN state = 'fetched' THEN 'its stored copy was damaged' ELSE reason END
+WHERE version_id = ANY (%s::bigint[])
+
+-- name: forget
+WITH gone AS (DELETE FROM version WHERE id = ANY (%(ids)s::bigint[]) RETURNING chain_id)
+DELETE FROM chain WHERE id IN (SELECT chain_id FROM gone) AND NOT EXISTS (
+    SELECT FROM version WHERE chain_id = chain.id AND id <> ALL (%(ids)s::bigint[]))
+
+-- name: rewrite_packs
+-- The compressor writes what is still wanted of them into new packs.
+WITH marked AS (UPDATE pack SET tainted = true, failed_at = NULL WHERE path = ANY (%s::text[]))
+SELECT pg_notify('ready_to_compress', '')
+
+-- name: packs_of
+SELECT DISTINCT pack.path FROM version JOIN body ON body.digest = packed_digest
+JOIN pack ON pack.id = body.pack_id WHERE version.id = ANY (%s::bigint[])

@@ -1,0 +1,76 @@
+import json
+import os
+
+import pytest
+
+from netcopy.store import Store
+from netcopy.upkeep import checking
+
+
+def check(home):
+    return checking.check(home.conn, Store(home.settings))
+
+
+def file_of(home, storage):
+    [(path,)] = home.sql("SELECT min(path) FROM stored_file WHERE storage = %s", storage)
+    return home.folder / path
+
+
+def flip_a_bit(file):
+    content = bytearray(file.read_bytes())
+    content[len(content) // 2] ^= 1
+    file.write_bytes(content)
+
+
+def test_a_whole_store_passes(home, site):
+    done = home.run("check")
+    assert (done.returncode, done.stdout) == (0, "")
+    assert "11 versions verified, 0 damaged, 0 orphaned files" in done.stderr
+
+
+@pytest.mark.parametrize("harm", [flip_a_bit, os.remove])
+@pytest.mark.parametrize("storage", ["loose", "packed"])
+def test_damage_is_named_and_fetching_again_mends_it(home, site, all_versions, storage, harm):
+    home.archive()
+    before = all_versions(home)
+    file = file_of(home, storage)
+    harm(file)
+    report = check(home)
+    assert report.has_damage
+    assert all(str(file) in finding.problem for finding in report.findings)
+
+    assert checking.fetch_again(home.conn, report) > 0
+    home.up()
+    gone = site.url("/2")  # which cannot be fetched again
+    assert {f.url for f in check(home).damaged_versions.values()} <= {gone}
+    checking.forget(home.conn, check(home))
+    home.configure(compressor__section_bytes=1000)
+    home.compress()
+    assert check(home).findings == []
+    assert [v for v in all_versions(home) if v[1].url != gone] == [
+        v for v in before if v[1].url != gone
+    ]
+    assert len(home.found("kiwi")) == 7
+
+
+def test_damaged_history_can_only_be_given_up(home, site):
+    file_of(home, "archived").write_bytes(b"junk")
+    done = home.run("check", "--repair", "--json")
+    assert done.returncode == 1
+    assert [(row["kind"], row["url"]) for row in json.loads(done.stdout)] == [
+        ("damaged", site.url("/1"))
+    ]
+    assert "1 version cannot be fetched again" in done.stderr
+    assert "Gave up 1 version" in home.run("check", "--forget").stderr
+    assert (check(home).verified, check(home).findings) == (10, [])
+
+
+def test_orphans_are_set_aside_unless_their_rows_may_be_on_the_way(home, site):
+    for name in ("old", "new"):
+        (home.folder / "netcopy" / name).write_text(name)
+    os.utime(home.folder / "netcopy" / "old", (0, 0))
+    done = home.run("check", "--repair")  # the test's own connection counts as a process at work
+    assert done.returncode == 0
+    assert "no row names netcopy/new" in done.stdout
+    assert [file.read_text() for file in home.folder.glob("lost+found/*/netcopy/*")] == ["old"]
+    assert check(home).orphans == ["netcopy/new"]
