@@ -81,7 +81,7 @@ class RevisitSettings(Struct, frozen=True):
 class IndexerSettings(Struct, frozen=True):
     batch_pages: Count = 250
     batch_bytes: Count = 16 * MB
-    duplicate_likeness: Share = 0.85
+    duplicate_likeness: Share = 0.9
 
 
 class RankingSettings(Struct, frozen=True):

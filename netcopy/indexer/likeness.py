@@ -10,7 +10,7 @@ from netcopy.indexer.layout import Layout, Place
 
 _SKETCH_SIZE = 256
 _BUCKETS = 6
-_HASHES_PER_BUCKET = 3  # texts that are 85% alike share a bucket 997 times in 1000
+_HASHES_PER_BUCKET = 3  # texts that are 90% alike miss each other 4 times in 10,000
 _SHORT_TEXT = 50  # words; below this, the title is part of what a page says
 # Fixed odd multipliers. Changing them changes the index's format.
 _MULTIPLIERS = np.array(
