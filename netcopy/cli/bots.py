@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeVar
 
 import click
 
@@ -14,6 +14,8 @@ from netcopy.cli.supervisor import STOPPED
 from netcopy.daemon import Bot, Daemon
 from netcopy.errors import NetcopyError
 from netcopy.settings import Settings
+
+AnyBot = TypeVar("AnyBot", bound=Bot)
 
 
 def _bot_options(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -49,6 +51,28 @@ def indexer(once: bool, supervised: bool) -> None:
 
 
 @command
+@_bot_options
+def compressor(once: bool, supervised: bool) -> None:
+    """Run a compressor: pack the stored pages of large sites."""
+    from netcopy.compressor.bot import Compressor
+
+    bot = _run(Compressor, once=once, supervised=supervised)
+    if once:
+        _sum_up_moves("packed", bot.setbacks)
+
+
+@command
+@_bot_options
+def archiver(once: bool, supervised: bool) -> None:
+    """Run an archiver: keep superseded versions as deltas."""
+    from netcopy.archiver.bot import Archiver
+
+    bot = _run(Archiver, once=once, supervised=supervised)
+    if once:
+        _sum_up_moves("archived", bot.setbacks)
+
+
+@command
 def reindex() -> None:
     """Rebuild the index from the store. Search fills up again as it goes."""
     from netcopy.indexer import rebuilding
@@ -59,7 +83,7 @@ def reindex() -> None:
     say(f"Rebuilt the index: {_indexed()}")
 
 
-def _run(make: Callable[[Settings, Daemon], Bot], *, once: bool, supervised: bool) -> None:
+def _run(make: Callable[[Settings, Daemon], AnyBot], *, once: bool, supervised: bool) -> AnyBot:
     chosen = settings()
     daemon = Daemon(once=once, orders=sys.stdin.fileno() if supervised else None)
     bot = make(chosen, daemon)
@@ -72,6 +96,15 @@ def _run(make: Callable[[Settings, Daemon], Bot], *, once: bool, supervised: boo
         sys.exit(STOPPED)
     if daemon.stopping and once:
         raise NetcopyError(f"stopped with work undone; `netcopy {bot.name} --once` resumes")
+    return bot
+
+
+def _sum_up_moves(storage: str, setbacks: int) -> None:
+    count = "SELECT count(*) FROM versions WHERE storage = %s"
+    versions = connect().execute(count, (storage,)).fetchall()[0][0]
+    remark(f"Nothing more is due: {counted(versions, 'version')} {storage}")
+    if setbacks:
+        raise NetcopyError("some stored files are damaged; `netcopy check` names them")
 
 
 def _indexed() -> str:

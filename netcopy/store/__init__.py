@@ -1,6 +1,12 @@
-"""The only code that touches page files."""
+"""The only code that touches page files.
+
+A version is loose (`tree`, `names`), packed (`packs`, `methods`) or archived (`chains`), and
+`versions` reads it from any of these. A move holds its section (`sections`), writes and verifies
+the new file (`drafts`), records it in one transaction, and only then deletes the old (`sweeping`).
+"""
 
 from netcopy.store.errors import DamagedError, DiskFullError, StoreError
+from netcopy.store.purging import purge
 from netcopy.store.store import Store, digest
 
-__all__ = ["DamagedError", "DiskFullError", "Store", "StoreError", "digest"]
+__all__ = ["DamagedError", "DiskFullError", "Store", "StoreError", "digest", "purge"]

@@ -7,7 +7,7 @@ import zstandard
 
 from netcopy.settings import MB
 from netcopy.store.errors import DamagedError
-from netcopy.store.records import MALFORMED, Capture, seal, unseal
+from netcopy.store.records import MALFORMED, Capture, unwrap, wrap
 from netcopy.store.store import Store
 
 SIGNATURE = b"netcopy chain 1\n"
@@ -42,7 +42,7 @@ def patch(delta: bytes, base: bytes) -> bytes:
 
 
 def build(chain: Chain) -> bytes:
-    return SIGNATURE + seal(chain)
+    return SIGNATURE + wrap(chain)
 
 
 def read(store: Store, path: str) -> Chain:
@@ -50,7 +50,7 @@ def read(store: Store, path: str) -> Chain:
     if not content.startswith(SIGNATURE):
         raise DamagedError(f"{store.locate(path)} is damaged, or is a chain of another format")
     try:
-        return msgspec.msgpack.decode(unseal(content[len(SIGNATURE) :]), type=Chain)
+        return msgspec.msgpack.decode(unwrap(content[len(SIGNATURE) :]), type=Chain)
     except MALFORMED as error:
         raise damaged(store, path) from error
 

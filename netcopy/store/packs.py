@@ -9,7 +9,7 @@ import zstandard
 from netcopy.store import methods
 from netcopy.store.errors import DamagedError
 from netcopy.store.methods import FRAME_BYTES, Method
-from netcopy.store.records import MALFORMED, Capture, seal, unseal
+from netcopy.store.records import MALFORMED, Capture, unwrap, wrap
 from netcopy.store.store import Store, digest
 
 SIGNATURE = b"netcopy pack 1\n"
@@ -45,7 +45,7 @@ class Pack(NamedTuple):
     dictionary_bytes: int
 
 
-class Built(NamedTuple):
+class Built(msgspec.Struct, frozen=True):
     content: bytes
     index: Index
     trials: dict[Method, float]
@@ -67,8 +67,8 @@ def build(records: Sequence[Record], bodies: Mapping[bytes, bytes], level: int) 
             start += len(bodies[each])
         frame_start += len(frame)
     index = Index(method, len(dictionary), placed, list(records))
-    sealed = seal(index)
-    return Built(b"".join([*parts, sealed, len(sealed).to_bytes(_LENGTH_BYTES)]), index, trials)
+    wrapped = wrap(index)
+    return Built(b"".join([*parts, wrapped, len(wrapped).to_bytes(_LENGTH_BYTES)]), index, trials)
 
 
 def read_index(store: Store, path: str) -> Index:
@@ -78,8 +78,8 @@ def read_index(store: Store, path: str) -> Index:
         raise DamagedError(f"{store.locate(path)} is damaged, or is a pack of another format")
     length = int.from_bytes(content[-_LENGTH_BYTES:])
     try:
-        sealed = content[-_LENGTH_BYTES - length : -_LENGTH_BYTES]
-        return msgspec.msgpack.decode(unseal(sealed), type=Index)
+        wrapped = content[-_LENGTH_BYTES - length : -_LENGTH_BYTES]
+        return msgspec.msgpack.decode(unwrap(wrapped), type=Index)
     except MALFORMED as error:
         raise DamagedError(f"the index of the pack {store.locate(path)} is damaged") from error
 

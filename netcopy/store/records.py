@@ -16,10 +16,10 @@ class Capture(msgspec.Struct, array_like=True, frozen=True):
     headers: list[tuple[str, str]]
 
 
-def seal(value: msgspec.Struct) -> bytes:
+def wrap(value: msgspec.Struct) -> bytes:
     """MessagePack in a zstd frame with a checksum."""
     return zstandard.ZstdCompressor(9, write_checksum=True).compress(msgspec.msgpack.encode(value))
 
 
-def unseal(sealed: bytes) -> bytes:
-    return zstandard.decompress(sealed)
+def unwrap(wrapped: bytes) -> bytes:
+    return zstandard.decompress(wrapped)

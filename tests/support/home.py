@@ -5,6 +5,8 @@ import subprocess
 import sys
 
 from netcopy import db, settings
+from netcopy.archiver.bot import Archiver
+from netcopy.compressor.bot import Compressor
 from netcopy.crawler import orders
 from netcopy.crawler.bot import Crawler
 from netcopy.daemon import Daemon
@@ -38,6 +40,12 @@ class Home:
 
     def index(self):
         self._run(Indexer)
+
+    def compress(self):
+        self._run(Compressor)
+
+    def archive(self):
+        self._run(Archiver)
 
     def up(self, *urls, **options):
         if urls:

@@ -1,0 +1,84 @@
+"""Decides what becomes of a page's versions. Pure functions."""
+
+from collections.abc import Iterator, Sequence
+from datetime import datetime, timedelta
+from itertools import pairwise
+from typing import NamedTuple
+
+from netcopy.settings import MB, ArchiverSettings
+
+MAX_CHAIN_BYTES = 64 * MB  # uncompressed, which bounds the time and memory that a chain costs
+
+
+class Stored(NamedTuple):
+    """A version, as the database has it."""
+
+    id: int
+    fetched_at: datetime
+    digest: bytes | None  # None for a deletion
+    bytes: int = 0
+    noarchive: bool = False
+    chain_id: int | None = None
+    place: int | None = None
+    base_id: int | None = None  # of its chain
+
+
+class NewChain(NamedTuple):
+    versions: list[Stored]  # newest first
+    base: Stored | None
+
+
+class Plan(NamedTuple):
+    dropped: list[int]
+    chains: list[NewChain]
+
+
+def plan(
+    versions: Sequence[Stored], current_id: int | None, rules: ArchiverSettings, now: datetime
+) -> Plan:
+    """`versions` are all of one page's, newest first."""
+    ids = [each.id for each in versions]
+    if current_id not in ids:
+        return Plan([], [])
+    current, *past = history = versions[ids.index(current_id) :]
+    dropped = set(_expired(history, rules, now))
+    arriving = [v for v in past if v.digest and not v.chain_id and v.id not in dropped]
+
+    # The open chain rests on a version outside it. The others are sealed, and begin with a whole
+    # one, so they are written again only to drop something.
+    opened = [each for each in versions if each.base_id]
+    spoilt = {each.chain_id for each in past if each.id in dropped and not each.base_id} - {None}
+    kept = [each for each in versions if each.id not in dropped]
+    remains = ([each for each in kept if each.chain_id == chain] for chain in spoilt)
+    chains = [NewChain(members, None) for members in remains if members]
+    if arriving or any(each.id in dropped or each.base_id != current.id for each in opened):
+        wanted = {each.id for each in [*arriving, *opened]}
+        members = [each for each in kept if each.id in wanted]
+        chains += _split(members, None if current.chain_id else current, rules.max_chain)
+    return Plan(sorted(dropped), chains)
+
+
+def _expired(history: Sequence[Stored], rules: ArchiverSettings, now: datetime) -> Iterator[int]:
+    """`history` begins with the current version, which always stays."""
+    newer_bodies = 0
+    for successor, version in pairwise(history):
+        too_many = rules.keep_versions is not None and newer_bodies >= rules.keep_versions
+        too_old = rules.keep_for and now - successor.fetched_at > timedelta(seconds=rules.keep_for)
+        if history[0].noarchive or version.noarchive or too_many or too_old:
+            yield version.id
+        elif version.digest:
+            newer_bodies += 1
+
+
+def _split(versions: list[Stored], base: Stored | None, max_chain: int) -> Iterator[NewChain]:
+    """Seal full chains from the oldest version on. What is left over stays open."""
+    run: list[Stored] = []
+    size = 0
+    for version in reversed(versions):
+        run.insert(0, version)
+        size += version.bytes
+        if len(run) >= max_chain or size >= MAX_CHAIN_BYTES:
+            yield NewChain(run, None)
+            run, size = [], 0
+    if run:
+        yield NewChain(run, base)

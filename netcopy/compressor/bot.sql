@@ -1,0 +1,48 @@
+-- name: tune_session
+-- A plan that was made while the tables were tiny would be kept when they are not.
+SET plan_cache_mode = force_custom_plan
+
+-- name: due
+-- A section is packed once it has reached its size, and from then on. Unless all is wanted now,
+-- pages wait for a full pack, for the site's crawl to end, or for an hour. So packs are few.
+WITH loose AS (
+    SELECT site_id, kind_of(media_type) AS kind, sum(bytes) AS bytes,
+           sum(sum(bytes)) OVER site AS site_bytes,
+           min(min(oldest)) OVER site AS oldest, max(max(newest)) OVER site AS newest
+    FROM (SELECT site_id, media_type, sum(version.bytes) AS bytes,
+                 min(version.fetched_at) AS oldest, max(version.fetched_at) AS newest
+          FROM version JOIN page ON page.id = page_id
+          WHERE path IS NOT NULL AND may_retry(failed_at) GROUP BY 1, 2) by_type
+    GROUP BY 1, 2 WINDOW site AS (PARTITION BY site_id))
+SELECT site_id, kind, id FROM pack
+WHERE may_retry(failed_at) AND (
+    -- A record takes about the room of 500 bytes of body.
+    tainted OR 2 * (dead_bytes + 500 * dead_records) > body_bytes + 500 * records)
+UNION ALL
+SELECT site_id, kind, NULL FROM loose
+WHERE (site_bytes >= %(section)s OR site_id IN (SELECT site_id FROM pack)) AND (
+    %(all)s OR bytes >= %(full)s OR oldest < now() - interval '1 hour'
+    OR site_bytes >= %(section)s AND (newest < now() - interval '1 minute' OR NOT EXISTS (
+        SELECT FROM host WHERE site_id = loose.site_id AND (
+            due_at < now() + interval '1 minute' OR id IN (SELECT host_id FROM turn)))))
+
+-- name: parts
+-- What goes into a task's pack, up to a size: first what is due, then the site's small packs.
+WITH part AS (
+    (SELECT true AS is_due, version.id AS version_id, NULL::bigint AS pack_id, version.url,
+            version.bytes, 1 AS records
+     FROM page JOIN version ON page_id = page.id
+     WHERE %(pack_id)s::bigint IS NULL AND site_id = %(site_id)s AND path IS NOT NULL
+       AND kind_of(media_type) = %(kind)s AND may_retry(failed_at)
+     ORDER BY version.url COLLATE "C" LIMIT %(records)s)
+    UNION ALL
+    SELECT id IS NOT DISTINCT FROM %(pack_id)s, NULL, id, NULL,
+           body_bytes - dead_bytes, records - dead_records
+    FROM pack WHERE site_id = %(site_id)s AND kind = %(kind)s AND may_retry(failed_at)
+      AND (id = %(pack_id)s OR body_bytes - dead_bytes < %(small)s)
+), summed AS (
+    SELECT *, row_number() OVER so_far AS nth,
+           sum(bytes) OVER so_far AS all_bytes, sum(records) OVER so_far AS all_records
+    FROM part WINDOW so_far AS (ORDER BY is_due DESC, url COLLATE "C", bytes, version_id, pack_id))
+SELECT is_due, version_id, pack_id FROM summed
+WHERE nth = 1 OR all_bytes <= %(bytes)s AND all_records <= %(records)s

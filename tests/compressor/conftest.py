@@ -1,0 +1,1 @@
+from tests.support.shelf import shelf  # noqa: F401

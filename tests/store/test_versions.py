@@ -1,0 +1,50 @@
+import pytest
+
+from netcopy.store import DamagedError, Store
+from netcopy.store.versions import read_version
+from tests.support.shelf import prose, spoil
+
+URL = "http://a.test/page"
+
+
+class Overtaken(Store):
+    """Lets something happen between each look at the database and the read that follows it."""
+
+    def __init__(self, settings, *events):
+        super().__init__(settings)
+        self.events = list(events)
+
+    def read_part(self, *arguments):
+        if self.events:
+            self.events.pop(0)()
+        return super().read_part(*arguments)
+
+
+def test_a_read_follows_a_version_through_every_move(home, shelf):
+    first = shelf.put(URL, prose(1))
+
+    def supersede():
+        shelf.put(URL, prose(len(shelf.saved) + 1))
+        home.archive()
+
+    store = Overtaken(home.settings, home.compress, lambda: (supersede(), home.compress()))
+    store.events += [supersede, supersede]
+    assert read_version(home.conn, store, first) == shelf.saved[first]
+    assert store.events == []
+
+
+def test_a_version_that_is_not_kept_counts_as_damaged(shelf):
+    with pytest.raises(DamagedError, match="no longer kept"):
+        shelf.read(1)
+
+
+def test_damage_is_named_and_is_not_remembered(home, shelf):
+    old, new = shelf.put(URL, prose(1)), shelf.put(URL, prose(2))
+    home.archive()
+    home.compress()
+    for version in (new, old):
+        spoil(file := shelf.file_of(version))
+        with pytest.raises(DamagedError, match=f"{file.name} is damaged"):
+            read_version(home.conn, shelf.store, version)
+        spoil(file)
+        assert read_version(home.conn, shelf.store, version) == shelf.saved[version]
