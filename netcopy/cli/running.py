@@ -30,7 +30,7 @@ _MOST_TROUBLES_SHOWN = 20
 
 @command
 @seed_arguments.seed_options
-@click.option("--once", is_flag=True, help="Exit when all that is due is crawled and indexed.")
+@click.option("--once", is_flag=True, help="Exit when all that is due is indexed and stored.")
 def up(sources: Sequence[str], once: bool, **given: Any) -> None:
     """Add seeds, then run all the bots until Ctrl-C.
 
@@ -101,6 +101,8 @@ def _supervise(
     stages = [
         [Child("crawler", chosen.home, line.tell) for _ in range(min(1 + cores // 4, 4))],
         [Child("indexer", chosen.home, line.tell) for _ in range(min(cores, 8))],
+        [Child("archiver", chosen.home, line.tell)],
+        [Child("compressor", chosen.home, line.tell) for _ in range(min(1 + cores // 4, 4))],
     ]
     children = [child for stage in stages for child in stage]
     try:
