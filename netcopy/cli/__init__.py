@@ -1,6 +1,7 @@
 """The `netcopy` command. It reads arguments and shows results; the rules live below it."""
 
 import difflib
+import keyword
 import logging
 import sys
 from importlib import import_module
@@ -19,8 +20,10 @@ _COMMANDS = {
     "running": ("up", "down"),
     "seeds": ("add", "remove", "recrawl", "traps"),
     "querying": ("search", "sql", "dsn"),
-    "inspecting": ("status", "why", "cat", "broken", "copies"),
-    "bots": ("crawler", "indexer", "reindex"),
+    "inspecting": ("status", "why", "broken", "copies"),
+    "versions": ("history", "cat", "diff"),
+    "warc": ("import", "export"),
+    "bots": ("crawler", "indexer", "compressor", "archiver", "reindex"),
 }
 # What the operator can mend. Anything else is a bug, and keeps its traceback.
 _MENDABLE = (
@@ -39,7 +42,8 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         for module, names in _COMMANDS.items():
             if cmd_name in names:
-                command: click.Command = getattr(import_module(f"{__name__}.{module}"), cmd_name)
+                function = f"{cmd_name}_" if keyword.iskeyword(cmd_name) else cmd_name
+                command: click.Command = getattr(import_module(f"{__name__}.{module}"), function)
                 return command
         close = difflib.get_close_matches(cmd_name, self.list_commands(ctx), n=1)
         if close and not ctx.resilient_parsing:

@@ -26,7 +26,7 @@ home_option = click.option(
 
 
 def command(function: Callable[..., Any]) -> click.Command:
-    return home_option(click.command(function))
+    return home_option(click.command(function.__name__.removesuffix("_"))(function))
 
 
 def settings() -> Settings:

@@ -76,14 +76,6 @@ def why(url: str, form: Format | None) -> None:
 
 
 @command
-@click.argument("url")
-def cat(url: str) -> None:
-    """Print a page's stored bytes, exactly."""
-    url = typed_url(url)
-    sys.stdout.buffer.write(reports.stored_bytes(connect(), settings(), url))
-
-
-@command
 @format_options
 def broken(form: Format | None) -> None:
     """List broken links. Exits 1 if there are any."""

@@ -63,6 +63,9 @@ _OPTIONS = (
         "--trap-limits/--no-trap-limits", default=None, help="Cut off what looks like a trap (yes)."
     ),
     click.option(
+        "--assets/--no-assets", default=None, help="Also keep styles, images and fonts (no)."
+    ),
+    click.option(
         "--auth",
         metavar="USER[:PASSWORD]",
         help="Log in by Basic auth. A password that is left out is read from standard input.",

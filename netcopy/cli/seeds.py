@@ -7,6 +7,7 @@ import click
 
 from netcopy import reports
 from netcopy.cli import seed_arguments
+from netcopy.cli.catching_up import catch_up_index
 from netcopy.cli.context import command, connect, settings
 from netcopy.cli.output import Format, counted, format_options, print_rows, remark, say
 from netcopy.cli.url_argument import typed_url
@@ -48,15 +49,20 @@ def add_seeds(
 
 @command
 @click.argument("url")
-def remove(url: str) -> None:
+@click.option("--purge", is_flag=True, help="Also erase all its stored versions and their assets.")
+def remove(url: str, purge: bool) -> None:
     """Stop crawling a seed, folder or page, and take it out of search.
 
-    Stored copies are kept, and `add` brings it back.
+    Unless they are purged, stored copies are kept. `add` brings it back.
     """
     url = typed_url(url)
-    removed = orders.remove(connect(), settings(), url)
+    conn = connect()
+    removed = orders.remove(conn, settings(), url)
     seeds = f" ({counted(len(removed.seeds), 'seed')})" if removed.seeds else ""
     say(f"Removed {url}{seeds} and took {counted(removed.pages, 'page')} out of search")
+    if purge:
+        say(f"Erased {counted(orders.purge(conn, settings(), removed), 'stored version')}")
+        catch_up_index(conn)
 
 
 @command

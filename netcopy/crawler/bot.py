@@ -10,7 +10,7 @@ from datetime import datetime
 
 from psycopg.errors import Diagnostic
 
-from netcopy.crawler import frontier, rejudging
+from netcopy.crawler import easing, frontier, rejudging
 from netcopy.crawler.backlog import Backlog
 from netcopy.crawler.discovery import Discovery
 from netcopy.crawler.families import Families
@@ -70,6 +70,7 @@ class Crawler:
         conn.add_notice_handler(self._pass_on)
         self._started_at = self._started_at or conn.execute("SELECT now()").fetchall()[0][0]
         rejudging.follow_settings(conn, self._settings.crawler)
+        easing.ease_gaps(conn, self._settings.crawler)
 
     def work(self, conn: Connection) -> Rest:
         self._record(conn)

@@ -45,6 +45,7 @@ class Discovery:
         """Lazy, as a sitemap may be long. Once exhausted, it has given the visit its verdict."""
         task = finding.task
         yield from filter(None, (self._entry(task, entry) for entry in finding.entries))
+        yield from filter(None, (self._asset(task, url) for url in finding.assets))
         if task.role == "page":
             yield from filter(None, self._from_page(finding))
             yield from filter(None, self._listings(finding))
@@ -98,6 +99,12 @@ class Discovery:
             offer.listed_period = entry.change_period
             offer.listed_change = entry.modified
         return offer
+
+    def _asset(self, source: Task, url: str) -> Offer | None:
+        depth = source.depth + 1 if source.role == "asset" else 1
+        if not self._asides.is_first(url, source.seed_id, depth):
+            return None
+        return self._selection.offer_asset(url, source.seed_id, depth)
 
     def _page(self, url: str, source: Task, depth: int) -> Offer | None:
         """A page on its source's own site is asked for at the origin that is known to work."""

@@ -5,6 +5,7 @@ from datetime import datetime
 from uuid import UUID
 
 import msgspec
+from msgspec.structs import replace
 
 from netcopy.crawler.line import TURN_SECONDS
 from netcopy.crawler.records import Claim, Offer, TurnEnd, Visit
@@ -36,12 +37,34 @@ def load_selection(conn: Connection, settings: CrawlerSettings) -> Selection:
 
 
 def enqueue(conn: Connection, offers: Sequence[Offer]) -> None:
+    # Apart, or a link that is refused for its extension would swallow the same URL's asset.
+    _enqueue(conn, [offer for offer in offers if offer.role != "asset"])
+    _enqueue(conn, [offer for offer in offers if offer.role == "asset"])
+
+
+def _enqueue(conn: Connection, offers: Sequence[Offer]) -> None:
     joined: dict[UUID, Offer] = {}
     for offer in offers:
         joined[offer.key] = joined[offer.key].joined(offer) if offer.key in joined else offer
     distinct = list(joined.values())
     for start in range(0, len(distinct), OFFERS_PER_CALL):
-        conn.execute(_queries.enqueue, (as_json(distinct[start : start + OFFERS_PER_CALL]),))
+        batch = distinct[start : start + OFFERS_PER_CALL]
+        taken_over = _to_take_over(conn, batch)
+        if not taken_over:
+            conn.execute(_queries.enqueue, (as_json(batch),))
+            continue
+        insisting = [replace(o, insist="respell") if o.key in taken_over else o for o in batch]
+        with conn.transaction():
+            conn.execute(_queries.lock_frontier)
+            conn.execute(_queries.take_over, (as_json(list(taken_over.values())),))
+            conn.execute(_queries.enqueue, (as_json(insisting),))
+
+
+def _to_take_over(conn: Connection, offers: Sequence[Offer]) -> dict[UUID, Offer]:
+    """The offers whose pages are known, but were never crawled in that role."""
+    wanted = {offer.key: offer for offer in offers if offer.cause is None}
+    arguments = (list(wanted), [offer.role for offer in wanted.values()])
+    return {key: wanted[key] for (key,) in conn.execute(_queries.to_take_over, arguments)}
 
 
 def record(conn: Connection, visits: Sequence[Visit]) -> list[str]:

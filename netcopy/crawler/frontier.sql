@@ -12,6 +12,21 @@ SELECT identity, whole_folder, extract(epoch FROM removed_at)::float8 FROM remov
 -- name: enqueue
 SELECT enqueue(%s::jsonb)
 
+-- name: lock_frontier
+SELECT lock_frontier()
+
+-- name: to_take_over
+-- Imported pages that a crawl now reaches, and assets that were refused as the targets of links.
+SELECT offer.key FROM unnest(%b::uuid[], %b::text[]) AS offer (key, role),
+    LATERAL (SELECT * FROM page WHERE page.key = offer.key OFFSET 0) page
+WHERE imported AND seed_id IS NULL AND offer.role IN (page.role::text, 'listing')
+   OR offer.role = 'asset' AND page.role = 'page' AND version_id IS NULL
+      AND state = 'excluded' AND cause IN ('filter', 'depth', 'limit', 'media type')
+
+-- name: take_over
+UPDATE page SET role = offer.role, depth = offer.depth
+FROM jsonb_populate_recordset(NULL::offer, %s::jsonb) offer WHERE page.key = offer.key
+
 -- name: record_visits
 SELECT record_visits(%s::jsonb)
 

@@ -5,15 +5,17 @@ from typing import Any, Literal, NamedTuple
 
 import msgspec
 
-from netcopy.crawler import frontier
+from netcopy.crawler import easing, frontier
+from netcopy.crawler.belongings import own_assets
 from netcopy.crawler.rejudging import rejudge
 from netcopy.crawler.seed import Options, Seed
-from netcopy.crawler.selection import Removal, Selection
+from netcopy.crawler.selection import REMOVED, Removal, Selection
 from netcopy.db import Connection, Queries
 from netcopy.errors import NetcopyError
 from netcopy.parse import reader, urls
+from netcopy.parse.assets import assets_of
 from netcopy.settings import Settings
-from netcopy.store import DamagedError, Store
+from netcopy.store import DamagedError, Store, purging
 from netcopy.store.versions import read_version
 
 _queries = Queries.beside(__file__)
@@ -23,7 +25,8 @@ _SEEDS_PER_TRANSACTION = 1000
 
 class Removed(NamedTuple):
     seeds: list[Seed]
-    pages: int
+    pages: int  # those that were taken out of search
+    page_ids: list[int]  # all that the URL covers, also those that were removed before
 
 
 def add(
@@ -51,6 +54,8 @@ def add(
             if before != after:
                 changed.add(seed_id)
             if before and before.scope != after.scope:
+                rescoped.add(seed_id)
+            if after.assets and not (before and before.assets):
                 rescoped.add(seed_id)
 
     selection = frontier.load_selection(conn, settings.crawler)
@@ -96,6 +101,9 @@ def _save(
         offers = [alone.offer_under(seed, seed.url, depth=0) for seed in starts]
         frontier.enqueue(conn, [msgspec.structs.replace(o, insist="respell") for o in offers])
         conn.execute(_queries.name_sites, ([offer.site for offer in offers],))
+        if any(was.delay != after[key].delay for key, was in before.items()):
+            # Now, while we still have the robots.txt that a retry forgets.
+            easing.ease_gaps(conn, settings.crawler, ordered=True)
         conn.execute(_queries.retry_starts, (ids,))
         if secret_headers is not None:
             conn.execute(_queries.save_secrets, (ids, frontier.as_json(secret_headers)))
@@ -106,19 +114,26 @@ def _save(
 def _offer_stored_links(
     conn: Connection, store: Store, selection: Selection, seed_ids: list[int]
 ) -> None:
-    """Links that were out of scope were never queued. The stored pages still hold them."""
+    """Links and assets that were not wanted were never queued. The stored pages still hold them."""
     after = 0
     while pages := conn.execute(_queries.stored_pages, (seed_ids, after)).fetchall():
-        found: dict[str, tuple[int, int]] = {}
+        links: dict[str, tuple[int, int]] = {}
+        assets: set[tuple[str, int, int]] = set()
         for page in pages:
             try:
-                version = read_version(conn, store, page.version_id)
+                _, body, headers = read_version(conn, store, page.version_id)
             except DamagedError:
                 continue  # the indexer reports it; the other pages' links are still wanted
-            for link in reader.skim(page.url, version.body, version.headers).links:
+            for link in reader.skim(page.url, body, headers).links if page.role == "page" else ():
                 here = (page.depth + 1, page.seed_id)
-                found[link] = min(found.get(link, here), here)
-        offers = (selection.offer(link, via, depth) for link, (depth, via) in found.items())
+                links[link] = min(links.get(link, here), here)
+            if selection.seeds[page.seed_id].options.assets and not page.noarchive:
+                depth = page.depth + 1 if page.role == "asset" else 1
+                assets.update(
+                    (url, page.seed_id, depth) for url in assets_of(page.url, body, headers)
+                )
+        offers = [selection.offer(link, via, depth) for link, (depth, via) in links.items()]
+        offers += [selection.offer_asset(*asset) for asset in sorted(assets)]
         frontier.enqueue(conn, [offer for offer in offers if offer])
         after = pages[-1].id
 
@@ -126,6 +141,7 @@ def _offer_stored_links(
 def remove(conn: Connection, settings: Settings, url: str) -> Removed:
     """Stop crawling a seed, a folder (its URL ends in a slash) or one page. Copies are kept."""
     before = frontier.load_selection(conn, settings.crawler)
+    url = urls.without_noise(url, settings.crawler.drop_parameters)
     named = Removal(urls.identity(url), url.endswith("/"), 0)
     seeds = [
         seed
@@ -133,26 +149,53 @@ def remove(conn: Connection, settings: Settings, url: str) -> Removed:
         if named.covers(urls.identity(seed.url)) or named.covers(seed.start)
     ]
     ids = [seed.id for seed in seeds]
-    known = conn.execute(_queries.find_page, (urls.key(url),)).fetchall()
-    if not (seeds or known or before.seed_for(url)):
+    # A wider seed would adopt what is removed, unless it is told not to.
+    remaining = {seed.prefix for seed in before.seeds.values() if seed.id not in ids}
+    removals = [named] + [
+        Removal(seed.start, False, 0) if seed.prefix in remaining else Removal(seed.prefix, True, 0)
+        for seed in seeds
+    ]
+    sites = sorted({urls.site(url), *(urls.site(seed.start_url) for seed in seeds)})
+    known = conn.execute(_queries.pages_on_sites, (sites, ids)).fetchall()
+    # A seed that was removed before is still named by the pages that it left.
+    left_by = {
+        page.seed_id
+        for page in known
+        if page.depth == 0 and page.role == "page" and urls.identity(page.url) == named.identity
+    }
+    gone = {*ids, *(left_by - {None, *before.seeds})}
+    if gone != set(ids):
+        known = conn.execute(_queries.pages_on_sites, (sites, list(gone))).fetchall()
+    covered = [
+        page.id
+        for page in known
+        if page.seed_id in gone or any(each.covers(urls.identity(page.url)) for each in removals)
+    ]
+    if not (seeds or covered or before.seed_for(url)):
         raise NetcopyError(
-            f"{url} is not a seed, nor in the scope of one; `netcopy status` lists them"
+            f"{url} is not a seed, nor in the scope of one, nor imported; "
+            "`netcopy status` lists the seeds"
         )
 
     with conn.transaction():
         conn.execute(_queries.lock_frontier)
         conn.execute(_queries.delete_seeds, (ids,))
-        # A wider seed would adopt what is removed, unless it is told not to.
-        remaining = {seed.prefix for seed in before.seeds.values() if seed.id not in ids}
-        conn.execute(_queries.note_removal, (named.identity, named.whole_folder))
-        for seed in seeds:
-            shared = seed.prefix in remaining
-            conn.execute(
-                _queries.note_removal, (seed.start, False) if shared else (seed.prefix, True)
-            )
-    sites = {urls.site(url), *(urls.site(seed.start_url) for seed in seeds)}
+        conn.execute(_queries.forget_imports, (covered,))
+        for removal in removals:
+            conn.execute(_queries.note_removal, (removal.identity, removal.whole_folder))
     after = frontier.load_selection(conn, settings.crawler)
-    return Removed(seeds, rejudge(conn, after, seeds=ids, sites=sites))
+    return Removed(seeds, rejudge(conn, after, seeds=ids, sites=sites), covered)
+
+
+def purge(conn: Connection, settings: Settings, removed: Removed) -> int:
+    """Erase the removed pages' versions, and those of assets that no other page needs."""
+    pages = [row.id for row in conn.execute(_queries.excluded, (removed.page_ids,))]
+    assets = own_assets(conn, settings, pages)
+    with conn.transaction():
+        conn.execute(_queries.lock_frontier)
+        conn.execute(_queries.forget_imports, (assets,))
+        conn.execute(_queries.exclude_assets, (assets, REMOVED.reason))
+    return purging.purge(conn, Store(settings), pages + assets)
 
 
 def recrawl(conn: Connection, settings: Settings, url: str | None) -> int:

@@ -56,12 +56,33 @@ WITH listing AS (
 SELECT make_due(ARRAY(SELECT id FROM listing))
 
 -- name: stored_pages
-SELECT page.id, page.url, seed_id, depth, version_id FROM page
-WHERE seed_id = ANY (%s::bigint[]) AND page.id > %s AND state = 'fetched' AND role = 'page'
+SELECT page.id, page.url, role, seed_id, depth, version_id, noarchive
+FROM page JOIN version ON version.id = version_id
+WHERE seed_id = ANY (%s::bigint[]) AND page.id > %s AND state = 'fetched'
+  AND (role = 'page' OR role = 'asset' AND media_type NOT LIKE 'image/%%')
 ORDER BY page.id LIMIT 500
 
 -- name: delete_seeds
 DELETE FROM seed WHERE id = ANY (%s::bigint[])
+
+-- name: pages_on_sites
+-- And those of some seeds, wherever they are.
+SELECT id, url, role, seed_id, depth FROM page
+WHERE site_id = ANY (ARRAY(SELECT id FROM site WHERE name = ANY (%s::text[])))
+   OR seed_id = ANY (%s::bigint[])
+
+-- name: forget_imports
+-- Without the mark, a page needs a seed like any other.
+UPDATE page SET imported = false WHERE id = ANY (%s::bigint[]) AND imported
+
+-- name: excluded
+-- A page that another seed has taken over is not among them.
+SELECT id FROM page WHERE id = ANY (%s::bigint[]) AND state = 'excluded'
+
+-- name: exclude_assets
+-- Until a page names them again. Rejudging leaves a removed asset without a seed alone.
+WITH seedless AS (UPDATE page SET seed_id = NULL WHERE id = ANY (%s::bigint[]) RETURNING id)
+SELECT exclude_pages(ARRAY(SELECT id FROM seedless), 'removed', %s)
 
 -- name: note_removal
 INSERT INTO removal (identity, whole_folder) VALUES (%s, %s)
@@ -71,7 +92,7 @@ INSERT INTO removal (identity, whole_folder) VALUES (%s, %s)
 -- own rules, a limit or a trap keep out stays out, unless it is the one page named.
 WITH chosen AS (
     SELECT page.id, role FROM page JOIN site ON site.id = site_id
-    WHERE role <> 'probe' AND NOT trapper
+    WHERE role <> 'probe' AND NOT trapper AND NOT (imported AND seed_id IS NULL)
       AND (%(everything)s OR key = %(key)s OR seed_id = ANY (%(seeds)s::bigint[])
            OR site.name = %(site)s AND starts_with(substring(url FROM '//[^/]*(.*)'), %(folder)s))
       AND (state <> 'excluded' OR cause IN ('robots', 'address', 'media type', 'soft 404')
@@ -106,6 +127,3 @@ VALUES (%(site)s, 'editor', 'marked by an editor', 'trapper')
 
 -- name: forget_editor
 DELETE FROM warning WHERE site_id = %(site)s AND kind = 'editor'
-
--- name: find_page
-SELECT id FROM page WHERE key = %s

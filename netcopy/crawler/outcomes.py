@@ -101,7 +101,7 @@ class Outcomes:
             visit = self._failed(task, refusal, status)
             visit.facts.misses = 1
             return replace(visit, next_in=self._settings.shortest)
-        if task.role == "page" and (task.digest or task.state == "gone"):
+        if task.role in ("page", "asset") and (task.digest or task.state == "gone"):
             facts = Facts("gone", *refusal, http_status=status, etag=None, last_modified=None)
             return Visit(task.page_id, facts, self._settings.longest)
         if refusal.cause == Cause.SOFT_404:
@@ -117,6 +117,10 @@ class Outcomes:
             return self._failed(task, Refusal(Cause.SIZE, str(error)), 200)
         hope = hope and error.cause != fetch.Cause.TIMEOUT  # it has had its share of the turn
         return self._failed(task, Refusal(Cause.UNREACHABLE, str(error)), None, hope=hope)
+
+    def not_an_asset(self, task: Task, status: int) -> Visit:
+        reason = "the server answered with a web page, not a style sheet, image or font"
+        return self._failed(task, Refusal(Cause.MEDIA_TYPE, reason), status)
 
     def faulted(self, task: Task, error: Exception) -> Visit:
         reason = f"netcopy could not handle it ({type(error).__name__}); the log has more"
@@ -142,7 +146,8 @@ class Outcomes:
 
     def _respelled(self, task: Task) -> Visit | None:
         """Some pages exist only over https, say, or only with `www.`. The spare is tried once."""
-        offer = self._selection.offer(task.spare_url or task.url, task.seed_id, task.depth)
+        make = self._selection.offer_asset if task.role == "asset" else self._selection.offer
+        offer = make(task.spare_url or task.url, task.seed_id, task.depth)
         if offer is None or offer.cause:
             return None
         return Visit(task.page_id, Facts(), next_in=0, onward=replace(offer, insist="respell"))

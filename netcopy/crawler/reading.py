@@ -8,10 +8,15 @@ from netcopy.crawler import likeness, traps
 from netcopy.crawler.likeness import Likeness
 from netcopy.crawler.outcomes import Outcomes
 from netcopy.crawler.records import Cause, Copy, Facts, Refusal, Task, Visit
+from netcopy.crawler.seed import Seed
 from netcopy.crawler.selection import Selection
 from netcopy.fetch import Response
 from netcopy.parse import reader, urls
+from netcopy.parse.assets import assets_of, is_asset_type
+from netcopy.parse.directives import directives
+from netcopy.parse.headers import without_credentials
 from netcopy.parse.listings import Entry, read_listing
+from netcopy.parse.media import HTML, XHTML
 from netcopy.parse.page import Skim
 from netcopy.store import Store, digest
 
@@ -31,6 +36,7 @@ class Finding:
     task: Task
     visit: Visit
     links: Sequence[str] = ()
+    assets: Sequence[str] = ()
     entries: Sequence[Entry] = ()
     linked_listings: Sequence[str] = ()
     declared_listings: Sequence[str] | None = None  # by robots.txt; None if that was not read
@@ -52,7 +58,7 @@ class Reader:
             or bool(_MAYBE_LISTING.fullmatch(media_type))
         )
 
-    def read(self, task: Task, response: Response, *, trap_limits: bool) -> Finding:
+    def read(self, task: Task, response: Response, seed: Seed) -> Finding:
         outcomes, status = self._outcomes, response.status
         if status == 304 and task.has_good_copy:
             if task.role == "listing":
@@ -63,9 +69,13 @@ class Reader:
             return Finding(task, outcomes.redirected(task, response, target))
         if status not in (200, 203):
             return Finding(task, outcomes.answered_with_error(task, status))
+        media_type = reader.media_type(response.body or b"", response.headers)
+        if task.role == "asset":
+            return self._read_asset(task, response, media_type, seed)
+        return self._read_body(task, response, media_type, seed)
 
-        body = response.body or b""
-        media_type = reader.media_type(body, response.headers)
+    def _read_body(self, task: Task, response: Response, media_type: str, seed: Seed) -> Finding:
+        outcomes, body = self._outcomes, response.body or b""
         refusal = self._selection.media_refusal(media_type)
         may_be_listing = task.role == "listing" or (
             task.role == "page" and (refusal or _LISTING_NAME.search(urls.path(task.url)))
@@ -78,12 +88,31 @@ class Reader:
         if task.role == "listing":
             refusal = Refusal(Cause.MEDIA_TYPE, "it is not a sitemap, feed or URL list")
         if refusal is None:
-            return self._read_page(task, response, media_type, trap_limits)
-        return Finding(task, outcomes.refused(task, refusal, status))
+            return self._read_page(task, response, media_type, seed)
+        is_new_link = task.role == "page" and task.depth > 0 and task.digest is None
+        if is_new_link and seed.options.assets and is_asset_type(media_type):
+            # A link got here first, but the page that shows it may have named it too.
+            return Finding(task, Visit(task.page_id, Facts(role="asset"), next_in=0))
+        return Finding(task, outcomes.refused(task, refusal, response.status))
 
-    def _read_page(
-        self, task: Task, response: Response, media_type: str, trap_limits: bool
-    ) -> Finding:
+    def _read_asset(self, task: Task, response: Response, media_type: str, seed: Seed) -> Finding:
+        refusal = self._selection.refusal(task.url, seed, task.depth)
+        refusal = refusal or self._selection.media_refusal(media_type)
+        if task.digest is None and not refusal and not is_asset_type(media_type):
+            # A stray <img> must not keep a page out of search.
+            return Finding(task, Visit(task.page_id, Facts(role="page"), next_in=0))
+        if media_type in (HTML, XHTML):
+            return Finding(task, self._outcomes.not_an_asset(task, response.status))
+        body = response.body or b""
+        checksum = digest(body)
+        changed = checksum.hex() != task.digest
+        visit = self._outcomes.confirmed(task, response, changed=changed)
+        if changed:
+            noarchive = directives(response.headers).noarchive
+            visit.copy = self._save(task, response, checksum, media_type, noarchive)
+        return Finding(task, visit, assets=assets_of(response.url, body, response.headers))
+
+    def _read_page(self, task: Task, response: Response, media_type: str, seed: Seed) -> Finding:
         body = response.body or b""
         skim = reader.skim(response.url, body, response.headers)
         checksum = digest(body)
@@ -95,28 +124,37 @@ class Reader:
             return Finding(task, visit)
         if _only_redirects(skim, task.url):
             return Finding(task, self._outcomes.redirected(task, response, skim.refresh))
-        says_missing = trap_limits and task.depth > 0 and traps.says_missing(task.url, skim)
+        may_be_trap = seed.options.trap_limits and task.depth > 0
+        says_missing = may_be_trap and traps.says_missing(task.url, skim)
         if says_missing and traps.is_short(skim):
             return Finding(task, self._outcomes.missing(task, _SAYS_MISSING, response.status))
+        noarchive = skim.directives.noarchive
         if changed:
-            visit.copy = Copy(
-                url=task.url,
-                # Cookies that a server hands to a logged-in crawler are credentials too.
-                headers=[each for each in response.headers if each[0].lower() != "set-cookie"],
-                media_type=media_type,
-                noarchive=skim.directives.noarchive,
-                digest=checksum.hex(),
-                bytes=len(body),
-                path=self._store.save(task.url, body, checksum),
-            )
+            visit.copy = self._save(task, response, checksum, media_type, noarchive)
+        needs_assets = seed.options.assets and not noarchive
         links = [*skim.links, skim.refresh] if skim.refresh else skim.links
         return Finding(
             task,
             visit,
             links,
+            assets=assets_of(response.url, body, response.headers) if needs_assets else (),
             linked_listings=skim.listings,
             likeness=alike,
             may_be_missing=says_missing,
+        )
+
+    def _save(
+        self, task: Task, response: Response, checksum: bytes, media_type: str, noarchive: bool
+    ) -> Copy:
+        body = response.body or b""
+        return Copy(
+            url=task.url,
+            headers=without_credentials(response.headers),
+            media_type=media_type,
+            noarchive=noarchive,
+            digest=checksum.hex(),
+            bytes=len(body),
+            path=self._store.save(task.url, body, checksum),
         )
 
 

@@ -8,7 +8,7 @@ from uuid import UUID
 from msgspec import UNSET, Struct, UnsetType
 from msgspec.structs import replace
 
-Role = Literal["page", "listing", "probe"]
+Role = Literal["page", "listing", "probe", "asset"]
 State = Literal["queued", "fetched", "redirect", "excluded", "gone", "failed"]
 
 

@@ -80,6 +80,8 @@ def _onward(task: Task, target: str, selection: Selection, moves_seed: bool) -> 
         return replace(selection.offer_under(seed, target, 0, "listing"), role="page")
     if task.role == "page":
         return selection.offer(target, task.seed_id, task.depth)
+    if task.role == "asset":
+        return selection.offer_asset(target, task.seed_id, task.depth)
     if seed and (urls.site(target) == urls.site(task.url) or selection.seed_for(target, seed.id)):
         return selection.offer_under(seed, target, task.depth, task.role)
     return None

@@ -8,7 +8,7 @@ from typing import Any
 from netcopy.crawler import frontier
 from netcopy.crawler.records import Cause, Offer, Refusal
 from netcopy.crawler.seed import Seed
-from netcopy.crawler.selection import OUT_OF_SCOPE, REMOVED, RULED_OUT, Selection
+from netcopy.crawler.selection import NO_ASSETS, OUT_OF_SCOPE, REMOVED, RULED_OUT, Selection
 from netcopy.db import Connection, Queries
 from netcopy.parse import urls
 from netcopy.settings import CrawlerSettings
@@ -67,10 +67,13 @@ def _rejudge_batch(
 ) -> int:
     refused: defaultdict[Refusal, list[int]] = defaultdict(list)
     moved: list[tuple[int, int, int]] = []
-    trusted, due, taken_out = [], [], 0
+    trusted, due, seedless, taken_out = [], [], [], 0
     respelled: list[Offer | None] = []
     for page in pages:
         seed, refusal = _judge(selection, page)
+        if refusal and page.imported:
+            seedless.append(page.id)
+            continue
         if seed and (seed.id, seed.boost(page.url)) != (page.seed_id, page.boost):
             moved.append((page.id, seed.id, seed.boost(page.url)))
         if seed and not seed.options.trap_limits:
@@ -78,11 +81,13 @@ def _rejudge_batch(
         if refusal and page.cause != refusal.cause:
             refused[refusal].append(page.id)
             taken_out += page.state == "fetched" and page.role == "page"
-            if urls.without_noise(page.url, selection.settings.drop_parameters) != page.url:
+            plain = urls.without_noise(page.url, selection.settings.drop_parameters)
+            if plain != page.url and page.role != "asset":
                 respelled.append(selection.offer(page.url, page.seed_id, page.depth))
         elif seed and not refusal and _is_released(selection, seed, page, ask_again):
             due.append(page.id)
     frontier.enqueue(conn, [offer for offer in respelled if offer])
+    _leave_to_import(conn, seedless)
     if refused or moved or trusted or due:
         with conn.transaction():
             conn.execute(_queries.lock_frontier)
@@ -95,9 +100,21 @@ def _rejudge_batch(
     return taken_out
 
 
+def _leave_to_import(conn: Connection, page_ids: list[int]) -> None:
+    if page_ids:
+        with conn.transaction():
+            conn.execute(_queries.lock_frontier)
+            conn.execute(_queries.leave_to_import, {"pages": page_ids})
+            conn.execute(_queries.advance_lanes, (page_ids,))
+
+
 def _judge(selection: Selection, page: Any) -> tuple[Seed | None, Refusal | None]:
     seed = selection.seed_for(page.url, page.seed_id)
-    if page.role != "page":
+    if page.role == "asset" and seed:
+        covering, seed = seed, selection.seed_for_asset(page.url, page.seed_id)
+        if seed is None:
+            return None, selection.refusal(page.url, covering, page.depth, "asset") or NO_ASSETS
+    elif page.role in ("listing", "probe"):
         seed = selection.seeds.get(page.seed_id) or seed or selection.seed_on_site(page.url)
     if seed is None:
         return None, OUT_OF_SCOPE if page.seed_id in selection.seeds else REMOVED

@@ -7,8 +7,9 @@ SELECT selection FROM installation
 
 -- name: pages
 -- The next pages of some seeds or sites, or of all, and whether what stopped each still holds.
-SELECT page.id, page.url, role, seed_id, depth, state, cause, boost,
-    (SELECT media_type FROM version WHERE id = version_id AND state = 'fetched') AS media_type,
+SELECT page.id, page.url, role, seed_id, depth, state, cause, boost, imported,
+    (SELECT media_type FROM version WHERE id = version_id AND state = 'fetched' AND role = 'page')
+        AS media_type,
     cause = 'limit' AND NOT EXISTS (
         SELECT FROM seed, site, room(limits, seed, site)
         WHERE seed.id = seed_id AND site.id = site_id AND room.pages <= 0) AS has_room,
@@ -16,7 +17,8 @@ SELECT page.id, page.url, role, seed_id, depth, state, cause, boost,
         SELECT barren FROM family WHERE (site_id, name) = (page.site_id, page.family)
     ) AS has_patience
 FROM page, jsonb_populate_record(NULL::limits, %(limits)s::jsonb) limits
-WHERE page.id > %(after)s AND (
+WHERE page.id > %(after)s
+  AND (seed_id IS NULL AND (imported OR role = 'asset' AND cause = 'removed')) IS NOT TRUE AND (
     %(everything)s OR seed_id = ANY (%(seeds)s::bigint[])
     OR site_id IN (SELECT id FROM site WHERE name = ANY (%(sites)s::text[])))
 ORDER BY page.id LIMIT 5000
@@ -37,6 +39,14 @@ WHERE page_id = changed.id AND queued.band NOT IN (revisit_band(), first_band(),
 -- name: trust
 -- Takes pages out of their families, so that they cannot be cut off with them.
 UPDATE page SET family = NULL WHERE id = ANY (%s::bigint[]) AND family IS NOT NULL
+
+-- name: leave_to_import
+-- No seed wants these imported pages any longer. They stay as they are, unvisited.
+WITH unqueued AS (DELETE FROM to_be_crawled WHERE page_id = ANY (%(pages)s::bigint[]))
+UPDATE page SET seed_id = NULL WHERE id = ANY (%(pages)s::bigint[])
+
+-- name: advance_lanes
+SELECT advance_lanes(ARRAY(SELECT DISTINCT host_id FROM page WHERE id = ANY (%s::bigint[])))
 
 -- name: exclude
 SELECT exclude_pages(%s::bigint[], %s::cause, %s)

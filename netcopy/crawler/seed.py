@@ -23,6 +23,7 @@ class Options(Struct, frozen=True, omit_defaults=True):
     max_depth: int | None = None
     priorities: tuple[tuple[str, int], ...] = ()
     trap_limits: bool = True
+    assets: bool = False
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,9 @@ class Seed:
                 return f"{urls.domain(self.start_url)} and its subdomains"
             case "web":
                 return "the whole web"
+
+    def delay(self, usual: float) -> float:
+        return usual if self.options.delay is None else self.options.delay
 
     def headers_for(self, url: str) -> dict[str, str]:
         """Credentials go to the origin that they were given for, and to no other."""

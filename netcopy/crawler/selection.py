@@ -12,8 +12,10 @@ from netcopy.settings import CrawlerSettings
 
 OUT_OF_SCOPE = Refusal(Cause.SCOPE, "it is outside the scope of every seed")
 REMOVED = Refusal(Cause.REMOVED, "it was removed; `netcopy add` brings it back")
+NO_ASSETS = Refusal(Cause.FILTER, "no seed that covers it has --assets")
 # The causes that a Selection gives. Only a change of seeds or settings lifts them.
 RULED_OUT = {Cause.REMOVED, Cause.SCOPE, Cause.FILTER, Cause.DEPTH, Cause.REPEATING_PATH}
+_DEEPEST_ASSET = 5  # a page's own assets have the depth 1, and what they import has 2
 _LONGEST_URL = 8192
 _LONGEST_HOST = 254
 
@@ -79,6 +81,14 @@ class Selection:
             return seed
         return source if source and source.options.scope == "web" else None
 
+    def seed_for_asset(self, url: str, via: int | None) -> Seed | None:
+        """An asset must be in a seed's scope, and wanted by that seed or by another on its site."""
+        covering, source = self.seed_for(url, via), self.seeds.get(via or 0)
+        if covering is None or covering.options.assets:
+            return covering
+        wanted = source and source.options.assets and urls.site(source.start_url) == urls.site(url)
+        return source if wanted else None
+
     def seed_on_site(self, url: str) -> Seed | None:
         return self._by_site.get(urls.site(url))
 
@@ -96,6 +106,8 @@ class Selection:
         if len(url) > (longest := self.settings.max_url_length):
             reason = f"the URL is longer than {longest} characters (crawler.max_url_length)"
             return Refusal(Cause.FILTER, reason)
+        if role == "asset":
+            return _asset_refusal(url, seed, depth)
         if role != "page" or identity in self._by_start:
             return None
         if filtered := self._filtered(url, seed):
@@ -115,6 +127,11 @@ class Selection:
         seed = self.seed_for(url, via) if is_possible(url) else None
         return self.offer_under(seed, url, depth) if seed else None
 
+    def offer_asset(self, url: str, via: int | None, depth: int) -> Offer | None:
+        url = urls.without_noise(url, self.settings.drop_parameters)
+        seed = self.seed_for_asset(url, via) if is_possible(url) else None
+        return self.offer_under(seed, url, depth, "asset") if seed else None
+
     def offer_under(self, seed: Seed, url: str, depth: int, role: Role = "page") -> Offer:
         offer = Offer(
             key=urls.key(url),
@@ -133,9 +150,8 @@ class Selection:
         return offer
 
     def _filtered(self, url: str, seed: Seed) -> str | None:
-        for glob in seed.options.exclude:
-            if seed.matches(url, glob):
-                return f"it matches --exclude {glob}"
+        if excluded := _excluded(url, seed):
+            return excluded
         if seed.options.include and not any(seed.matches(url, g) for g in seed.options.include):
             return f"it matches no --include glob ({', '.join(seed.options.include)})"
         if (path := urls.path(url).lower()).endswith(self._extensions):
@@ -158,6 +174,20 @@ class Selection:
             if blocked:
                 return entry
         return None
+
+
+def _excluded(url: str, seed: Seed) -> str | None:
+    globs = (glob for glob in seed.options.exclude if seed.matches(url, glob))
+    return next((f"it matches --exclude {glob}" for glob in globs), None)
+
+
+def _asset_refusal(url: str, seed: Seed, depth: int) -> Refusal | None:
+    """`--include` and `--max-depth` choose pages, and a chosen page needs all its assets."""
+    if excluded := _excluded(url, seed):
+        return Refusal(Cause.FILTER, excluded)
+    if depth > _DEEPEST_ASSET:
+        return Refusal(Cause.DEPTH, f"it lies behind {_DEEPEST_ASSET} nested style sheets")
+    return None
 
 
 def _folders_upward(identity: str) -> Iterator[str]:

@@ -11,7 +11,7 @@ from netcopy.crawler.outcomes import Outcomes, status_in_words
 from netcopy.crawler.reading import Finding, Reader
 from netcopy.crawler.records import Cause, Refusal, Task, Turn, TurnEnd
 from netcopy.crawler.seed import Seed
-from netcopy.crawler.selection import OUT_OF_SCOPE, Selection, is_same_server
+from netcopy.crawler.selection import NO_ASSETS, OUT_OF_SCOPE, Selection, is_same_server
 from netcopy.fetch import FetchError, Request, Response
 from netcopy.parse import listings, robots, urls
 from netcopy.settings import Settings
@@ -93,7 +93,8 @@ class HostTurn:
     def _visit(self, task: Task) -> Finding:
         seed = self._seed_of(task)
         if seed is None:
-            return Finding(task, self._outcomes.refused(task, OUT_OF_SCOPE))
+            unwanted = NO_ASSETS if task.role == "asset" else OUT_OF_SCOPE
+            return Finding(task, self._outcomes.refused(task, unwanted))
         if refusal := self._selection.refusal(task.url, seed, task.depth, task.role):
             return Finding(task, self._outcomes.refused(task, refusal))
         try:
@@ -109,6 +110,8 @@ class HostTurn:
     def _seed_of(self, task: Task) -> Seed | None:
         if task.role == "page":
             return self._selection.seed_for(task.url, task.seed_id)
+        if task.role == "asset":
+            return self._selection.seed_for_asset(task.url, task.seed_id)
         return self._selection.seeds.get(task.seed_id or 0)
 
     def _fetch(self, task: Task, seed: Seed) -> Finding:
@@ -116,7 +119,7 @@ class HostTurn:
         request = self._request(task, seed)
         if rules.allows(request.url):
             response = self._ask(task, request, seed)
-            finding = self._reader.read(task, response, trap_limits=seed.options.trap_limits)
+            finding = self._reader.read(task, response, seed)
         else:
             finding = Finding(task, self._outcomes.refused(task, _DISALLOWED))
         finding.declared_listings = rules.sitemaps
@@ -189,7 +192,7 @@ class HostTurn:
             headers,
             allow_private=self._selection.is_named(url),
             max_bytes=listings.MAX_BYTES if is_listing else None,
-            wants=None if is_listing else self._reader.wants,
+            wants=None if task.role in ("listing", "asset") else self._reader.wants,
         )
 
     def _ask(self, task: Task, request: Request, seed: Seed) -> Response:
@@ -221,4 +224,4 @@ class HostTurn:
         return response
 
     def _delay(self, seed: Seed) -> float:
-        return self._settings.delay if seed.options.delay is None else seed.options.delay
+        return seed.delay(self._settings.delay)

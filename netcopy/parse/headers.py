@@ -4,10 +4,17 @@ from collections.abc import Sequence
 
 Headers = Sequence[tuple[str, str]]
 
+# Cookies that a server hands to a logged-in crawler are credentials, and some echo the request's.
+_CREDENTIALS = {"set-cookie", "set-cookie2", "cookie", "authorization", "proxy-authorization"}
+
 
 def header_values(headers: Headers, name: str) -> list[str]:
     """Every value of the header with this lower-case name."""
     return [value for key, value in headers if key.lower() == name]
+
+
+def without_credentials(headers: Headers) -> list[tuple[str, str]]:
+    return [(name, value) for name, value in headers if name.lower() not in _CREDENTIALS]
 
 
 def content_language(headers: Headers) -> str:

@@ -1,13 +1,20 @@
 """Answers to an operator's questions, which span all the bots. Nothing here writes."""
 
-from netcopy.reports.overview import Progress, SeedStatus, notes, progress, seeds, status
+from netcopy.reports.overview import (
+    Progress,
+    SeedStatus,
+    is_running,
+    notes,
+    progress,
+    seeds,
+    status,
+)
 from netcopy.reports.pages import (
     BrokenLink,
     Copy,
     TrapWarning,
     broken_links,
     copies,
-    stored_bytes,
     warnings,
 )
 from netcopy.reports.reasons import Answer, why
@@ -21,11 +28,11 @@ __all__ = [
     "TrapWarning",
     "broken_links",
     "copies",
+    "is_running",
     "notes",
     "progress",
     "seeds",
     "status",
-    "stored_bytes",
     "warnings",
     "why",
 ]

@@ -66,6 +66,10 @@ def seeds(conn: Connection, settings: Settings) -> list[SeedStatus]:
     ]
 
 
+def is_running(conn: Connection, bot: str) -> bool:
+    return any(row.name == bot for row in conn.execute(_queries.bots))
+
+
 def notes(conn: Connection) -> list[str]:
     """Paused hosts, limits that were reached, and warnings."""
     return [row[0] for row in conn.execute(_queries.notes)]

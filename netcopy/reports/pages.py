@@ -1,4 +1,4 @@
-"""Stored bytes, copies, broken links and trap warnings."""
+"""Copies, broken links and trap warnings."""
 
 from datetime import datetime
 from typing import Any, NamedTuple
@@ -7,8 +7,6 @@ from netcopy.db import Connection, Queries
 from netcopy.errors import NetcopyError
 from netcopy.parse import urls
 from netcopy.settings import Settings
-from netcopy.store import Store
-from netcopy.store.versions import read_version
 
 _queries = Queries.beside(__file__)
 
@@ -45,20 +43,11 @@ def warnings(conn: Connection) -> list[TrapWarning]:
     return [TrapWarning(*row) for row in conn.execute(_queries.warnings)]
 
 
-def stored_bytes(conn: Connection, settings: Settings, url: str) -> bytes:
-    page = _find(conn, settings, url)
-    if page.version_id is None:
-        raise NetcopyError(f"no copy of {url} is stored; `netcopy why` tells why")
-    if page.noarchive:
-        raise NetcopyError(f"{url} asks that no cached copy be shown (noarchive)")
-    return read_version(conn, Store(settings), page.version_id).body
-
-
 def copies(conn: Connection, settings: Settings, url: str) -> list[Copy]:
     """The pages that have this one's text, itself among them. Empty when no other has."""
     from netcopy.indexer.likeness import similarity  # NumPy is slow to import
 
-    page = _find(conn, settings, url)
+    page = find_page(conn, settings, url)
     rows = conn.execute(_queries.copies, (page.id,)).fetchall()
     own = next((row.sketch for row in rows if row.id == page.id), None)
     if own is None:
@@ -67,7 +56,7 @@ def copies(conn: Connection, settings: Settings, url: str) -> list[Copy]:
     return found if len(found) > 1 else []
 
 
-def _find(conn: Connection, settings: Settings, url: str) -> Any:
+def find_page(conn: Connection, settings: Settings, url: str) -> Any:
     key = urls.key(urls.without_noise(url, settings.crawler.drop_parameters))
     if page := conn.execute(_queries.find, (key,)).fetchone():
         return page

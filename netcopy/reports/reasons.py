@@ -16,7 +16,7 @@ _queries = Queries.beside(__file__)
 
 class Answer(NamedTuple):
     url: str
-    state: str  # as in the view `pages`; or `listing`, or `unknown` when it has no row
+    state: str  # as in the view `pages`; or `listing`, `asset`, or `unknown` when it has no row
     in_search: bool
     reason: str
 
@@ -32,21 +32,35 @@ def why(conn: Connection, settings: Settings, url: str) -> list[Answer]:
         if page is None:
             answers.append(Answer(hop, "unknown", False, _of_unknown(conn, selection, hop)))
             break
-        state = page.state if page.role == "page" else "listing"
+        state = {"page": page.state, "asset": "asset"}.get(page.role, "listing")
         answers.append(Answer(page.url, state, state == "indexed", _of_known(page)))
         hop = page.redirect_url if page.state == "redirect" else None
     return answers
 
 
 def _of_known(page: Any) -> str:
-    if page.role != "page":
+    if page.role in ("listing", "probe"):
         if page.state == "fetched":
             return "it is a sitemap or feed, and was read for the URLs that it lists"
         purpose = "a sitemap or feed" if page.role == "listing" else "a test for soft 404s"
         return f"it is asked for only as {purpose}" + (f": {page.reason}" if page.reason else "")
-    match page.state:
-        case "indexed":
-            reason = f"it was fetched at {_time(page.fetched_at)}, at depth {page.depth}"
+    reason = _of_state(page)
+    if page.role == "asset":
+        reason = f"it is an asset, which is kept to show pages but never indexed; {reason}"
+    if page.paused:
+        return f"{reason}. Its host is paused until {_time(page.paused_until)}"
+    if page.next_visit_at and page.state != "queued":
+        return f"{reason}. The next visit is due at {_time(page.next_visit_at)}"
+    return reason
+
+
+def _of_state(page: Any) -> str:
+    match "stored" if (page.role, page.state) == ("asset", "fetched") else page.state:
+        case "indexed" | "stored":
+            if page.only_imported:
+                reason = f"it was captured at {_time(page.fetched_at)}, and came from a WARC file"
+            else:
+                reason = f"it was fetched at {_time(page.fetched_at)}, at depth {page.depth}"
             reason += f"; {page.reason}" if page.reason else ""
         case "fetched":
             reason = "it is stored and waits for the indexer"
@@ -62,11 +76,7 @@ def _of_known(page: Any) -> str:
             reason = f"it was deleted from the site ({page.reason}); its stored copies are kept"
         case _:
             reason = page.reason
-    if page.paused:
-        return f"{reason}. Its host is paused until {_time(page.paused_until)}"
-    if page.next_visit_at and page.state != "queued":
-        return f"{reason}. The next visit is due at {_time(page.next_visit_at)}"
-    return str(reason)
+    return reason
 
 
 def _of_unknown(conn: Connection, selection: Selection, url: str) -> str:

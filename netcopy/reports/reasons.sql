@@ -1,6 +1,8 @@
 -- name: page
 SELECT page.url, role, redirect_url, coalesce(shown.state, page.state::text) AS state,
-       coalesce(shown.reason, page.reason) AS reason, page.depth, page.fetched_at, next_visit_at,
+       coalesce(shown.reason, page.reason) AS reason, page.depth, page.fetched_at,
+       (SELECT due_at FROM to_be_crawled WHERE page_id = page.id) AS next_visit_at,
+       imported AND seed_id IS NULL AS only_imported,
        paused_until > now() AS paused, paused_until,
        EXISTS (SELECT FROM running_bot WHERE name = 'crawler') AS crawler_runs,
        EXISTS (SELECT FROM running_bot WHERE name = 'indexer') AS indexer_runs

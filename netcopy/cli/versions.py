@@ -1,0 +1,84 @@
+"""Commands that show a page as it was."""
+
+import sys
+from bisect import bisect_right
+
+import click
+
+from netcopy.cli import diff_view
+from netcopy.cli.context import command, connect, settings
+from netcopy.cli.output import Format, format_options, print_rows, remark, say
+from netcopy.cli.url_argument import typed_url
+from netcopy.parse.moments import read_moment
+from netcopy.reports.differences import compare
+from netcopy.reports.history import Entry, History
+
+_COLUMNS = ("url", "fetched_at", "digest", "bytes", "change", "storage")
+
+
+@command
+@click.argument("url")
+@format_options
+def history(url: str, form: Format | None) -> None:
+    """List a page's versions, earliest first."""
+    entries = _history(url).entries
+    if form:
+        print_rows(form, _COLUMNS, ([getattr(e, name) for name in _COLUMNS] for e in entries))
+        return
+    rows = (
+        (_time(e, entries), e.change or "changed", e.bytes, e.storage, e.digest and e.digest[:12])
+        for e in entries
+    )
+    print_rows(form, ("fetched_at", "change", "bytes", "storage", "digest"), rows)
+
+
+@command
+@click.argument("url")
+@click.option("--at", metavar="TIME", help="As it was then: 2024-03-09, or 20240309143000 (UTC).")
+def cat(url: str, at: str | None) -> None:
+    """Print a page's stored bytes, exactly."""
+    moment = None if at is None else read_moment(at)
+    page = _history(url)
+    sys.stdout.buffer.write(page.read(page.at(moment) if moment else page.last_copy).body)
+
+
+@command
+@click.argument("url")
+@click.argument("times", nargs=-1, metavar="[TIME [TIME]]")
+def diff(url: str, times: tuple[str, ...]) -> None:
+    """Show what changed in a page's text.
+
+    With no TIME, between its last two versions; with one, from then to the last.
+    """
+    if len(times) > 2:
+        raise click.UsageError("Give at most two times; one with a space in it needs quotes.")
+    moments = [read_moment(time) for time in times]
+    page = _history(url)
+    compared = [*map(page.at, moments), page.last_copy][:2] if moments else page.last_change()
+    if compared is None:
+        remark("It has had only one version.")
+        return
+    old, new = compared
+    runs = compare(page.lines(old), page.lines(new))
+    if all(run.kind == "same" for run in runs):
+        remark(
+            "The text is the same" + ("." if old.digest == new.digest else "; the bytes differ.")
+        )
+        return
+    say(f"--- {old.url} {_time(old, page.entries)}")
+    say(f"+++ {new.url} {_time(new, page.entries)}")
+    for line in diff_view.lines(runs, by_words=sys.stdout.isatty()):
+        print(line)
+
+
+def _history(url: str) -> History:
+    url = typed_url(url)
+    return History(connect(), settings(), url)
+
+
+def _time(entry: Entry, entries: list[Entry]) -> str:
+    """One word that `--at` takes, with a fraction if the second alone would mean a later one."""
+    second = entry.fetched_at.replace(microsecond=999_999)
+    after = bisect_right(entries, entry.fetched_at, key=lambda each: each.fetched_at)
+    is_shared = after < len(entries) and entries[after].fetched_at <= second
+    return entry.fetched_at.astimezone().isoformat("T", "microseconds" if is_shared else "seconds")

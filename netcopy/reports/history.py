@@ -1,0 +1,88 @@
+"""A page through time. One that says `noarchive` has no history."""
+
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+from netcopy.db import Connection, Queries
+from netcopy.errors import NetcopyError
+from netcopy.parse.page import UnreadableError
+from netcopy.reports.pages import find_page
+from netcopy.settings import Settings
+from netcopy.store import Store
+from netcopy.store.versions import Version, read_version
+
+_queries = Queries.beside(__file__)
+
+
+class Entry(NamedTuple):
+    """A row of the view `versions`. A deletion has no digest."""
+
+    url: str
+    fetched_at: datetime
+    digest: str | None
+    bytes: int | None
+    change: str | None
+    storage: str | None
+    id: int
+    noarchive: bool
+
+
+class History:
+    def __init__(self, conn: Connection, settings: Settings, url: str) -> None:
+        page = find_page(conn, settings, url)
+        if page.holder_id is None:
+            raise NetcopyError(f"no copy of {url} is stored; `netcopy why` tells why")
+        if page.noarchive:
+            raise NetcopyError(f"{url} asks that no cached copy be shown (noarchive)")
+        self._conn, self._store, self._url = conn, Store(settings), url
+        rows = conn.execute(_queries.versions, (page.holder_id,))
+        self._all = [Entry(**row._asdict()) for row in rows]
+        self.entries = [entry for entry in self._all if not entry.noarchive]
+
+    @property
+    def last_copy(self) -> Entry:
+        """Also of a page that has been deleted since."""
+        return next(entry for entry in reversed(self.entries) if entry.digest)
+
+    def at(self, moment: datetime) -> Entry:
+        """The version that was current then."""
+        entry = next((each for each in reversed(self._all) if each.fetched_at <= moment), None)
+        if entry is None:
+            first = _time(self.entries[0].fetched_at)
+            raise NetcopyError(
+                f"{self._url} has no version as early as {_time(moment)}; its first is of {first}"
+            )
+        if entry.noarchive:
+            raise NetcopyError(
+                f"at {_time(moment)}, {self._url} asked that no cached copy be shown (noarchive)"
+            )
+        if entry.digest is None:
+            raise NetcopyError(
+                f"{self._url} did not exist at {_time(moment)}: it was found deleted at "
+                f"{_time(entry.fetched_at)}; `netcopy history` lists its versions"
+            )
+        return entry
+
+    def last_change(self) -> tuple[Entry, Entry] | None:
+        """The last copy, after the latest one that differs from it."""
+        last = self.last_copy
+        earlier = (e for e in reversed(self.entries) if e.digest not in (None, last.digest))
+        return next(((entry, last) for entry in earlier), None)
+
+    def read(self, entry: Entry) -> Version:
+        return read_version(self._conn, self._store, entry.id)
+
+    def lines(self, entry: Entry) -> list[str]:
+        """A version's readable text: its title, then a line for each block."""
+        from netcopy.parse import reader  # lxml is slow to import, and `cat` does without
+
+        try:
+            page = reader.read(*self.read(entry))
+        except UnreadableError as error:
+            when = _time(entry.fetched_at)
+            raise NetcopyError(f"the version of {when} has no text to compare: {error}") from None
+        return [f"Title: {page.title}"] * bool(page.title) + [block.text for block in page.blocks]
+
+
+def _time(moment: datetime) -> str:
+    return moment.astimezone(UTC).isoformat(" ", "seconds")

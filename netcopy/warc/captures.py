@@ -1,0 +1,146 @@
+"""What a WARC record says about a page: that it had a body, had one seen before, or was missing."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta
+from functools import cached_property
+from uuid import UUID
+
+from netcopy.crawler.selection import is_possible
+from netcopy.parse import urls
+from netcopy.parse.dates import read_date
+from netcopy.parse.headers import without_credentials
+from netcopy.settings import CrawlerSettings
+from netcopy.warc.messages import (
+    CUT_SHORT,
+    TOO_LARGE,
+    Message,
+    UnusableError,
+    decoded_body,
+    read_message,
+)
+from netcopy.warc.records import Digest, Record
+
+ERROR = "an error response"
+
+_OF_PAGES = ("response", "resource", "revisit")
+_CLOCK_SKEW = timedelta(minutes=1)
+
+
+@dataclass
+class Capture:
+    url: str
+    at: datetime
+    status: int = 200  # or 404 or 410
+    headers: list[tuple[str, str]] = field(default_factory=list)
+    body: bytes | None = None
+    # With a body, the names by which revisits may refer to it. Without, those of its original.
+    names: list[str] = field(default_factory=list)
+    # A revisit's original, for when that was stored before this import.
+    original_url: str | None = None
+    original_at: datetime | None = None
+    payload_digest: str = ""
+
+    @cached_property
+    def key(self) -> UUID:
+        return urls.key(self.url)
+
+
+def with_methods(records: Iterable[Record]) -> Iterator[tuple[Record, str]]:
+    """The records of pages, each with its request's method. That stands just before or after."""
+    request: Record | None = None
+    held: Record | None = None
+    for record in records:
+        if record.type not in ("request", *_OF_PAGES):
+            continue
+        if held:
+            yield held, _method(held, request) or _method(held, record) or "GET"
+        if record.type == "request":
+            request, held = record, None
+        else:
+            request, held = None if held else request, record
+    if held:
+        yield held, _method(held, request) or "GET"
+
+
+def read_capture(record: Record, method: str, settings: CrawlerSettings) -> Capture:
+    """Raises `UnusableError`, with the reason, for a record that tells nothing of a page."""
+    fields = record.fields
+    if not (url := _url(fields.get("target-uri", ""), settings)):
+        raise UnusableError("not an http or https URL")
+    if not (at := _date(fields.get("date", ""))):
+        raise UnusableError("no valid WARC-Date")
+    if at > datetime.now(UTC) + _CLOCK_SKEW:  # it would stay current whatever the crawler found
+        raise UnusableError("dated in the future")
+    if method != "GET":
+        raise UnusableError("the answer to a request other than GET")
+    message = _message(record)
+    if message.status in (404, 410):
+        return Capture(url, at, message.status)
+    headers = without_credentials(message.headers)
+    if record.type == "revisit" and message.status in (200, 203, 304):
+        original_url = _url(fields.get("refers-to-target-uri", ""), settings) or url
+        original_at = _date(fields.get("refers-to-date", ""))
+        return Capture(
+            url,
+            at,
+            headers=[] if message.status == 304 else headers,
+            names=_names(record, "refers-to", original_url, original_at),
+            original_url=original_url,
+            original_at=original_at,
+            payload_digest=fields.get("payload-digest", ""),
+        )
+    if message.status not in (200, 203):
+        kinds = {2: "a partial or empty response", 3: "a redirect"}
+        raise UnusableError(kinds.get(message.status // 100, ERROR))
+    if "truncated" in fields or "segment-number" in fields:
+        raise UnusableError(CUT_SHORT)
+    body = decoded_body(message, settings.max_page_bytes)
+    return Capture(url, at, 200, headers, body, _names(record, "record-id", url, at))
+
+
+def _message(record: Record) -> Message:
+    if record.block is None:
+        raise UnusableError(TOO_LARGE)
+    if record.type == "revisit" and not record.block.strip():
+        return Message(304, [], b"")
+    declared = record.fields.get("content-type", "")
+    if record.type != "resource" or declared.startswith("application/http"):
+        return read_message(record.block)
+    as_latin_1 = " ".join(declared.split()).encode().decode("latin-1")
+    return Message(200, [("Content-Type", as_latin_1)] if declared else [], record.block)
+
+
+def _date(written: str) -> datetime | None:
+    """WARC 1.1 has fractions of a second, which `read_date` drops."""
+    at, fraction = read_date(written), re.search(r":\d\d\.([0-9]{1,6})", written)
+    return at.replace(microsecond=int(fraction[1].ljust(6, "0"))) if at and fraction else at
+
+
+def _url(written: str, settings: CrawlerSettings) -> str | None:
+    url = urls.resolve(
+        written.removeprefix("<").removesuffix(">") if written[:1] == "<" else written
+    )
+    return urls.without_noise(url, settings.drop_parameters) if url and is_possible(url) else None
+
+
+def _names(record: Record, id_field: str, url: str, at: datetime | None) -> list[str]:
+    """The most exact comes first."""
+    written = record.fields.get("payload-digest", "")
+    digest = Digest.read(written)
+    names = (
+        record.fields.get(id_field, "").strip("<>"),
+        digest.value.hex() if digest else written,
+        at and f"{urls.key(url)} {at:%Y%m%d%H%M%S}",
+    )
+    return [name[:200] for name in names if name]
+
+
+def _method(answer: Record, request: Record | None) -> str | None:
+    if request is None or request.type != "request":
+        return None
+    for one, other in ((answer, request), (request, answer)):
+        if one.fields.get("concurrent-to", "") == other.fields.get("record-id"):
+            return (request.block or b"POST")[:20].partition(b" ")[0].decode("latin-1")
+    return None

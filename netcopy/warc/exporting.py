@@ -1,0 +1,119 @@
+"""Every version as a WARC 1.1 response record, earliest first."""
+
+import os
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from datetime import UTC
+from io import BytesIO
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from warcio.statusandheaders import StatusAndHeaders
+from warcio.warcwriter import WARCWriter
+
+from netcopy import __version__
+from netcopy.db import Connection, Queries
+from netcopy.errors import NetcopyError
+from netcopy.parse.headers import Headers, without_credentials
+from netcopy.settings import Settings
+from netcopy.store import DamagedError, Store
+from netcopy.store.versions import read_version
+
+_queries = Queries.beside(__file__)
+
+# These describe the body as it travelled, which is not how it is stored.
+_OF_THE_WIRE = {
+    "content-digest",
+    "content-encoding",
+    "content-length",
+    "content-md5",
+    "digest",
+    "repr-digest",
+    "trailer",
+    "transfer-encoding",
+}
+_INFO = {"software": f"netcopy/{__version__}", "format": "WARC File Format 1.1"}
+
+
+@dataclass
+class Exported:
+    versions: int = 0
+    deletions: int = 0
+    withheld: int = 0  # for noarchive
+    damaged: list[str] = field(default_factory=list)
+
+
+def export_file(conn: Connection, settings: Settings, path: Path) -> Exported:
+    try:
+        with _atomically(path) as file:
+            return export(conn, settings, file, gzipped=path.suffix.lower() == ".gz")
+    except OSError as error:
+        raise NetcopyError(f"cannot write {path}: {error.strerror}") from None
+
+
+def export(conn: Connection, settings: Settings, file: BinaryIO, *, gzipped: bool) -> Exported:
+    """A damaged version costs only itself."""
+    store, done = Store(settings), Exported()
+    writer = WARCWriter(file, gzip=gzipped, warc_version="1.1")
+    writer.write_record(writer.create_warcinfo_record(None, _INFO))
+    # Held, so that no snapshot stays open and each version is read from where it lies by then.
+    with conn.cursor("export", withhold=True) as rows:
+        for row in rows.execute(_queries.versions):
+            if row.noarchive:
+                done.withheld += 1
+            elif row.is_deletion:
+                writer.write_record(_response(writer, row, "410 Gone", [], b""))
+                done.deletions += 1
+            else:
+                try:
+                    _, body, headers = read_version(conn, store, row.id)
+                except DamagedError as error:
+                    done.damaged.append(f"{row.url} of {_date(row)}: {error}")
+                    continue
+                writer.write_record(_response(writer, row, "200 OK", headers, body))
+                done.versions += 1
+    return done
+
+
+class _HttpHead(StatusAndHeaders):  # type: ignore[misc]
+    def compute_headers_buffer(self, header_filter: object = None) -> None:
+        """As they were received. warcio would rewrite the values that are not ASCII."""
+        self.headers_buff = self.to_bytes(encoding="latin-1")
+
+
+def _response(writer: Any, row: Any, status: str, headers: Headers, body: bytes) -> Any:
+    kept = [each for each in without_credentials(headers) if each[0].lower() not in _OF_THE_WIRE]
+    return writer.create_warc_record(
+        row.url,
+        "response",
+        payload=BytesIO(body),
+        length=len(body),
+        warc_headers_dict={"WARC-Date": _date(row)},
+        http_headers=_HttpHead(status, [*kept, ("Content-Length", str(len(body)))], "HTTP/1.1"),
+    )
+
+
+def _date(row: Any) -> str:
+    return str(row.fetched_at.astimezone(UTC).isoformat()).replace("+00:00", "Z")
+
+
+@contextmanager
+def _atomically(path: Path) -> Iterator[BinaryIO]:
+    if path.exists() and not path.is_file():  # a pipe or a device must not be replaced
+        with path.open("wb") as file:
+            yield file
+        return
+    path = path.resolve()
+    partial = path.with_name(f".netcopy-{secrets.token_hex(4)}.partial")
+    try:
+        with partial.open("xb") as file:
+            if path.exists():
+                partial.chmod(path.stat().st_mode)
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)

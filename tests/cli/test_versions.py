@@ -1,0 +1,67 @@
+import json
+import re
+
+import click
+import pytest
+
+from netcopy.cli import diff_view
+from netcopy.reports.differences import compare
+from tests.support.web import Reply, html
+from tests.warc.files import URL, response
+
+RED = html("Plum", "First.<p>The plum is red.<p>Last.").encode()
+BLUE = html("Plum", "First.<p>The plum is blue.<p>Last.").encode()
+RESTYLED = BLUE + b"<!-- the same text -->"
+
+
+@pytest.fixture
+def past(cli):
+    days = [response(RED, 1), response(BLUE, 3), response(b"", 5, status=410)]
+    cli("import", "-", stdin=b"".join([*days, response(RESTYLED, 7)]))
+
+
+@pytest.mark.usefixtures("past")
+def test_history_and_cat(home, cli):
+    listed = json.loads(cli("history", URL, "--json").stdout)
+    assert [each["change"] for each in listed] == ["created", "minor", "deleted", "created"]
+    assert list(listed[0]) == list(home.sql("SELECT * FROM versions")[0]._fields)
+    assert cli("history", URL, "--csv").stdout.count("\n") == 5
+    times = {"2020-01-01": RED, "20200103115959": RED, "20200103120000": BLUE, "2020": RESTYLED}
+    for time, body in times.items():
+        assert cli("cat", URL, "--at", time).stdout_bytes == body
+    assert "its first is of 2020-01-01 12:00" in cli("cat", URL, "--at", "2019", exits=1).stderr
+    assert "deleted at 2020-01-05 12:00" in cli("cat", URL, "--at", "20200106", exits=1).stderr
+    assert "is not a time" in cli("cat", URL, "--at", "01/02/2020", exits=2).stderr
+
+
+def test_each_time_that_history_prints_finds_its_version(cli):
+    moments = {"2020-01-01T12:00:00.1Z": RED, "2020-01-01T12:00:00.7Z": BLUE}
+    cli("import", "-", stdin=b"".join(response(body, at) for at, body in moments.items()))
+    printed = [line.split()[0] for line in cli("history", URL).stdout.splitlines()[1:]]
+    assert [cli("cat", URL, "--at", time).stdout_bytes for time in printed] == [RED, BLUE]
+
+
+@pytest.mark.usefixtures("past")
+def test_diff(cli):
+    change = ["@@", " First.", "-The plum is red.", "+The plum is blue.", " Last."]
+    assert cli("diff", URL, "2020-01-02", "2020-01-04").stdout.splitlines()[2:] == change
+    assert cli("diff", URL, "2020-01-02").stdout.splitlines()[2:] == change
+    assert cli("diff", URL).stderr == "The text is the same; the bytes differ.\n"
+
+
+def test_a_terminal_gets_marked_words_and_no_escapes_of_the_page():
+    runs = compare(["a " * 500 + "red plum"], ["a " * 500 + "blue\x1b plum"])
+    _, line = map(click.unstyle, diff_view.lines(runs, by_words=True))
+    assert re.fullmatch(r"[a ]{81} … [a ]{80}\[-red-\]\{\+blue \+\} plum", line)
+
+
+def test_a_noarchive_page_is_found_but_has_no_past(home, cli, serve):
+    site = serve({"/": RED})
+    home.up(site.url())
+    assert cli("diff", site.url()).stderr == "It has had only one version.\n"
+    site.pages["/"] = Reply(BLUE, headers={"X-Robots-Tag": "noarchive"})
+    home.recrawl()
+    assert home.found("blue") == ["/"]
+    for command in (["history"], ["diff"], ["cat", "--at", "2999"]):
+        assert "(noarchive)" in cli(*command, site.url(), exits=1).stderr
+    assert b"plum" not in cli("export", "-").stdout_bytes

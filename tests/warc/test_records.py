@@ -1,0 +1,67 @@
+import gzip
+import random
+from io import BytesIO
+
+import pytest
+
+from netcopy.warc.messages import UnusableError, decoded_body, read_message
+from netcopy.warc.records import Damage, read_records
+from tests.warc.files import chunked, record, zipped
+
+BLOCKS = [random.Random(n).randbytes(size) for n, size in enumerate([300, 90_000, 300])]
+RECORDS = [record("resource", block) for block in BLOCKS]
+FORMS = {"plain": b"".join(RECORDS), "gzipped": zipped(*RECORDS)}
+
+
+def read(data, max_bytes=10**6):
+    found = read_records(BytesIO(data), max_bytes)
+    return ["damage" if isinstance(each, Damage) else each.block for each in found]
+
+
+@pytest.mark.parametrize(
+    "data", [*FORMS.values(), gzip.compress(FORMS["plain"]), FORMS["gzipped"] + bytes(99)], ids=len
+)
+def test_a_whole_file_is_read_however_it_was_zipped(data):
+    assert read(data) == BLOCKS
+    assert read(data, max_bytes=300) == [BLOCKS[0], None, BLOCKS[2]]
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_damage_costs_only_its_record(form):
+    data = bytearray(FORMS[form])
+    assert read(data[:50_000]) == [BLOCKS[0], "damage"]
+    data[50_000] ^= 1
+    assert read(data) == [BLOCKS[0], "damage", BLOCKS[2]]
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_no_cut_yields_part_of_a_record(form):
+    for end in range(1, 900):
+        assert [each for each in read(FORMS[form][:end]) if each != "damage"] in ([], BLOCKS[:1])
+
+
+def body_of(head, payload):
+    return decoded_body(read_message(b"HTTP/1.1 200 OK\r\n" + head + b"\r\n\r\n" + payload), 1000)
+
+
+def test_a_body_is_decoded_unless_its_writer_did_that():
+    both = b"Transfer-Encoding: Chunked\r\nContent-Encoding: gzip"
+    body = b"<p>A plum in many chunks"
+    for payload in (chunked(gzip.compress(body)), gzip.compress(body), body):
+        assert body_of(both, payload) == body
+
+
+@pytest.mark.parametrize(
+    ("head", "payload", "reason"),
+    [
+        (b"Content-Length: 5", b"plum", "cut short"),
+        (b"Transfer-Encoding: chunked", chunked(b"a plum and a pear")[:20], "cut short"),
+        (b"Content-Encoding: gzip", gzip.compress(b"plum", mtime=0)[:-6], "cut short"),
+        (b"Content-Encoding: gzip", gzip.compress(bytes(10**5), mtime=0), "max_page_bytes"),
+        (b"Content-Encoding: br", b"plum", "cannot decode the encoding 'br'"),
+    ],
+    ids=range(5),
+)
+def test_a_body_that_is_not_whole_is_refused(head, payload, reason):
+    with pytest.raises(UnusableError, match=reason):
+        body_of(head, payload)
