@@ -276,6 +276,7 @@ CREATE TABLE version (
         GENERATED ALWAYS AS (CASE WHEN pack_id IS NOT NULL THEN digest END) STORED,
     chain_id bigint REFERENCES chain,  -- archived
     place integer,  -- in the chain, from 0
+    damaged boolean NOT NULL DEFAULT false,  -- `check --repair` waits for the same bytes again
     failed_at timestamptz,  -- see may_retry()
 
     CHECK ((digest IS NULL) = (change IS NOT DISTINCT FROM 'deleted')),
@@ -939,7 +940,8 @@ BEGIN
             SELECT place, page_id, url, spare_url, role, seed_id, state, depth, family, etag,
                    last_modified, visits, changes, watched, listed_period, misses, attempts, trail,
                    extract(epoch FROM now() - page.fetched_at) AS fetched_ago,
-                   encode(live_digest(page_id), 'hex') AS digest,
+                   CASE WHEN NOT EXISTS (SELECT FROM version WHERE id = version_id AND damaged)
+                        THEN encode(live_digest(page_id), 'hex') END AS digest,
                    depth = 0 AND EXISTS (
                        SELECT FROM seed WHERE start_key = page.key AND NOT settled) AS starts_seed
             FROM unnest(chosen) WITH ORDINALITY AS pick (page_id, place)
@@ -1155,6 +1157,23 @@ BEGIN
         SELECT key FROM chain) AND onward ->> 'insist' IS NULL;
 END $$;
 
+-- A copy with a damaged version's digest takes its place. Returns the paths that were taken.
+CREATE FUNCTION mend_versions(visits visit[]) RETURNS text[]
+LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+DECLARE
+    taken text[];
+BEGIN
+    WITH mended AS (
+        UPDATE version SET path = (copy).path, pack_id = NULL, damaged = false, failed_at = NULL
+        FROM unnest(mend_versions.visits) visit JOIN page ON page.id = visit.page_id
+        WHERE version.id = version_id AND damaged AND digest = decode((copy).digest, 'hex')
+        RETURNING version.page_id, path
+    ), reread AS (
+        INSERT INTO ready_to_parse (page_id) SELECT page_id FROM mended)
+    SELECT array_agg(path) INTO taken FROM mended;
+    RETURN taken;
+END $$;
+
 -- Applies what a crawler found. Safe to repeat. Returns the paths of the copies that it did not
 -- take: from a turn that was lost, or of a page that was removed meanwhile.
 CREATE FUNCTION record_visits(batch jsonb) RETURNS text[]
@@ -1170,6 +1189,7 @@ BEGIN
         WHERE EXISTS (SELECT FROM turn WHERE id = turn_id)
           AND EXISTS (SELECT FROM to_be_crawled WHERE page_id = visit.page_id));
     PERFORM count_looks(valid);
+    taken := mend_versions(valid);
 
     WITH recorded AS (
         INSERT INTO version (
@@ -1198,7 +1218,7 @@ BEGIN
             changed_at = CASE WHEN recorded.id IS NULL THEN changed_at ELSE now() END
         FROM unnest(valid) visit LEFT JOIN recorded USING (page_id)
         WHERE page.id = visit.page_id)
-    SELECT array_agg(path) INTO taken FROM recorded WHERE path IS NOT NULL;
+    SELECT taken || array_agg(path) INTO taken FROM recorded WHERE path IS NOT NULL;
 
     DELETE FROM to_be_crawled queued USING unnest(valid) visit
     WHERE queued.page_id = visit.page_id AND next_in IS NULL;

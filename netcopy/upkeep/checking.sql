@@ -59,8 +59,7 @@ DELETE FROM chain WHERE id IN (SELECT chain_id FROM gone) AND NOT EXISTS (
 
 -- name: rewrite_packs
 -- The compressor writes what is still wanted of them into new packs.
-WITH marked AS (UPDATE pack SET tainted = true, failed_at = NULL WHERE path = ANY (%s::text[]))
-SELECT pg_notify('ready_to_compress', '')
+UPDATE pack SET tainted = true, failed_at = NULL WHERE path = ANY (%s::text[])
 
 -- name: packs_of
 SELECT DISTINCT pack.path FROM version JOIN body ON body.digest = packed_digest
