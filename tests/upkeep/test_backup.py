@@ -1,4 +1,5 @@
 import gzip
+import threading
 
 import pytest
 
@@ -78,16 +79,20 @@ def test_a_bad_backup_is_refused_and_a_good_one_can_follow(home, site, other, tm
 def test_a_backup_made_while_the_bots_run_is_consistent(home, serve, other, tmp_path):
     home.configure(compressor__section_bytes=5000)
     site = serve(with_front({f"/{n}": page(n, size=300) for n in range(150)}))
-    process = home.start("up", "--once", "--delay", "0.01", site.url())
-    backups = []
-    while process.poll() is None:
-        file = tmp_path / f"backup{len(backups)}"
-        made = back_up(home.conn, Store(home.settings), file)
-        assert made.problems == []
-        backups.append((made.versions, file))
+    halfway, saved = threading.Event(), threading.Event()
+    held = site.pages["/75"]
+    site.pages["/75"] = lambda _: (halfway.set(), saved.wait(25), held)[-1]
+    process = home.start("up", "--once", "--delay", "0", site.url())
+    assert halfway.wait(60)
+    file, versions = tmp_path / "backup", 0
+    while versions < 75:
+        versions, problems = back_up(home.conn, Store(home.settings), file)
+        assert problems == []
+    saved.set()
+    while process.poll() is None:  # now the compressor is moving files, too
+        assert back_up(home.conn, Store(home.settings), tmp_path / "later").problems == []
     process.communicate()
-    versions, file = min(backups, key=lambda each: abs(each[0] - 75))
-    assert 0 < versions < 151
+    assert (process.returncode, versions < 151) == (0, True)
     restore(other.conn, Store(other.settings), file)
     report = checking.check(other.conn, Store(other.settings))
     assert (report.verified, report.findings) == (versions, [])

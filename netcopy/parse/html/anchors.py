@@ -6,6 +6,7 @@ from typing import NamedTuple
 from netcopy.parse.html.markup import HEADINGS
 
 _LONGEST = 200
+_CONTROLS = {"button", "form", "input", "select", "textarea"}  # their ids are for scripts
 _GENERATED = re.compile(r"(?:id[a-z]?|index|ftn\.id|_toc|_ref|d\d+e)[-_.]?\d[\d.]*", re.IGNORECASE)
 _OWN, _SECTION, _MARKER, _INCIDENTAL = range(4)  # in order of preference
 _RANKS = dict.fromkeys([*HEADINGS, "dt"], _OWN) | {
@@ -31,7 +32,7 @@ class Anchors:
         self.candidates: list[_Candidate] = []
 
     def offer(self, tag: str, name: str, position: int, *, is_link: bool = False) -> None:
-        if 0 < len(name) <= _LONGEST and name.isprintable():
+        if 0 < len(name) <= _LONGEST and name.isprintable() and tag not in _CONTROLS:
             rank = _INCIDENTAL if is_link else _RANKS.get(tag, _INCIDENTAL)
             generated = bool(_GENERATED.fullmatch(name))
             self.candidates.append(
