@@ -1434,8 +1434,9 @@ CREATE TABLE content (
 -- What a document is compared by, to find templates and copies.
 CREATE TABLE likeness (
     document_id integer PRIMARY KEY,
-    heading integer NOT NULL,  -- checksums: of its title and first heading,
-    heading_words integer[] NOT NULL,  -- of each of their words,
+    heading integer NOT NULL,  -- checksums: of its title and first headings,
+    prose integer NOT NULL,  -- of its sentences,
+    heading_words integer[] NOT NULL,  -- of each word of its title and <h1>,
     subject integer NOT NULL,  -- of those words together that its prose repeats,
     blocks integer[] NOT NULL,  -- of each block of text,
     muted integer[] NOT NULL,  -- and of the blocks that were taken for the site's template
@@ -1570,7 +1571,8 @@ CREATE FUNCTION tokens_of(phrase text) RETURNS text[] IMMUTABLE RETURN ARRAY(
     SELECT CASE WHEN run[1] IS NULL THEN run[2] ELSE substr(run[1], pair, 2) END
     FROM regexp_matches(normalize(phrase, NFKC),
         '([' || unspaced() || ']+)|([_' || letters() || ']+(?:\.[_' || letters() || ']+)*'
-        || '(?:(?:\+\+|#)(?![_' || letters() || ']))?)', 'g') WITH ORDINALITY AS found (run, place),
+        || '(?:\+\+(?=[0-9])|(?:\+\+|#)(?![_' || letters() || ']))?)',
+        'g') WITH ORDINALITY AS found (run, place),
         generate_series(1, greatest(length(run[1]) - 1, 1)) pair
     ORDER BY place, pair);
 
@@ -1600,10 +1602,11 @@ BEGIN
         GROUP BY term_id
         -- Link text is posted with no frequency, and a removal with a negative one.
         HAVING sum(posting.frequency) > 0 OR bool_or(posting.frequency = 0 AND size > 0)) held;
-    -- "die" is supportive only while German pages account for most of its uses.
-    supportive := EXISTS (
-        SELECT FROM language WHERE documents > 0 AND frequency < 1.5 * documents
-          AND is_supportive(typed, stop_list::regdictionary));
+    -- A few German pages must not make "war" supportive, when the English ones use it as a keyword.
+    supportive := is_supportive(typed, (
+            SELECT stop_list::regdictionary FROM language ORDER BY documents DESC, code LIMIT 1))
+        OR (SELECT bool_and(word.supportive) FROM word
+            WHERE plain = unaccented(typed) AND spelling = typed) IS TRUE;
 END $$;
 
 -- LIKE patterns, with ? for any letter, one slip of the hand away from those given.
@@ -1659,8 +1662,7 @@ BEGIN
         spelling := spelling_of(token);
         parts := ARRAY(SELECT spelling_of(part) FROM unnest(parts_of(token)) part LIMIT 20);
         needed := true;
-        known := literally OR (look_up(spelling)).terms <> '{}'
-            OR EXISTS (SELECT FROM word WHERE plain = unaccented(words_of.spelling))
+        known := literally OR (SELECT terms <> '{}' OR supportive FROM look_up(spelling))
             OR EXISTS (SELECT FROM association WHERE cue = cue_of(ARRAY[spelling]));
         IF NOT known THEN
             spelling := (nearest_word(spelling)).spelling;
@@ -1750,6 +1752,11 @@ STABLE BEGIN ATOMIC
     FROM grouped ORDER BY place;
 END;
 
+CREATE FUNCTION percent_encoded(typed text) RETURNS text STABLE RETURN (
+    SELECT string_agg(CASE WHEN ascii(letter) < 128 THEN letter ELSE
+        regexp_replace(encode(convert_to(letter, 'UTF8'), 'hex'), '..', '%\&', 'g') END, '')
+    FROM string_to_table(typed, NULL) letter);
+
 CREATE FUNCTION with_filters(typed text) RETURNS query LANGUAGE plpgsql STABLE AS $$
 DECLARE
     parsed query;
@@ -1760,7 +1767,8 @@ BEGIN
            array_agg(code) FILTER (WHERE field = 'lang' AND negated),
            max(date_or_null(value)) FILTER (WHERE field = 'after')
     INTO parsed.sites, parsed.not_sites, parsed.languages, parsed.not_languages, parsed.after
-    FROM clauses_of(typed), regexp_replace(value, '^(https?://)?(www\.)?|/$', '', 'gi') site,
+    FROM clauses_of(typed), regexp_replace(value, '^(https?://)?(www\.)?', '', 'i') bare,
+         lower(percent_encoded(bare)) site,
          lower(substring(value FROM '^[^_-]*')) code;
     RETURN parsed;
 END $$;
@@ -1859,8 +1867,15 @@ BEGIN
                  unnest(query.slots[first:last])
             GROUP BY first, last HAVING bit_or(bit) <> 0
         ) runs, LATERAL (
-            SELECT term_id, max(strength) AS strength FROM association JOIN term ON id = term_id
-            WHERE cue = sought GROUP BY term_id, stem ORDER BY 2 DESC, stem LIMIT 12) topic);
+            WITH near AS (
+                SELECT term_id, stem, strength, learned
+                FROM association JOIN term ON id = term_id WHERE cue = sought
+                ORDER BY strength DESC, stem LIMIT 12)
+            SELECT term_id, strength FROM near
+            UNION ALL  -- a name's pages may say "football" where others say "soccer"
+            (SELECT far.term_id, near.strength * far.strength
+             FROM near JOIN association far ON cue = near.stem JOIN term ON id = far.term_id
+             WHERE near.learned AND NOT far.learned ORDER BY 2 DESC, term.stem LIMIT 6)) topic);
 END $$;
 
 -- Probes for the topics that the best few results have in common.
@@ -1878,10 +1893,10 @@ END $$;
 -- `site:example.org` covers its subdomains and ports, and may go on with a path.
 CREATE FUNCTION is_on_site(url text, site text, wanted text[]) RETURNS boolean IMMUTABLE RETURN
     EXISTS (
-        SELECT FROM unnest(wanted) given, lower(split_part(given, '/', 1)) name
+        SELECT FROM unnest(wanted) given, split_part(given, '/', 1) name
         WHERE (name IN (site, regexp_replace(site, ':\d+$', ''))
                OR right(regexp_replace(site, ':\d+$', ''), length(name) + 1) = '.' || name)
-          AND starts_with(substring(url FROM '//[^/]*(.*)'), substr(given, length(name) + 1)));
+          AND starts_with(substring(lower(url) FROM '//[^/]*(.*)'), substr(given, length(name) + 1)));
 
 CREATE FUNCTION meets_conditions(id integer, conditions condition[]) RETURNS boolean
 LANGUAGE plpgsql STABLE AS $$
@@ -1907,7 +1922,8 @@ END $$;
 -- The documents worth scoring exactly. A query with conditions or filters has no budget, since its
 -- matches may lie anywhere.
 CREATE FUNCTION candidates(
-    query query, probes probe[], wanted integer, OUT chosen integer[], OUT complete integer)
+    query query, probes probe[], shown integer, wanted integer,
+    OUT chosen integer[], OUT complete integer)
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
     filtered boolean := num_nonnulls(
@@ -1915,6 +1931,8 @@ DECLARE
     budget integer := CASE WHEN filtered OR query.conditions <> '{}' THEN 2 ^ 30
                       ELSE greatest(30000, 100 * wanted) END;
     ranked integer[];
+    scores float8[];
+    bar float8;  -- the rough score of the last page that is to be shown
     have_all integer := 0;
     found record;
     copies integer := 0;
@@ -1926,8 +1944,9 @@ BEGIN
             SELECT id FROM document LEFT JOIN standing USING (page_id)
             WHERE verdict = 'indexed' ORDER BY votes DESC NULLS LAST, id);
     ELSE
-        SELECT array_agg(document_id), count(*) FILTER (WHERE has_all) INTO ranked, have_all FROM (
-            SELECT document_id, bit_or(bit) = query.all_bits AS has_all FROM (
+        SELECT array_agg(document_id), array_agg(rough), count(*) FILTER (WHERE has_all)
+        INTO ranked, scores, have_all FROM (
+            SELECT document_id, sum(score) AS rough, bit_or(bit) = query.all_bits AS has_all FROM (
                 SELECT unnest(documents) AS document_id, unnest(impacts) * weight AS score, bit
                 FROM (
                     SELECT documents, impacts, weight, bit, sum(size) OVER (
@@ -1937,7 +1956,7 @@ BEGIN
                     WHERE leads) block
                 WHERE spent <= budget) hit
             GROUP BY document_id HAVING bit_or(bit) & query.hard_bits = query.hard_bits
-            ORDER BY has_all DESC, sum(score) DESC) best_first;
+            ORDER BY has_all DESC, rough DESC, document_id) best_first;
     END IF;
 
     FOR found IN
@@ -1952,12 +1971,15 @@ BEGIN
                 AND (query.after IS NULL OR changed_at >= query.after))
             OFFSET 0) live
     LOOP
+        -- Rough scores cannot tell near ties apart, so those are all kept, within reason.
+        EXIT WHEN cardinality(chosen) - copies
+            >= wanted * CASE WHEN scores[found.nth] BETWEEN 0.98 * bar AND bar THEN 5 ELSE 1 END;
         CONTINUE WHEN found.original_id IS NOT NULL AND copies >= wanted;
         CONTINUE WHEN query.conditions <> '{}' AND NOT meets_conditions(found.id, query.conditions);
         chosen := chosen || found.id;
         copies := copies + (found.original_id IS NOT NULL)::integer;
         complete := complete + (found.original_id IS NULL AND found.nth <= have_all)::integer;
-        EXIT WHEN cardinality(chosen) - copies >= wanted;
+        IF cardinality(chosen) - copies <= shown THEN bar := scores[found.nth]; END IF;
     END LOOP;
 END $$;
 
@@ -1983,7 +2005,8 @@ CREATE FUNCTION usual_length() RETURNS float8 STABLE RETURN (
 
 -- Scores documents by the words that they have, as shares of the query's weight.
 CREATE FUNCTION score_words(ids integer[], query query)
-RETURNS TABLE (id integer, bits bigint, in_text float8, prominent float8, in_links float8)
+RETURNS TABLE (
+    id integer, bits bigint, in_text float8, prominent float8, in_links float8, called float8)
 LANGUAGE plpgsql STABLE AS $$
 #variable_conflict use_column
 DECLARE
@@ -2002,9 +2025,15 @@ BEGIN
         SELECT coalesce(bit_or(bit), 0),
                coalesce(sum(plain) / query.weight, (query.slots = '{}')::integer),
                coalesce(sum(own - plain) / query.weight, 0),
-               coalesce(sum(whole - own) / query.weight, 0)
+               coalesce(sum(whole - own) / query.weight, 0),
+               -- Link text is a name too, by how much of the query it holds, and the query of it.
+               CASE WHEN max(linked) > 0 THEN least(max(linked) / 2.6, 1)
+                   * least(sum(weight) FILTER (WHERE linked > 0) / query.weight, 1) ^ 2
+                   * sum(linked) / (SELECT sum(amount) FROM unnest(link_prominence) amount)
+               ELSE 0 END
         FROM (
-            SELECT bit, max(weight * term_score(mentioned, 0, dilution)) AS plain,
+            SELECT bit, max(weight) AS weight, max(linked) AS linked,
+                   max(weight * term_score(mentioned, 0, dilution)) AS plain,
                    max(weight * term_score(mentioned, shown, dilution)) AS own,
                    max(weight * term_score(mentioned, together(shown, linked), dilution)) AS whole
             FROM (
@@ -2060,6 +2089,7 @@ DECLARE
     prose_end integer;
     lead_passage integer;
     held_tiers bytea;
+    places_read integer := CASE WHEN query.conditions = '{}' THEN 100 ELSE 1000 END;  -- of a term
     -- The parts of an identifier that is sought whole help only to choose the passage.
     full_weight float8 := query.weight - coalesce(
         (SELECT sum(weight) FROM unnest(query.slots) WHERE bit = 0 AND NOT supportive), 0);
@@ -2075,10 +2105,10 @@ BEGIN
                get_byte(held_tiers, i - 1) <> 3 AND (bit <> 0 OR NOT leads) AS counts,
                width_bucket(spot / 2, starts) AS nth
         FROM unnest(query.probes), width_bucket(term, held) i,
-             unnest(spots[ends[i] + 1 : least(ends[i + 1], ends[i] + 100)]) spot
+             unnest(spots[ends[i] + 1 : least(ends[i + 1], ends[i] + places_read)]) spot
         WHERE held[i] = term AND spot / 2 < prose_end
     ), neighbours AS (
-        SELECT slot, least(weight, lag(weight) OVER near) AS weight, lag(slot) OVER near AS other,
+        SELECT nth, slot, least(weight, lag(weight) OVER near) AS weight, lag(slot) OVER near AS other,
                greatest(place - lag(place) OVER near, 1) AS distance
         FROM hit WHERE cardinality(query.slots) > 1 AND counts WINDOW near AS (ORDER BY place, slot)
     ), pair AS (
@@ -2104,7 +2134,9 @@ BEGIN
     ), judged AS (
         -- A heading beats prose as a start only if it names the query better than the title does.
         SELECT *, covered + CASE WHEN named > titled THEN named
-                                 WHEN weights[nth] > 0 THEN -0.01 ELSE 0 END AS appeal
+                                 WHEN weights[nth] > 0 THEN -0.01 ELSE 0 END
+            + CASE WHEN nth IN (SELECT nth FROM neighbours WHERE slot = other + 1 AND distance = 1)
+              THEN 0.05 ELSE 0 END AS appeal
         FROM passage, by_title)
     SELECT least(coalesce((SELECT sum(score) FROM pair), 0) / full_weight, 1),
            coalesce(max(named), 0),
@@ -2185,14 +2217,16 @@ BEGIN
     skip := least(coalesce(skip, 0), 1000000);
     parsed := parse_query(coalesce(query, ''));
     SELECT * INTO ids, with_all_words
-    FROM candidates(parsed, parsed.probes, greatest(200, 2 * (skip + max_results)));
+    FROM candidates(
+        parsed, parsed.probes, skip + max_results, greatest(200, 2 * (skip + max_results)));
     -- Tertiary matches rank below every page with all the words, so often they cannot be reached.
     IF with_all_words < skip + max_results THEN
         tertiary := nullif(tertiary_probes(parsed), '{}');
     END IF;
     IF tertiary IS NOT NULL THEN
         ids := ARRAY(
-            SELECT unnest(ids) UNION SELECT unnest(chosen) FROM candidates(parsed, tertiary, 50));
+            SELECT unnest(ids)
+            UNION SELECT unnest(chosen) FROM candidates(parsed, tertiary, 0, 50));
     END IF;
     pattern := marking_pattern(parsed.probes || CASE WHEN parsed.probes = '{}' THEN tertiary END);
 
@@ -2221,7 +2255,8 @@ BEGIN
         SELECT ordered.*, coalesce(near, 0) AS near, coalesce(named, 0) AS named,
                coalesce(like_best, 0) AS like_best, passage, whole_page
         FROM ordered LEFT JOIN LATERAL (
-            SELECT 0.3 * nearness AS near, 0.7 * naming AS named, passage, whole_page,
+            SELECT 0.3 * nearness AS near, 0.7 * greatest(naming, called) AS named,
+                   passage, whole_page,
                    0.4 * (SELECT max(by_words) FROM ordered)
                        * score_topics(id, (SELECT probes FROM feedback), 0, false) AS like_best
             FROM score_places(id, parsed) WHERE nth <= 50 OFFSET 0) closer ON true

@@ -16,7 +16,7 @@ WHERE original_id IS NULL AND state = 'fetched' AND NOT trapper ORDER BY key LIM
 ANALYZE sample;
 
 CREATE TEMPORARY TABLE cue ON COMMIT DROP AS
-SELECT phrase, is_name, (array_agg(document_id ORDER BY key))[:10] AS witnesses FROM (
+SELECT phrase, count(*) AS uses, (array_agg(document_id ORDER BY key))[:10] AS witnesses FROM (
     SELECT unnest(names) AS phrase, true AS is_name, document_id, key FROM sample
     UNION ALL
     SELECT spelling, false, document_id, key
@@ -28,8 +28,8 @@ HAVING count(*) >= CASE WHEN is_name THEN 2 ELSE 3 END
    AND NOT is_supportive(split_part(phrase, ' ', -1), 'english_stem');
 
 CREATE TEMPORARY TABLE topic ON COMMIT DROP AS
-SELECT term_id, stem, pages, pages::float8 / (SELECT count(*) FROM sample) AS share FROM (
-    SELECT term_id, count(*) AS pages
+SELECT counted.*, stem, pages::float8 / (SELECT count(*) FROM sample) AS share FROM (
+    SELECT term_id, count(*) AS pages, count(*) FILTER (WHERE nth <= 3) AS pages_led
     FROM sample, unnest(topics) WITH ORDINALITY AS held (term_id, nth)
     GROUP BY term_id HAVING count(*) > 2 AND bool_or(nth <= primaries)
 ) counted JOIN term ON id = term_id
@@ -37,25 +37,32 @@ WHERE length(stem) > 2 AND stem !~ '^[0-9.]+$' OR stem !~ '^[ -~]';
 ANALYZE cue, topic;
 
 CREATE TEMPORARY TABLE learned ON COMMIT DROP AS
-SELECT cue_of(string_to_array(phrase, ' ')) AS cue, phrase, term_id, stem, strength FROM (
-    SELECT phrase, term_id, stem, strength,
-           -- Best is a topic that is rare among all pages, yet leads to a fair number of them.
-           row_number() OVER (
-               PARTITION BY phrase
-               ORDER BY strength * ln(share) * least(pages - together, 5), stem) AS nth
-    FROM (
-        SELECT phrase, term_id, count(*) AS together, max(cardinality(witnesses)) AS asked
-        FROM (SELECT phrase, witnesses, unnest(witnesses) AS document_id FROM cue) witness
-        JOIN sample USING (document_id), unnest(topics) term_id
-        GROUP BY phrase, term_id
-        HAVING count(*) >= CASE WHEN phrase LIKE '% %' THEN 2 ELSE 3 END
-           AND count(*) >= max(cardinality(witnesses)) / 2.0
-    ) pair JOIN topic USING (term_id),
+WITH keyed AS MATERIALIZED (
+    SELECT *, cue_of(string_to_array(phrase, ' ')) AS cue, cardinality(witnesses) AS asked FROM cue
+), pair AS (
+    SELECT phrase, term_id, count(*) AS together
+    FROM (SELECT phrase, unnest(witnesses) AS document_id FROM cue) witness
+    JOIN sample USING (document_id), unnest(topics) term_id
+    GROUP BY phrase, term_id HAVING count(*) >= CASE WHEN phrase LIKE '% %' THEN 2 ELSE 3 END
+), ranked AS (
+    -- Best is a topic that whole pages are about, and that is not everywhere.
+    SELECT cue, phrase, uses, term_id, strength, row_number() OVER (
+        PARTITION BY phrase ORDER BY strength * ln(2 + pages_led) DESC, stem) AS nth
+    FROM pair JOIN keyed USING (phrase) JOIN topic USING (term_id),
     -- The extra page in the divisor makes two of two count for less than ten of ten.
     LATERAL (SELECT (together::float8 / (asked + 1) * (1 - share))::real AS strength) judged
-    WHERE pages > together AND together >= 1.4 * share * asked
-) ranked WHERE nth <= 6;
-DELETE FROM learned WHERE stem = ANY (string_to_array(cue, ' '));
+    WHERE together >= greatest(0.5, 1.4 * share) * asked
+      AND pages > uses * together / asked  -- it leads to pages that lack the phrase
+      AND stem <> ALL (string_to_array(cue, ' ')))
+SELECT cue, phrase, uses, term_id, strength FROM ranked WHERE nth <= 8;
+
+-- A surname stands for the name, if it is seldom met without it.
+INSERT INTO learned
+SELECT stem, surname, max(uses), term_id, max(strength)
+FROM learned, split_part(phrase, ' ', -1) surname, split_part(cue, ' ', -1) stem
+WHERE surname <> phrase AND surname NOT IN (SELECT phrase FROM learned)
+  AND frequency_of((SELECT id FROM term WHERE term.stem = stem.stem)) <= 2 * uses
+GROUP BY stem, surname, term_id;
 ANALYZE learned;
 
 DELETE FROM association old WHERE old.learned AND NOT EXISTS (

@@ -44,8 +44,7 @@ def place(conn: Connection, newcomers: Sequence[int], least_similarity: float) -
     conn.execute(_queries.file_in_buckets, (newcomers,))
     neighbours = dict(conn.execute(_queries.neighbours, (newcomers,)).fetchall())
     involved = list({*neighbours, *(other for each in neighbours.values() for other in each)})
-    rows = conn.execute(_queries.profiles, (involved,), binary=True)
-    profile = {number: Profile(*rest) for number, *rest in rows}
+    profile = _profiles(conn, involved)
     original_of: dict[int, int] = {}
     unplaced = set(newcomers)
     for document in sorted(newcomers):
@@ -59,5 +58,26 @@ def place(conn: Connection, newcomers: Sequence[int], least_similarity: float) -
             original_of[document] = max(scores, key=scores.__getitem__)
     if original_of:
         pairs = (list(original_of), list(original_of.values()))
-        promoted = [row.id for row in conn.execute(_queries.fold, pairs)]
-        conn.execute(_queries.file_in_buckets, (promoted,))
+        elected = conn.execute(_queries.fold, pairs).fetchall()
+        successors = [row.id for row in elected if row.id not in original_of.values()]
+        strays = _release_strays(conn, successors, least_similarity)
+        promoted = [row.id for row in elected if row.promoted]
+        conn.execute(_queries.file_in_buckets, (promoted + strays,))
+
+
+def _release_strays(conn: Connection, originals: list[int], least_similarity: float) -> list[int]:
+    """A page that was like its fold's last original need not be like the new one."""
+    members = dict(conn.execute(_queries.members, (originals,)).fetchall())
+    profile = _profiles(conn, [*members, *originals])
+    strays = [
+        member
+        for member, original in members.items()
+        if sameness(profile[member], profile[original]) < least_similarity
+    ]
+    conn.execute(_queries.release, (strays,))
+    return strays
+
+
+def _profiles(conn: Connection, documents: list[int]) -> dict[int, Profile]:
+    rows = conn.execute(_queries.profiles, (documents,), binary=True)
+    return {number: Profile(*rest) for number, *rest in rows}

@@ -68,4 +68,12 @@ WITH joining AS (
     RETURNING document.id, original_id
 ), emptied AS (
     DELETE FROM bucket WHERE document_id = ANY (ARRAY(SELECT id FROM changed)))
-SELECT id FROM changed WHERE original_id IS NULL
+SELECT id, id IN (SELECT id FROM changed) AS promoted FROM elected WHERE winner = page_id
+
+-- name: members
+SELECT member.id, original.id AS original FROM document original
+JOIN document member ON member.original_id = original.page_id
+WHERE original.id = ANY (%s::integer[])
+
+-- name: release
+UPDATE document SET original_id = NULL WHERE id = ANY (%s::integer[])

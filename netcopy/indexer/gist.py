@@ -9,7 +9,7 @@ import numpy as np
 
 from netcopy.indexer.arrays import Ints
 from netcopy.indexer.keywords import Keywords, Tier
-from netcopy.indexer.layout import checksum
+from netcopy.indexer.layout import block_checksum
 from netcopy.parse.page import Page
 
 _TOPICS = 32
@@ -45,7 +45,7 @@ def _names(page: Page, template: Container[int]) -> Iterator[str]:
     for block in page.blocks:
         if room <= 0:
             return
-        if not block.navigation and checksum(block.text) not in template:
+        if not block.navigation and block_checksum(block) not in template:
             for run in _RUN.findall(block.text, 0, room):
                 words = run.lower().split()
                 for size in range(2, 4) if len(words) <= 5 else ():

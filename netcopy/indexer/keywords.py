@@ -19,6 +19,7 @@ _ASIDE_WEIGHT = 0.1  # of a word in a menu or a list of links,
 _MOST_ASIDE = 0.2  # and of all its mentions there
 _UNCONFIRMED_URL_WEIGHT = 0.5
 _CONFIRMING_SHARE = 0.25  # as together() in schema.sql
+_CHANT = 8  # repeats
 _BLOCK_GAP = 3  # word numbers left free between blocks, so that no phrase spans two
 _FILE_NAME_NOISE = re.compile(r"(/(index|default))?\.(x?html?|s?html|php|aspx?|jsp|pdf|txt|md)$")
 
@@ -59,9 +60,10 @@ def url_tokens(url: str) -> list[str]:
     return words.tokens(text)
 
 
-def separate_words(tokens: list[str]) -> list[str]:
-    """Dots and underscores part a URL's words just as hyphens do."""
-    return [word for token in tokens for word in re.split("[._]", token) if word]
+def url_name(url: str) -> list[str]:
+    """The tokens of the last segment of a URL's path."""
+    path = _FILE_NAME_NOISE.sub("", urls.path(url)).rstrip("/")
+    return words.tokens(unquote(path.rpartition("/")[2]))
 
 
 def count(entries: Entries) -> int:
@@ -89,11 +91,16 @@ def weigh(
     supportive = np.concatenate((text.supportive, url.supportive))[first]
     wholeness = np.where(text.is_part, _PART_WEIGHT, 1.0)
 
-    own = (place > Place.TITLE) & (place <= Place.PROSE)
+    own = (place > Place.TITLE) & (place <= Place.PROSE) & (place != Place.URL)
     times = tally.sum(own & ~text.is_part)
     length = int(times.sum())
     line = spam_line(length, settings.spam_share)
-    trust = _trust(times / line, supportive)
+    numbers, counted = token_number[text.token], ~text.is_part & (place < Place.BOILERPLATE)
+    chanted = _chanted(tally, numbers, counted) & (
+        tally.sum(counted) > settings.spam_share * length
+    )
+    # Trust falls from a little past the spam line. Without any, a word is one plain mention.
+    trust = np.where(supportive, 1, np.interp(times / line, (1.2, 1.7), (1, 0)) * ~chanted)
 
     body_start = np.searchsorted(token_place >= Place.PROSE, True)
     earliness = 0.9 + 0.3 / (1 + np.maximum(text.token - body_start, 0) / 100)
@@ -107,7 +114,7 @@ def weigh(
     )
 
     in_url = np.minimum(tally.sum_of(url), 1)
-    confirmed = tally.sum(place <= Place.PROSE) > 0
+    confirmed = tally.sum(own | (place == Place.TITLE)) > 0
     mentions += _UNCONFIRMED_URL_WEIGHT * in_url * ~confirmed
     top, third = settings.top_weight, settings.third_weight
     sources = [top * in_url * confirmed] + [
@@ -120,7 +127,7 @@ def weigh(
     tiers = np.full(len(terms), Tier.SECONDARY, np.uint8)
     frequent = times >= max(settings.primary_share * length, 1)
     tiers[frequent | (np.sum(sources[:-1], axis=0) > 0)] = Tier.PRIMARY
-    tiers[times > line] = Tier.SPAM
+    tiers[(times > line) | chanted] = Tier.SPAM
     tiers[supportive] = Tier.SUPPORTIVE
 
     by_term = np.argsort(tally.owner, kind="stable")
@@ -128,20 +135,26 @@ def weigh(
     return Keywords(
         terms=terms,
         words=np.concatenate((text.word, url.word))[first],
-        mentions=trust * mentions + (1 - trust),
+        mentions=np.where(trust < 1, np.maximum(mentions, 1) ** trust, mentions),
         prominence=trust * prominence,
         tiers=tiers,
         first_seen=first,
         position_ends=np.append(0, np.cumsum(np.bincount(tally.owner, minlength=len(terms)))),
         positions=(2 * token_number[text.token] + text.is_part)[by_term],
         passage_starts=token_number[np.cumsum(sizes) - sizes],
-        length=float(np.sum(keywords * np.where(place <= Place.PROSE, 1, _ASIDE_WEIGHT))),
+        length=float(
+            np.sum(keywords * np.where(place > Place.PROSE, _ASIDE_WEIGHT, place != Place.URL))
+        ),
     )
 
 
-def _trust(overshoot: Floats, supportive: Flags) -> Floats:
-    """1 up to a little past the spam line, falling to 0, at which a word is a single mention."""
-    return np.where(supportive, 1, np.interp(overshoot, (1.2, 1.7), (1, 0)))
+def _chanted(tally: "_Tally", numbers: Ints, counted: Flags) -> Flags:
+    """The terms that mostly follow themselves. A short text's extra room is not for these."""
+    order = np.argsort(tally.owner[counted], kind="stable")
+    owner, number = tally.owner[counted][order], numbers[counted][order]
+    again = (np.diff(owner) == 0) & (np.diff(number) <= 2)
+    repeats = np.bincount(owner[1:][again], minlength=len(tally.terms))
+    return (repeats >= _CHANT) & (2 * repeats > tally.sum(counted))
 
 
 @dataclass

@@ -16,7 +16,9 @@ from netcopy.parse.page import Block, Page
 _TITLE_SEPARATOR = re.compile(r"\s+(?:[-|–—·•»«]+|::)\s+")
 # Where a heading stops naming and starts to explain: "open(file, mode)", "os — Interfaces".
 _END_OF_NAME = re.compile(r"\s[-–—]\s|\s?[(\[<=]|:\s")
-_SENTENCE = re.compile(r".{60,240}?(?:[.!?;] |[。！？])|.{1,240}(?: |$|(?<=[、，]))|\S+ ?")
+_SENTENCE = re.compile(
+    r".{60,240}?(?:[.!?;] |[。！？])|.{1,240}(?: |$|(?<=[、，]))|.{1,240}(?<=\W)|.{1,240}"
+)
 _SNIPPET_CHARACTERS = 240
 _LONGEST_SNIPPET = 600
 _LONGEST_NAME = 300
@@ -30,9 +32,10 @@ class Place(IntEnum):
     H3 = 3
     DEFINED = 4  # a term that can be linked to
     MINOR_HEADING = 5
-    PROSE = 6
-    LINK_LIST = 7
-    BOILERPLATE = 8
+    URL = 6  # its last segment, if the page says those words too
+    PROSE = 7
+    LINK_LIST = 8
+    BOILERPLATE = 9
 
 
 @dataclass(slots=True)
@@ -58,17 +61,38 @@ def checksum(text: str) -> int:
     return crc32(text.encode()) >> 1
 
 
+def block_checksum(block: Block) -> int:
+    """Negative for a word or two, which pages can share by chance."""
+    value = checksum(f"{block.heading}{block.text}")
+    return value if block.text.count(" ") >= 2 or len(block.text) > 30 else ~value
+
+
 def repeatable_blocks(page: Page) -> set[int]:
-    """Checksums of what could be a site's template. A word or two is too little to tell by."""
-    texts = [b.text for b in page.blocks if not b.navigation and b.text.count(" ") >= 2]
+    """Checksums of what could be a site's template."""
+    blocks = {block_checksum(block) for block in page.blocks if not block.navigation}
     segments = _TITLE_SEPARATOR.split(page.title)
-    marked = [f"<title>{segment}" for segment in segments] if len(segments) > 1 else []
-    return set(map(checksum, texts + marked))
+    return blocks | {checksum(f"<title>{segment}") for segment in segments if len(segments) > 1}
 
 
-def lay_out(page: Page, template: Container[int]) -> tuple[Layout, list[str], list[str]]:
+def heading_checksum(page: Page) -> int:
+    """Of the title and the first headings, since some sites give all their pages one title."""
+    own = [block for block in page.blocks if not block.navigation]
+    first = [block for block in own if block.heading][:3] or own[:1]
+    return checksum("\n".join([page.title, *(block.text for block in first)]))
+
+
+def prose_checksum(page: Page) -> int:
+    """Of the sentences, leaving out headings, dates and other scraps."""
+    own = (block.text for block in page.blocks if not (block.navigation or block.heading))
+    return checksum("\n".join(text for text in own if len(text) > 20))
+
+
+def lay_out(
+    page: Page, template: Container[int], url_name: list[str]
+) -> tuple[Layout, list[str], list[str]]:
     """The layout, the tokens of all its passages in a row, and those that are bold."""
-    places = [_place_of(block, template) for block in page.blocks]
+    link_texts = {text for link in page.links for text in link.texts}
+    places = [_place_of(block, template, link_texts) for block in page.blocks]
     # A page of nothing but links or boilerplate has nothing better to show.
     shown = min((place for place in places if place >= Place.PROSE), default=Place.PROSE)
     passages = list(_title(page.title, template))
@@ -87,6 +111,7 @@ def lay_out(page: Page, template: Container[int]) -> tuple[Layout, list[str], li
         if block.anchor != anchors[-1][1]:
             anchors.append((offset, block.anchor))
         offset += len(block.text) + 1
+    passages += _confirmed(url_name, passages)
     passages = [passage for passage in passages if passage.tokens]
     passages.sort(key=lambda passage: _section(passage.place))
     tokens: list[str] = []
@@ -100,9 +125,11 @@ def _section(place: Place) -> int:
     return 0 if place < Place.PROSE else place
 
 
-def _place_of(block: Block, template: Container[int]) -> Place:
-    if block.navigation or checksum(block.text) in template:
+def _place_of(block: Block, template: Container[int], link_texts: Container[str]) -> Place:
+    if block.navigation or block_checksum(block) in template:
         return Place.BOILERPLATE
+    if block.heading and block.linked and block.text in link_texts:  # it names another page
+        return Place.LINK_LIST
     if block.heading and len(block.text) <= _LONGEST_NAME:
         return Place(block.heading) if block.heading <= 3 else Place.MINOR_HEADING
     if block.defines:
@@ -117,6 +144,16 @@ def _title(title: str, template: Container[int]) -> Iterator[Passage]:
             yield Passage(Place.BOILERPLATE, words.tokens(segment))
         else:
             yield _name(Passage(Place.TITLE, words.tokens(segment), continues=True), segment)
+
+
+def _confirmed(url_name: list[str], passages: list[Passage]) -> list[Passage]:
+    missing = {token.lower() for token in url_name}
+    for passage in passages:
+        if passage.place <= Place.PROSE:
+            missing.difference_update(map(str.lower, passage.tokens))
+        if not missing:
+            return [Passage(Place.URL, url_name, name_span=len(url_name), name_size=len(url_name))]
+    return []
 
 
 def _end_of_run(

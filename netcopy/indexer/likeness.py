@@ -35,9 +35,10 @@ def sketch_page(layout: Layout, checksums: Ints) -> Likeness:
     sizes = [passage.size for passage in layout.passages]
     place = np.repeat(np.array([passage.place for passage in layout.passages], np.int8), sizes)
     in_heading = place <= Place.H1
-    own = checksums[~in_heading & (place != Place.BOILERPLATE)]
+    written = (place != Place.BOILERPLATE) & (place != Place.URL)
+    own = checksums[written & ~in_heading]
     if len(own) < _SHORT_TEXT:
-        own = checksums[place != Place.BOILERPLATE]
+        own = checksums[written]
     heading = np.unique(checksums[in_heading])
     subject = np.intersect1d(heading, checksums[place == Place.PROSE])
     runs = _runs_of_three(own)

@@ -18,7 +18,7 @@ from netcopy.indexer.languages import Languages
 from netcopy.indexer.layout import Layout
 from netcopy.indexer.lexicon import Lexicon
 from netcopy.indexer.likeness import Likeness, sketch_page
-from netcopy.parse import reader
+from netcopy.parse import reader, words
 from netcopy.parse.page import Page, UnreadableError
 from netcopy.settings import Settings
 from netcopy.store import DamagedError, Store
@@ -55,6 +55,7 @@ class Document:
     language: str | None = None
     stemmed_as: str = "en"
     heading: int = 0
+    prose: int = 0
     blocks: set[int] = field(default_factory=set)
     muted: set[int] = field(default_factory=set)
     analysis: Analysis | None = None
@@ -92,7 +93,8 @@ class BatchReader:
         samples = defaultdict(list)
         for document in documents:
             if document.verdict == "indexed":
-                samples[document.job.site_id].append((document.heading, document.blocks))
+                sample = (document.heading, document.prose, document.blocks)
+                samples[document.job.site_id].append(sample)
         template = templates.for_batch(self._conn, samples)
 
         numbered = []
@@ -125,8 +127,11 @@ class BatchReader:
 
     def _number(self, document: Document) -> _Numbered:
         page = document.page
-        laid_out, text, bold = layout.lay_out(page, document.muted)
         url = keywords.url_tokens(document.job.url)
+        url_words = words.separate(url)
+        is_modest = len(url_words) <= self._ranking.max_url_keywords
+        url_name = keywords.url_name(document.job.url) if is_modest else []
+        laid_out, text, bold = layout.lay_out(page, document.muted, url_name)
         links = [link_text.describing_tokens(link) for link in page.links]
         number = partial(self._lexicon.number, document.stemmed_as)
         return _Numbered(
@@ -134,7 +139,7 @@ class BatchReader:
             text=number(text),
             bold=number(bold),
             url=number(url),
-            url_words=number(keywords.separate_words(url)),
+            url_words=number(url_words),
             links=number([token for each in links for token in each]),
             link_sizes=[len(each) for each in links],
         )
@@ -163,8 +168,7 @@ def _read_page(document: Document, version: Version) -> None:
     for block in page.blocks:
         if not block.text.isascii():  # so that a snippet's letters are those of the lexicon
             block.text = unicodedata.normalize("NFC", block.text)
-    first_heading = next((block.text for block in page.blocks if block.heading == 1), "")
-    document.heading = layout.checksum(f"{page.title}\n{first_heading}")
+    document.heading, document.prose = layout.heading_checksum(page), layout.prose_checksum(page)
     document.blocks = layout.repeatable_blocks(page)
 
 

@@ -9,20 +9,24 @@ _queries = Queries.beside(__file__)
 
 _SAMPLE = 200
 _ENOUGH_PAGES = 50  # a template from this many is kept until the site is settled
-_LEAST_PAGES = 3
+_LEAST_PAGES = 4
 _LEAST_SHARE = 0.3
+_LEAST_SHARE_IF_SHORT = 0.7
 
-Sample = tuple[int, Collection[int]]  # checksums of a page's heading, and of its blocks
+Sample = tuple[int, int, Collection[int]]  # checksums of a page's heading, prose and blocks
 
 
 def find(pages: Iterable[Sample]) -> list[int]:
-    """Pages with one heading count once, or an article with many copies would be a template."""
+    """Pages with one heading or one prose count once, or a much copied text would be a template."""
+    samples = sorted(pages, key=lambda sample: sample[:2])
+    heading_of = {prose: heading for heading, prose, _ in samples if prose}
     by_heading: defaultdict[int, set[int]] = defaultdict(set)
-    for heading, blocks in pages:
-        by_heading[heading].update(blocks)
+    for heading, prose, blocks in samples:
+        by_heading[heading_of.get(prose, heading)].update(blocks)
     counts = Counter(block for blocks in by_heading.values() for block in blocks)
     least = max(_LEAST_PAGES, _LEAST_SHARE * len(by_heading))
-    return sorted(block for block, count in counts.items() if count >= least)
+    if_short = max(_LEAST_PAGES + 1, _LEAST_SHARE_IF_SHORT * len(by_heading))
+    return sorted(block for block, n in counts.items() if n >= (if_short if block < 0 else least))
 
 
 def for_batch(conn: Connection, batch: Mapping[int, Sequence[Sample]]) -> dict[int, set[int]]:

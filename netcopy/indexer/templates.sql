@@ -23,7 +23,7 @@ WHERE (newest > coalesce(checked_through, 0) OR documents <> pages) AND (
 
 -- name: sample
 -- The same pages whatever the order of the crawl.
-SELECT heading, blocks FROM (
+SELECT heading, prose, blocks FROM (
     SELECT document.id FROM document JOIN page ON page.id = page_id
     WHERE document.site_id = %s AND verdict = 'indexed' ORDER BY key LIMIT %s
 ) chosen JOIN likeness ON document_id = id

@@ -20,6 +20,7 @@ _queries = Queries.beside(__file__)
 _NAME_WEIGHTS = {
     Place.TITLE: 100,
     Place.H1: 100,
+    Place.URL: 100,
     Place.H2: 85,
     Place.DEFINED: 85,
     Place.H3: 80,
@@ -134,6 +135,7 @@ def _likeness_row(number: int, document: Document, analysis: Analysis) -> tuple[
     return (
         np.int32(number),
         np.int32(document.heading),
+        np.int32(document.prose),
         analysis.likeness.heading,
         np.int32(analysis.likeness.subject),
         _int4(sorted(document.blocks)),

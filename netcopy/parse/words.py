@@ -16,13 +16,15 @@ _UNSPACED = (
     "\u0e01-\u0eff\u1000-\u109f\u1780-\u17ff\u3005-\u3007\u3041-\u30fa\u30fc-\u30ff\u3400-\u4dbf"
     "\u4e00-\u9fff\uac00-\ud7af\uf900-\ufaff\U00020000-\U0003ffff"
 )
-_WORD = rf"[_{_LETTERS}]+(?:\.[_{_LETTERS}]+)*(?:(?:\+\+|#)(?![_{_LETTERS}]))?"
+_WORD = rf"[_{_LETTERS}]+(?:\.[_{_LETTERS}]+)*(?:\+\+(?=[0-9])|(?:\+\+|#)(?![_{_LETTERS}]))?"
 _find_words = re.compile(_WORD).findall
 _find_runs_and_words = re.compile(f"([{_UNSPACED}]+)|({_WORD})").findall
 _has_unspaced = re.compile(f"[{_UNSPACED}]").search
 _split_identifier = re.compile(
     r"[._]|(?<=[a-z0-9])(?=[A-Z][a-z])|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})"
 ).split
+
+_NUMBERED = re.compile("([A-Za-z]{3,})[0-9]{1,4}")
 
 _LONGEST_SPELLING = 80
 _MOST_SEGMENTS = 10
@@ -42,6 +44,13 @@ def tokens(text: str) -> list[str]:
     return found
 
 
+def separate(found: list[str]) -> list[str]:
+    """Tokens as the words that a reader would count: identifiers come apart, and pairs halve."""
+    pairs = [token for token in found if _has_unspaced(token)]
+    spaced = [token for token in found if not _has_unspaced(token)]
+    return [word for token in spaced for word in _split_identifier(token) if word] + pairs[::2]
+
+
 def spelling(token: str) -> str:
     return token.lower()[:_LONGEST_SPELLING]
 
@@ -59,6 +68,10 @@ def parts(token: str) -> list[str]:
     if len(segments) <= _MOST_SEGMENTS:
         for cut in range(2, len(segments)):
             found += [".".join(segments[:cut]), ".".join(segments[-cut:])]
+    if numbered := _NUMBERED.fullmatch(token):  # iPhone15
+        found.append(numbered[1])
+    if all(len(segment) == 1 for segment in segments) and token[0].isalpha():  # U.S.A.
+        found.append("".join(segments))
     if len(bare := token.rstrip("+#")) > 2:  # Notepad++ is a Notepad, but C++ is not C
         found.append(bare)
     whole = spelling(token)

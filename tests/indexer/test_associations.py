@@ -31,6 +31,7 @@ def test_a_name_finds_pages_on_its_subject_that_never_name_it(home, publish):
     assert [result.url for result in found[3:]] == [site.url("/rules")]
     assert found[3].explanation["related"] > 0 == found[3].explanation["text"]
     assert home.found("serena williams")[2:] == ["/courts"]
+    assert home.found("Beckham")[3:] == ["/rules"]
     assert "david beckham" in tertiary(home, site.url("/rules"))
     assert "david beckham" not in tertiary(home, site.url("/courts"))
     assert "/rules" not in home.found('"David Beckham"')

@@ -108,7 +108,7 @@ def test_other_ranking_settings_rebuild_the_index(home, publish):
 
 def test_several_indexers_share_the_work_and_take_over_from_a_dead_one(home, serve):
     home.configure(indexer__batch_pages=5)
-    home.add(serve(with_front({f"/{n}": page(n, "<p>kiwi") for n in range(60)})).url())
+    home.add(serve(with_front({f"/{n}": page(n, f"<p>kiwi {n}") for n in range(60)})).url())
     home.crawl()
     home.conn.execute(
         "UPDATE ready_to_parse SET holder = -1, attempts = 1, leased_until = now() + '1 day'"

@@ -58,3 +58,29 @@ def test_a_canonical_link_counts_only_for_an_indexed_page_with_the_same_text(hom
     }
     home.up(serve(with_front(pages)).url())
     assert [home.states()[path] for path in pages] == ["duplicate", "indexed", "indexed", "indexed"]
+
+
+def test_one_title_everywhere_or_one_text_thrice_does_not_confuse_the_template(home, publish):
+    footer = f"<div>{filler('footer', 400)}</div>"
+    pages = {
+        f"/p{n}": page(n, f"<h2>Item {n}</h2>", footer, title="Shop", size=9) for n in range(5)
+    }
+    pages |= {f"/c{n}": copy(title=filler(f"c{n}", 2)) for n in range(3)}
+    publish(pages)
+    assert [home.states()[path] for path in pages] == ["indexed"] * 6 + ["duplicate"] * 2
+    assert home.search("kiwi")[0].snippet.startswith("⟦kiwi⟧")
+
+
+def test_a_page_is_never_left_folded_into_one_that_it_is_unlike(home, serve):
+    text = filler("base", 240).split()
+
+    def edited(count):
+        words = [
+            f"edit{at}" if at % 20 == 0 and at < 20 * count else w for at, w in enumerate(text)
+        ]
+        return page(0, "<p>" + " ".join(words), size=0)
+
+    site = serve({"/middle": edited(3), "/far-end": edited(6), "/a": edited(0)})
+    for path in site.pages:
+        home.up(site.url(path))
+    assert home.states() == {"/a": "indexed", "/middle": "duplicate", "/far-end": "indexed"}

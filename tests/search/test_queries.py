@@ -219,3 +219,44 @@ def test_sql_splits_a_query_as_python_splits_a_page(home):
             assert {words.spelling(part) for part in parts} <= {spelling, *words.parts(token)}
 
     check()
+
+
+def test_headings_that_are_links_or_on_every_page_name_nothing(home, publish):
+    sidebar = "<div><h3>Newsletter</h3></div>"
+    pages = {f"/{n}": page(n, after=sidebar) for n in range(5)}
+    pages["/blog"] = page(
+        "blog", f"<h3>{link('http://elsewhere.test/', 'Newsletter archive')}</h3>"
+    )
+    publish({**pages, "/z": page("z", "<p>Our newsletter has an archive.", sidebar)})
+    assert home.found("newsletter")[0] == home.found("newsletter archive")[0] == "/z"
+
+
+def test_a_few_foreign_pages_do_not_make_a_keyword_supportive(home, publish):
+    german = {f"/de{n}": page(n, "<p>Es war kalt und der Hund auch", lang="de") for n in range(3)}
+    english = {f"/en{n}": page(f"e{n}", "<h1>Cold</h1>") for n in range(5)}
+    publish({**german, **english, "/z": page("z", "<p>The cold war")})
+    assert home.found("cold war")[0] == "/z"
+    assert home.search("der Hund")[0].snippet.startswith("Es war kalt und der ⟦Hund⟧")
+
+
+def test_paths_spellings_and_late_phrases(home, publish):
+    scattered = " ".join(f"<p>apple {filler(n, 12)} pear {filler(-n, 12)}" for n in range(1, 120))
+    site = publish(
+        {
+            "/docs/a": page(1, "<p>iPhone15 from the U.S.A. in C++17"),
+            "/docs-old/a": page(2, "<p>Plain C, edition 17"),
+            "/caf%C3%A9/a": page(3, scattered, "<p>An apple pear."),
+        }
+    )
+    assert home.found(f"site:{site.name}/docs/") == ["/docs/a"]
+    assert home.found(f"site:{site.name}/café/") == ["/caf%C3%A9/a"]
+    assert [home.found(query)[0] for query in ("iphone", "usa", "c++17")] == ["/docs/a"] * 3
+    assert home.search('"apple pear"')[0].snippet == "An ⟦apple pear⟧."
+
+
+def test_paging_through_hundreds_of_ties_goes_by_url(home, publish):
+    paths = [f"/{n:03}" for n in range(330)]
+    publish({path: page(path, "<p>kiwi", size=5) for path in reversed(paths)})
+    assert [
+        p for skip in range(0, 330, 55) for p in home.found("kiwi", limit=55, skip=skip)
+    ] == paths

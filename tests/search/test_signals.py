@@ -131,3 +131,21 @@ def test_a_long_question_favours_pages_like_its_best_answers(home, publish):
     publish(best | others | rivals)
     assert home.found("lift drag wing stall")[4:6] == ["/z", "/a"]
     assert home.found("lift")[-2:] != ["/z", "/a"]
+
+
+def test_the_url_and_link_text_stand_with_the_headings_of_their_rank(home, serve):
+    pages = {f"/h{n}": page(n, f"<h{n}>Kiwi</h{n}>") for n in (1, 2, 3)}
+    pages |= {"/kiwi": page("u", after="<p>kiwi"), "/inside": page("i"), "/outside": page("o")}
+    site = serve(with_front(pages | {"/source": page("s", after=link("/inside", "kiwi"))}))
+    home.up(site.url(), serve({"/": page("x", after=link(site.url("/outside"), "kiwi"))}).url())
+    found = home.found("kiwi")
+    assert (set(found[:3]), set(found[3:5])) == ({"/h1", "/kiwi", "/outside"}, {"/h2", "/inside"})
+    assert found[5] == "/h3"
+
+
+def test_a_chant_gets_no_room_in_a_short_text(home, publish):
+    honest = page("z", "<h1>Growing kiwis at home</h1><p>A kiwi needs sun.", size=250)
+    chants = {f"/{n}": page(n, "<h1>Kiwi</h1>" + "kiwi " * 20, size=n) for n in (100, 150)}
+    camel = "/" + "".join(word.title() for word in ["kiwi", *filler(1, 16).split()])
+    publish({**chants, camel: page("c"), "/z": honest})
+    assert home.found("kiwi") == ["/z", "/100", "/150"]

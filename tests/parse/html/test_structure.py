@@ -62,3 +62,7 @@ def test_a_term_with_an_id_defines():
 
 def test_a_term_does_not_define_by_the_id_of_its_list():
     assert not blocks("<dl id=options><dt>f()</dl>")[0].defines
+
+
+def test_a_form_control_is_no_anchor():
+    assert [block.anchor for block in blocks("<input id=search><h1>Top</h1>")] == [""]
