@@ -46,7 +46,7 @@ def _repair(conn: Connection, store: Store, report: checking.Report) -> None:
         remark(f"Queued {counted(queued, 'page')} to be fetched again; `netcopy up` does that")
     if left := len(report.damaged_versions) - queued:
         remark(
-            f"{counted(left, 'version')} cannot be fetched again. If still damaged after the crawl, "
+            f"{counted(left, 'version')} cannot be fetched again. If a crawl does not mend them, "
             "put the files back from a backup, or give them up with --forget"
         )
     if moved := checking.set_orphans_aside(conn, store, report):
