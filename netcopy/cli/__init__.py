@@ -23,6 +23,7 @@ _COMMANDS = {
     "inspecting": ("status", "why", "broken", "copies"),
     "versions": ("history", "cat", "diff"),
     "warc": ("import", "export"),
+    "upkeep": ("check", "backup", "restore"),
     "bots": ("crawler", "indexer", "compressor", "archiver", "reindex"),
 }
 # What the operator can mend. Anything else is a bug, and keeps its traceback.
