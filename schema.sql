@@ -79,6 +79,7 @@ LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 BEGIN
     UPDATE installation SET seeds_revision = seeds_revision + 1;
     NOTIFY to_be_crawled;
+    NOTIFY watch;
     RETURN NULL;
 END $$;
 
@@ -93,6 +94,7 @@ CREATE TABLE site (
     domain text NOT NULL,
     named boolean NOT NULL DEFAULT false,  -- a seed starts here
     trapper boolean NOT NULL DEFAULT false,
+    down_until timestamptz,  -- crawlers leave it alone; this runs out if no proctor renews it
     pages bigint NOT NULL DEFAULT 0,  -- those in the state 'fetched', and their size
     bytes bigint NOT NULL DEFAULT 0
 );
@@ -104,6 +106,7 @@ CREATE TABLE network (
     holder uuid,
     leased_until timestamptz,
     ready_at timestamptz NOT NULL DEFAULT '-infinity',  -- its gaps have passed for a new holder
+    awaited_until timestamptz,  -- see book_request()
     due_at timestamptz,  -- the earliest of its hosts'
     CHECK ((holder IS NULL) = (leased_until IS NULL))
 );
@@ -506,7 +509,8 @@ CREATE FUNCTION schedule_networks(ids bigint[]) RETURNS void
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 BEGIN
     UPDATE network SET due_at = (
-        SELECT greatest(host.due_at, CASE WHEN holder IS NULL THEN network.ready_at END)
+        SELECT greatest(
+            host.due_at, awaited_until, CASE WHEN holder IS NULL THEN network.ready_at END)
         FROM host WHERE network_id = network.id AND host.due_at IS NOT NULL
         ORDER BY host.due_at LIMIT 1)
     WHERE id = ANY (ids);
@@ -516,8 +520,8 @@ CREATE FUNCTION schedule_hosts(ids bigint[]) RETURNS void
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 BEGIN
     UPDATE host SET due_at = (
-        SELECT greatest(lane.due_at, ready_at, paused_until) FROM lane
-        WHERE host_id = host.id AND NOT (SELECT trapper FROM site WHERE id = host.site_id)
+        SELECT greatest(lane.due_at, ready_at, paused_until, down_until) FROM lane, site
+        WHERE host_id = host.id AND site.id = host.site_id AND NOT trapper
         ORDER BY lane.due_at LIMIT 1)
     WHERE id = ANY (ids) AND NOT EXISTS (SELECT FROM turn WHERE host_id = host.id);
     PERFORM schedule_networks(ARRAY(SELECT network_id FROM host WHERE id = ANY (ids)));
@@ -1063,6 +1067,65 @@ BEGIN
     PERFORM schedule_networks(networks);
 END $$;
 
+-- Fits one request in between crawlers' turns, or says how long to wait before asking again.
+-- While a network is awaited its holder starts no turn there. A booking needs no lease: the times
+-- that it sets run out by themselves.
+CREATE FUNCTION book_request(
+    of_host bigint, host_gap real, address_gap real, timeout real,
+    OUT wait real, OUT network_closed_until timestamptz)
+LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+DECLARE
+    asked host;
+    gate network;
+    namesakes record;
+BEGIN
+    PERFORM lock_frontier();
+    SELECT * INTO asked FROM host WHERE id = of_host;
+    SELECT greatest(max(host.ready_at), max(last_request_at) + seconds(host_gap),
+                    max(paused_until) FILTER (WHERE pause_was_asked)) AS ready_at,
+           bool_or(turn.id IS NOT NULL AND leased_until > clock_timestamp()) AS busy
+    INTO namesakes
+    FROM host LEFT JOIN turn ON host_id = host.id LEFT JOIN network ON network.id = turn.network_id
+    WHERE host.name = asked.name;
+    wait := extract(epoch FROM namesakes.ready_at - clock_timestamp()) - 1;
+    IF wait > 0 THEN RETURN; END IF;
+
+    SELECT * INTO gate FROM network WHERE id = asked.network_id;
+    IF namesakes.busy OR greatest(gate.leased_until, gate.ready_at, namesakes.ready_at)
+        > clock_timestamp()
+    THEN
+        wait := 0.1;
+        UPDATE network SET awaited_until = clock_timestamp() + seconds(1) WHERE id = gate.id;
+    ELSE
+        wait := 0;
+        -- Until it has answered, a server is taken to see a request within a second.
+        UPDATE network
+        SET awaited_until = NULL, ready_at = clock_timestamp() + seconds(1 + address_gap)
+        WHERE id = gate.id RETURNING ready_at INTO network_closed_until;
+        UPDATE host SET ready_at = clock_timestamp() + seconds(timeout + host_gap)
+        WHERE id = of_host;
+    END IF;
+    PERFORM schedule_hosts(ARRAY[of_host]);
+END $$;
+
+CREATE FUNCTION end_request(
+    of_host bigint, host_gap real, address_gap real, network_closed_until timestamptz, pause real)
+RETURNS void LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+BEGIN
+    PERFORM lock_frontier();
+    UPDATE network SET ready_at = least(network.ready_at, clock_timestamp() + seconds(address_gap))
+    FROM host WHERE host.id = of_host AND network.id = network_id
+      AND network.ready_at = network_closed_until;  -- or others have been there since
+    UPDATE host SET last_request_at = clock_timestamp(),
+        ready_at = clock_timestamp() + seconds(host_gap)
+    WHERE id = of_host;
+    UPDATE host SET paused_until = clock_timestamp() + seconds(pause), pause_was_asked = true,
+        trouble = 'the server asked for a pause'
+    WHERE id = of_host AND pause > 0;
+    PERFORM schedule_hosts(ARRAY[of_host]);
+    NOTIFY to_be_crawled;
+END $$;
+
 CREATE TYPE copy AS (
     url text, headers jsonb, media_type text, noarchive boolean, digest text, bytes bigint,
     path text
@@ -1547,6 +1610,80 @@ ALTER TABLE vocabulary
     ALTER terms SET STORAGE EXTERNAL, ALTER words SET STORAGE EXTERNAL,
     ALTER mentions SET STORAGE EXTERNAL, ALTER prominence SET STORAGE EXTERNAL;
 ALTER TABLE likeness ALTER blocks SET STORAGE EXTERNAL, ALTER sketch SET STORAGE EXTERNAL;
+
+
+---------------------------------------------------------------------------------------------------
+-- Uptime
+---------------------------------------------------------------------------------------------------
+
+CREATE FUNCTION lock_watch() RETURNS void RETURN pg_advisory_xact_lock(1852142708, 9);
+
+CREATE TYPE health AS ENUM ('up', 'down', 'unknown');
+
+-- The sites that proctors check: those that seeds lead to, or have pages on.
+CREATE TABLE watch (
+    site_id bigint PRIMARY KEY REFERENCES site,
+    page_id bigint NOT NULL,  -- the one to ask for
+    may_be_private boolean NOT NULL,  -- the operator named the site
+    due_at timestamptz NOT NULL,
+
+    -- As of the last check.
+    checked_at timestamptz,
+    health health,
+    detail text,
+    latency real,
+    uptime double precision,
+    uptime_votes integer,
+    downtime_votes integer
+) WITH (fillfactor = 50);
+
+-- Checks are summed as they are made, so a site costs one row a day.
+CREATE TABLE check_day (
+    site_id bigint REFERENCES site,
+    day date,
+    up integer NOT NULL,
+    down integer NOT NULL,
+    unknown integer NOT NULL,
+    waited double precision NOT NULL,  -- seconds, over the checks that found it up
+    PRIMARY KEY (site_id, day)
+) WITH (fillfactor = 80);
+
+CREATE TABLE outage (
+    site_id bigint REFERENCES site,
+    started_at timestamptz,
+    ended_at timestamptz CHECK (ended_at >= started_at),
+    cause text NOT NULL,
+    PRIMARY KEY (site_id, started_at)
+);
+CREATE UNIQUE INDEX ON outage (site_id) WHERE ended_at IS NULL;
+
+-- What the webhook has yet to be told, in order.
+CREATE TABLE alert (
+    id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    event jsonb NOT NULL,
+    raised_at timestamptz NOT NULL DEFAULT now(),
+    due_at timestamptz NOT NULL DEFAULT now(),
+    trouble text
+);
+
+-- Keeps crawlers off a site until then. With NULL it is back, and their own back-off is void too.
+CREATE FUNCTION shelter_site(of_site bigint, until timestamptz) RETURNS void
+LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+BEGIN
+    PERFORM lock_frontier();
+    UPDATE site SET down_until = until WHERE id = of_site;
+    UPDATE host SET failures = 0, paused_until = NULL, trouble = NULL, resolved_at = NULL
+    WHERE site_id = of_site AND until IS NULL AND NOT pause_was_asked;
+    PERFORM schedule_hosts(ARRAY(SELECT id FROM host WHERE site_id = of_site));
+    NOTIFY to_be_crawled;
+END $$;
+
+-- What a site's uptime adds to its pages' relevance, as a share of it. One outage costs twice what
+-- perfect uptime earns, and no number of them costs more than three tenths.
+CREATE FUNCTION uptime_share(of_site bigint) RETURNS double precision STABLE RETURN coalesce((
+    SELECT 0.06 * uptime_votes / (uptime_votes + 100)
+        - 0.3 * downtime_votes / (downtime_votes + 400)
+    FROM watch WHERE site_id = of_site), 0);
 
 
 ---------------------------------------------------------------------------------------------------
@@ -2147,10 +2284,10 @@ BEGIN
 END $$;
 
 -- What a page's standing adds to its relevance, as shares of it. Uptime, traffic and the searcher's
--- region enter here and nowhere else; no bot measures them yet.
+-- region enter here and nowhere else.
 CREATE FUNCTION standing_shares(votes float8, site_id bigint, url text, region text)
 RETURNS TABLE (for_votes float8, for_uptime float8, for_traffic float8) STABLE BEGIN ATOMIC
-    SELECT 0.1 * saturated(ln(votes), 3), 0::float8, 0::float8;
+    SELECT 0.1 * saturated(ln(votes), 3), uptime_share(site_id), 0::float8;
 END;
 
 -- A pattern for every form of the query's words that the index has met.
@@ -2327,7 +2464,8 @@ SELECT page.id, page.url, site.name AS site,
          ELSE verdict END AS state,
     CASE WHEN site.trapper THEN 'an editor marked its site as a trapper'
          WHEN page.state = 'queued'
-             THEN coalesce(page.reason, (SELECT trouble FROM host WHERE id = page.host_id))
+             THEN coalesce(CASE WHEN down_until > now() THEN 'its site is down' END,
+                           page.reason, (SELECT trouble FROM host WHERE id = page.host_id))
          WHEN original_id IS NOT NULL
              THEN 'has the same text as ' || (SELECT url FROM page WHERE id = original_id)
          ELSE coalesce(document.reason, page.reason) END AS reason,
@@ -2418,17 +2556,34 @@ COMMENT ON VIEW public.versions IS
 
 -- With changes at random times, a copy made t ago is fresh with probability exp(-rate * t).
 CREATE VIEW public.sites AS
-SELECT name AS site, pages, bytes, copies.freshness, seconds(copies.age) AS age, trapper
-FROM site, LATERAL (
+SELECT name AS site, pages, bytes, copies.freshness, seconds(copies.age) AS age, trapper,
+       health::text, checked_at, uptime,
+       coalesce(uptime_votes, 0) AS uptime_votes, coalesce(downtime_votes, 0) AS downtime_votes
+FROM site LEFT JOIN watch ON watch.site_id = site.id, LATERAL (
     SELECT avg(fresh) AS freshness, avg(greatest(waited - (1 - fresh) / change_rate, 0)) AS age
     FROM page,
          LATERAL (SELECT greatest(extract(epoch FROM now() - fetched_at), 0)::float8) t (waited),
          exp(-least(change_rate * waited, 50)) fresh
-    WHERE site_id = site.id AND state = 'fetched' AND role = 'page') copies;
+    WHERE page.site_id = site.id AND state = 'fetched' AND role = 'page') copies;
 
 COMMENT ON VIEW public.sites IS
     'Each site with its stored pages. Freshness is the estimated share of copies that equal the '
-    'live page; age is the estimated mean time for which a copy has been out of date.';
+    'live page; age is the estimated mean time for which a copy has been out of date. Uptime is '
+    'the share of checks that found it up.';
+
+CREATE VIEW public.outages AS
+SELECT name AS site, started_at, ended_at, cause FROM outage JOIN site ON id = site_id;
+
+COMMENT ON VIEW public.outages IS
+    'One row for each time that a site was down. It has no end while the site still is.';
+
+CREATE VIEW public.checks AS
+SELECT name AS site, day, up, down, unknown, seconds(waited / nullif(up, 0)) AS latency
+FROM check_day JOIN site ON id = site_id;
+
+COMMENT ON VIEW public.checks IS
+    'For each site and day (UTC), how many checks found it up, down or could not tell, and the '
+    'mean time to a good answer.';
 
 CREATE VIEW public.warnings AS
 SELECT name AS site, kind, evidence, verdict, raised_at FROM warning JOIN site ON id = site_id;

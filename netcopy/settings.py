@@ -113,6 +113,19 @@ class ArchiverSettings(Struct, frozen=True):
     keep_for: Annotated[float, Meta(gt=0, le=36500 * DAY)] | None = None
 
 
+class ProctorSettings(Struct, frozen=True):
+    interval: Annotated[float, Meta(ge=1, le=30 * DAY)] = 300.0
+    timeout: Annotated[float, Meta(gt=0, le=100)] = 10.0
+    tries: Annotated[int, Meta(ge=2, le=10)] = 3
+    retry_gap: Annotated[float, Meta(ge=0, le=100)] = 2.0
+    concurrent_sites: Annotated[int, Meta(ge=1, le=500)] = 100
+    references: tuple[str, ...] = ()
+    webhook: str = ""
+    max_uptime_votes: Annotated[int, Meta(ge=0, le=100_000)] = 100
+    outage_votes: Annotated[int, Meta(ge=0, le=100_000)] = 100
+    window: Seconds = 90 * DAY
+
+
 class DatabaseSettings(Struct, frozen=True):
     url: str = ""
     programs: str = ""
@@ -127,6 +140,7 @@ class Settings(Struct, frozen=True):
     store: StoreSettings = StoreSettings()
     compressor: CompressorSettings = CompressorSettings()
     archiver: ArchiverSettings = ArchiverSettings()
+    proctor: ProctorSettings = ProctorSettings()
     database: DatabaseSettings = DatabaseSettings()
 
 

@@ -23,8 +23,9 @@ _COMMANDS = {
     "inspecting": ("status", "why", "broken", "copies"),
     "versions": ("history", "cat", "diff"),
     "warc": ("import", "export"),
+    "uptime": ("uptime",),
     "upkeep": ("check", "backup", "restore"),
-    "bots": ("crawler", "indexer", "compressor", "archiver", "reindex"),
+    "bots": ("crawler", "indexer", "compressor", "archiver", "proctor", "reindex"),
 }
 # What the operator can mend. Anything else is a bug, and keeps its traceback.
 _MENDABLE = (

@@ -1,6 +1,7 @@
 """Commands that run one bot."""
 
 import sys
+from collections import Counter
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -70,6 +71,20 @@ def archiver(once: bool, supervised: bool) -> None:
     bot = _run(Archiver, once=once, supervised=supervised)
     if once:
         _sum_up_moves("archived", bot.setbacks)
+
+
+@command
+@_bot_options
+def proctor(once: bool, supervised: bool) -> None:
+    """Run a proctor: check that the sites are up. With --once, each is checked once."""
+    from netcopy import reports
+    from netcopy.proctor.bot import Proctor
+
+    _run(Proctor, once=once, supervised=supervised)
+    if once:
+        sites = reports.uptime(connect())
+        found = Counter(site.health or "not checked" for site in sites)
+        remark(counted(len(sites), "site") + "".join(f", {n:,} {h}" for h, n in found.items()))
 
 
 @command

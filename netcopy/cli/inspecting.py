@@ -48,6 +48,10 @@ def status(as_json: bool) -> None:
         "Queues": [queues],
         "Rate": [f"{now.last_minute:,} fetched in the last minute, {now.last_hour:,} in the hour"],
         "Bots": bots or ["none running"],
+        "Uptime": [
+            ", ".join(f"{n:,} {state}" for state, n in now.health.items()) or "no site checked yet",
+            *now.references,
+        ],
         "Disk": [", ".join(f"{_size(size)} {what}" for size, what in disk)],
         "Notes": now.notes,
     }

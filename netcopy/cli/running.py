@@ -104,6 +104,9 @@ def _supervise(
         [Child("archiver", chosen.home, line.tell)],
         [Child("compressor", chosen.home, line.tell) for _ in range(min(1 + cores // 4, 4))],
     ]
+    # A run that must end needs a proctor only to learn whether a site that was down is back.
+    if not once or reports.sites_down(connect()):
+        stages.insert(0, [Child("proctor", chosen.home, line.tell)])
     children = [child for stage in stages for child in stage]
     try:
         while stages and not stop.is_set():

@@ -42,7 +42,7 @@ SELECT claim_turns(
 -- Whether a run that ends by itself should go on. It waits for other crawlers' turns, for gaps and
 -- for short pauses, but not for revisits that fell due after it began.
 SELECT EXISTS (SELECT FROM turn) OR EXISTS (
-    SELECT FROM lane JOIN host ON host.id = host_id
+    SELECT FROM lane JOIN host ON host.id = host_id JOIN site ON site.id = site_id
     WHERE lane.due_at <= CASE WHEN band = revisit_band() THEN %(revisits_until)s ELSE now() END
       AND host.due_at <= now() + interval '1 hour'
-      AND (paused_until > now() + interval '2 minutes') IS NOT TRUE)
+      AND (greatest(paused_until, down_until) > now() + interval '2 minutes') IS NOT TRUE)

@@ -1,27 +1,18 @@
 """What an answer, or the lack of one, means for a page. No error ever replaces a good copy."""
 
-from http import HTTPStatus
-
 from msgspec.structs import replace
 
 from netcopy import fetch
 from netcopy.crawler import redirects, revisit
 from netcopy.crawler.records import Cause, Facts, Refusal, Task, Visit
 from netcopy.crawler.selection import RULED_OUT, Selection, is_possible
-from netcopy.fetch import FetchError, Response
+from netcopy.fetch import FetchError, Response, status_in_words
 from netcopy.parse import urls
 from netcopy.settings import DAY, RevisitSettings
 
 QUICK_TRIES = 3
 _FIRST_LATER_TRY = 600.0
 _PASSING_STATUSES = {408, 425, 429}
-
-
-def status_in_words(status: int) -> str:
-    try:
-        return f"HTTP {status} {HTTPStatus(status).phrase}"
-    except ValueError:
-        return f"HTTP {status}"
 
 
 class Outcomes:

@@ -7,12 +7,12 @@ from functools import lru_cache
 from netcopy import fetch
 from netcopy.crawler import redirects
 from netcopy.crawler.line import Line, TurnOverError
-from netcopy.crawler.outcomes import Outcomes, status_in_words
+from netcopy.crawler.outcomes import Outcomes
 from netcopy.crawler.reading import Finding, Reader
 from netcopy.crawler.records import Cause, Refusal, Task, Turn, TurnEnd
 from netcopy.crawler.seed import Seed
 from netcopy.crawler.selection import NO_ASSETS, OUT_OF_SCOPE, Selection, is_same_server
-from netcopy.fetch import FetchError, Request, Response
+from netcopy.fetch import FetchError, Request, Response, status_in_words
 from netcopy.parse import listings, robots, urls
 from netcopy.settings import Settings
 from netcopy.store import Store, StoreError

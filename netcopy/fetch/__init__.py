@@ -5,7 +5,7 @@ from netcopy.fetch.client import Client
 from netcopy.fetch.errors import Cause, FetchError
 from netcopy.fetch.request import Request, user_agent
 from netcopy.fetch.resolver import Resolver
-from netcopy.fetch.response import Response
+from netcopy.fetch.response import Response, status_in_words
 
 __all__ = [
     "Cause",
@@ -16,5 +16,6 @@ __all__ = [
     "Response",
     "is_public",
     "network_of",
+    "status_in_words",
     "user_agent",
 ]

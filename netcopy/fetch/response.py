@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
+from http import HTTPStatus
 
 _HIGH_BYTE = re.compile("[\x80-\xff]")
 _FOREVER = 2.0**31  # seconds; what RFC 9111 reads an overflowing delay as
@@ -45,6 +46,13 @@ class Response:
             now = _parse_date(self.header("date") or "") or datetime.now(UTC)
             return min(max((then - now).total_seconds(), 0.0), _FOREVER)
         return None
+
+
+def status_in_words(status: int) -> str:
+    try:
+        return f"HTTP {status} {HTTPStatus(status).phrase}"
+    except ValueError:
+        return f"HTTP {status}"
 
 
 def _parse_date(text: str) -> datetime | None:

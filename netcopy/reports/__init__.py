@@ -18,6 +18,7 @@ from netcopy.reports.pages import (
     warnings,
 )
 from netcopy.reports.reasons import Answer, why
+from netcopy.reports.uptime import SiteUptime, sites_down, uptime
 
 __all__ = [
     "Answer",
@@ -25,6 +26,7 @@ __all__ = [
     "Copy",
     "Progress",
     "SeedStatus",
+    "SiteUptime",
     "TrapWarning",
     "broken_links",
     "copies",
@@ -32,7 +34,9 @@ __all__ = [
     "notes",
     "progress",
     "seeds",
+    "sites_down",
     "status",
+    "uptime",
     "warnings",
     "why",
 ]

@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from netcopy.crawler.frontier import load_selection
 from netcopy.db import Connection, Queries
+from netcopy.proctor import references
 from netcopy.settings import Settings
 from netcopy.store import Store
 
@@ -50,6 +51,8 @@ class Status(Struct):
     store_bytes: int
     database_bytes: int
     free_bytes: int
+    health: dict[str, int]  # how many sites the last check found up, down or unknown
+    references: list[str]
     notes: list[str]
 
 
@@ -71,7 +74,7 @@ def is_running(conn: Connection, bot: str) -> bool:
 
 
 def notes(conn: Connection) -> list[str]:
-    """Paused hosts, limits that were reached, and warnings."""
+    """Sites that are down, paused hosts, limits that were reached, and warnings."""
     return [row[0] for row in conn.execute(_queries.notes)]
 
 
@@ -85,6 +88,8 @@ def status(conn: Connection, settings: Settings) -> Status:
         to_index=queues.to_index,
         bots=[BotStatus(*row) for row in conn.execute(_queries.bots)],
         free_bytes=Store(settings).free_bytes(),
+        health=dict(conn.execute(_queries.health).fetchall()),
+        references=references.in_words(conn, settings.proctor),
         notes=notes(conn),
         **conn.execute(_queries.recent).fetchall()[0]._asdict(),
     )

@@ -9,7 +9,8 @@ FROM (
     FROM lane JOIN host ON host.id = host_id JOIN site ON site.id = site_id, LATERAL (
         SELECT count(*) AS waiting FROM to_be_crawled
         WHERE (host_id, band) = (lane.host_id, lane.band) AND due_at BETWEEN lane.due_at AND now()) due
-    WHERE lane.due_at <= now() AND NOT trapper GROUP BY host.id) each_host
+    WHERE lane.due_at <= now() AND NOT trapper AND (down_until > now()) IS NOT TRUE
+    GROUP BY host.id) each_host
 
 -- name: states
 SELECT state, count(*) AS pages FROM pages GROUP BY state ORDER BY 2 DESC, 1
@@ -30,6 +31,8 @@ FROM running_bot ORDER BY name, id
 -- Each seed with what, if anything, keeps its start from being fetched.
 SELECT seed.id, seed.pages, page.state <> 'queued' OR host.trouble IS NOT NULL AS tried, CASE
     WHEN site.trapper THEN 'an editor marked its site as a trapper'
+    WHEN down_until > now() THEN 'its site is down: ' || (
+        SELECT cause FROM outage WHERE outage.site_id = site.id AND ended_at IS NULL)
     WHEN page.state = 'fetched' THEN coalesce(page.reason, (
         SELECT host.trouble FROM to_be_crawled WHERE page_id = page.id AND due_at <= now()))
     WHEN seed.pages > 0 AND NOT seed.settled THEN NULL  -- a sitemap made up for it
@@ -40,7 +43,16 @@ FROM seed JOIN page ON page.key = start_key JOIN host ON host.id = host_id
 JOIN site ON site.id = page.site_id
 ORDER BY seed.id
 
+-- name: health
+SELECT health::text, count(*) FROM watch WHERE health IS NOT NULL GROUP BY watch.health ORDER BY 2 DESC
+
 -- name: notes
+(SELECT format('%s has been down since %s: %s', site, to_char(started_at, 'YYYY-MM-DD HH24:MI:SS TZ'), cause)
+ FROM outages WHERE ended_at IS NULL ORDER BY site LIMIT 20)
+UNION ALL
+SELECT format('proctor.webhook fails (%s); alerts waiting: %s', min(trouble), count(*)) FROM alert
+HAVING count(trouble) > 0
+UNION ALL
 (SELECT format('%s is paused until %s: %s', origin, to_char(paused_until, 'YYYY-MM-DD HH24:MI:SS TZ'), trouble)
  FROM host WHERE paused_until > now() AND due_at IS NOT NULL ORDER BY origin LIMIT 20)
 UNION ALL

@@ -23,7 +23,7 @@ MANIFEST, TABLES, HOME, END = "manifest.json", "tables/", "home/", "end"
 SAVED_TABLES = (
     "seed", "seed_secret", "removal", "site", "network", "host", "robots", "page", "pack", "body",
     "trace", "chain", "version", "ready_to_archive", "look", "family", "warning", "to_be_crawled",
-    "lane",
+    "lane", "watch", "check_day", "outage", "alert",
 )
 # fmt: on
 

@@ -104,7 +104,7 @@ def test_a_bot_that_cannot_start_ends_up_with_its_message(home, cli, orchard):
     home.configure(crawler__proxy="socks5://127.0.0.1:1")
     said = cli("up", orchard.url(), exits=1).stderr
     assert "invalid setting crawler.proxy" in said
-    assert said.endswith("netcopy: the crawler could not go on\n")
+    assert said.endswith(("the crawler could not go on\n", "the proctor could not go on\n"))
 
 
 def test_a_killed_bot_is_restarted_and_a_killed_up_leaves_no_bot(home, orchard):

@@ -12,6 +12,7 @@ from netcopy.crawler.bot import Crawler
 from netcopy.daemon import Daemon
 from netcopy.fetch import Resolver
 from netcopy.indexer.bot import Indexer
+from netcopy.proctor.bot import Proctor
 from netcopy.search import search
 
 
@@ -46,6 +47,10 @@ class Home:
 
     def archive(self):
         self._run(Archiver)
+
+    def proctor(self):
+        resolver = Resolver(self._look_up, lifetime=0, failure_lifetime=0)
+        self._run(lambda chosen, daemon: Proctor(chosen, daemon, resolver))
 
     def up(self, *urls, **options):
         if urls:

@@ -22,6 +22,7 @@ class Hit:
     path: str
     headers: Message
     at: float
+    body: bytes = b""
 
 
 def redirect(location, status=301, **headers):
@@ -48,11 +49,11 @@ class Site:
     `fallback` is such a function for every other path; None from it means 404.
     """
 
-    def __init__(self, pages=None, *, fallback=None, address=None, tls=None):
+    def __init__(self, pages=None, *, fallback=None, address=None, port=0, tls=None):
         self.pages = dict(pages or {})
         self.fallback = fallback
         self.hits = []
-        self._server = _Server((address or f"{new_network()}.1", 0), _Handler)
+        self._server = _Server((address or f"{new_network()}.1", port), _Handler)
         self._server.site = self
         if tls:
             self._server.socket = tls.wrap_socket(self._server.socket, server_side=True)
@@ -106,7 +107,8 @@ class _Handler(BaseHTTPRequestHandler):
             self.close_connection = True
             return
         path = self.requestline.split()[1]
-        reply = self.server.site.answer(Hit(path, self.headers, time.monotonic()))
+        sent = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        reply = self.server.site.answer(Hit(path, self.headers, time.monotonic(), sent))
         body = reply.body.encode() if isinstance(reply.body, str) else reply.body
         self.send_response(reply.status)
         headers = {"Content-Type": "text/html", "Content-Length": len(body), **reply.headers}
@@ -116,6 +118,9 @@ class _Handler(BaseHTTPRequestHandler):
         self.end_headers()
         if reply.status != 304:
             self.wfile.write(body)
+
+    def do_POST(self):
+        self.do_GET()
 
     def log_message(self, *_):
         pass

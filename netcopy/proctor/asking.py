@@ -1,0 +1,100 @@
+"""Single requests, from any thread, that keep the same gaps as the crawlers'."""
+
+import contextlib
+import threading
+import time
+from collections import defaultdict
+from datetime import datetime
+
+from msgspec.structs import replace
+
+from netcopy.db import Connection, Queries
+from netcopy.fetch import Cause, Client, FetchError, Request, Resolver
+from netcopy.parse import urls
+from netcopy.proctor.roster import Site
+from netcopy.proctor.verdicts import Answer
+from netcopy.settings import DAY, Settings
+
+_queries = Queries.beside(__file__)
+
+_PATIENCE = 120.0
+
+
+class NotAskedError(Exception):
+    """The proctor is stopping, or the site's next free moment is too far off."""
+
+
+class Asker:
+    def __init__(self, settings: Settings, resolver: Resolver) -> None:
+        self._settings = replace(settings.crawler, timeout=settings.proctor.timeout)
+        self._resolver = resolver
+        self._conn: Connection | None = None
+        self._stopping = threading.Event()
+        self._clients: set[Client] = set()
+        self._queues: defaultdict[int | None, threading.Lock] = defaultdict(threading.Lock)
+        Client(self._settings).close()  # a bad proxy or CA file is an error now, not in a check
+
+    @property
+    def conn(self) -> Connection:
+        """Shared by the checks, each of whose statements is a transaction of its own."""
+        assert self._conn
+        return self._conn
+
+    def use(self, conn: Connection | None) -> None:
+        old, self._conn = self._conn, conn
+        if old:
+            old.close()
+
+    def ask_site(self, site: Site) -> Answer:
+        with contextlib.suppress(FetchError):  # now, since a booking leaves no time for DNS
+            self._resolver.addresses(urls.host(site.url))
+        # Hosts that no crawler has placed yet may all be one server, so they share a queue.
+        with self._queues[site.network_id if site.addresses else None]:
+            if not site.addresses:
+                self.sleep(site.address_gap)
+            closed_until = self._book(site)
+        answer = None
+        try:
+            answer = self.ask_url(site.url, allow_private=site.may_be_private)
+            return answer
+        finally:
+            pause = min(answer.retry_after or 0, 7 * DAY) if answer else 0
+            gaps = (site.host_id, site.host_gap, site.address_gap)
+            self.conn.execute(_queries.end_request, (*gaps, closed_until, pause))
+
+    def ask_url(self, url: str, *, allow_private: bool) -> Answer:
+        """Only the status and headers are read."""
+        with Client(self._settings, self._resolver) as client:
+            self._clients.add(client)
+            try:
+                self.sleep(0)
+                request = Request(url, allow_private=allow_private, wants=lambda _: False)
+                return Answer.of(client.get(request))
+            except FetchError as error:
+                if error.cause == Cause.ABORTED:
+                    raise NotAskedError from None
+                return Answer.instead_of(error)
+            finally:
+                self._clients.discard(client)
+
+    def sleep(self, seconds: float) -> None:
+        if self._stopping.wait(seconds):
+            raise NotAskedError
+
+    def stop(self) -> None:
+        self._stopping.set()
+        for client in self._clients.copy():
+            client.abort()
+
+    def _book(self, site: Site) -> datetime:
+        give_up_at = time.monotonic() + _PATIENCE
+        arguments = (site.host_id, site.host_gap, site.address_gap, self._settings.timeout)
+        while True:
+            self.sleep(0)
+            wait, closed_until = self.conn.execute(_queries.book_request, arguments).fetchall()[0]
+            if closed_until:
+                booked: datetime = closed_until
+                return booked
+            if time.monotonic() + wait > give_up_at:
+                raise NotAskedError
+            self.sleep(min(wait, 0.25))  # a booking that is in the way often ends early

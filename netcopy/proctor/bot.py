@@ -1,0 +1,103 @@
+"""The proctor's main thread: starts the checks that are due, and records those that have ended."""
+
+import logging
+import time
+from concurrent.futures import Future, ThreadPoolExecutor
+from datetime import datetime
+
+from netcopy import db
+from netcopy.daemon import Daemon, Rest
+from netcopy.db import Connection, Queries
+from netcopy.fetch import Resolver
+from netcopy.proctor import ledger, roster
+from netcopy.proctor.asking import Asker, NotAskedError
+from netcopy.proctor.checking import Check, check
+from netcopy.proctor.references import References
+from netcopy.proctor.roster import Site
+from netcopy.proctor.webhook import Courier
+from netcopy.settings import Settings
+
+log = logging.getLogger(__name__)
+
+_queries = Queries.beside(__file__)
+
+_ROSTER_SECONDS = 60.0
+_COURIER_POLL = 0.05
+
+
+class Proctor:
+    name = "proctor"
+    channel = "watch"
+
+    def __init__(self, settings: Settings, daemon: Daemon, resolver: Resolver | None = None):
+        self._settings = settings
+        self._daemon = daemon
+        # Each try is to meet DNS as it is now.
+        self._asker = Asker(settings, resolver or Resolver(lifetime=15, failure_lifetime=1))
+        self._references = References(settings, self._asker)
+        self._threads = ThreadPoolExecutor(settings.proctor.concurrent_sites + 1, "check")
+        self._courier = Courier(settings, self._threads)
+        self._running: dict[Future[Check], Site] = {}
+        self._passed_over: set[int] = set()
+        self._started_at: datetime | None = None
+        self._revision = -1
+        self._refresh_at = 0.0
+
+    def prepare(self, conn: Connection) -> None:
+        self._started_at = self._started_at or conn.execute("SELECT now()").fetchall()[0][0]
+        self._asker.use(db.connect(self._settings, start=False, name="netcopy proctor"))
+
+    def work(self, conn: Connection) -> Rest:
+        self._follow_seeds(conn)
+        self._record(conn)
+        self._start_checks(conn)
+        if self._courier.carry(conn):
+            return Rest(_COURIER_POLL)
+        if len(self._running) == self._settings.proctor.concurrent_sites:
+            return Rest(_ROSTER_SECONDS)
+        return Rest(conn.execute(_queries.next_due_in).fetchall()[0][0], done=not self._running)
+
+    def finish(self, conn: Connection | None) -> None:
+        self._asker.stop()
+        self._threads.shutdown()
+        self._asker.use(None)
+        if conn:
+            self._record(conn)
+
+    def _follow_seeds(self, conn: Connection) -> None:
+        revision = conn.execute(_queries.revision).fetchall()[0][0]
+        if revision != self._revision or time.monotonic() >= self._refresh_at:
+            roster.refresh(conn, self._settings)
+            self._revision = revision
+            wait = min(self._settings.proctor.interval, _ROSTER_SECONDS)
+            self._refresh_at = time.monotonic() + wait
+
+    def _start_checks(self, conn: Connection) -> None:
+        arguments = {
+            "free": self._settings.proctor.concurrent_sites - len(self._running),
+            "running": [site.id for site in self._running.values()],
+            "passed_over": list(self._passed_over),
+            "unchecked_since": self._started_at if self._daemon.once else None,
+        }
+        with conn.transaction():
+            due = [row[0] for row in conn.execute(_queries.take_due, arguments)]
+            sites = roster.load(conn, self._settings, due)
+            for site in sites:
+                plan = {**site._asdict(), "interval": self._settings.proctor.interval}
+                conn.execute(_queries.plan_next, plan)
+        for site in sites:
+            future = self._threads.submit(
+                check, site, self._settings, self._asker, self._references
+            )
+            self._running[future] = site
+            future.add_done_callback(lambda _: self._daemon.wake())
+
+    def _record(self, conn: Connection) -> None:
+        for future in [each for each in self._running if each.done()]:
+            site = self._running.pop(future)
+            try:
+                ledger.record(conn, self._settings.proctor, site, future.result())
+            except NotAskedError:
+                if self._daemon.once and not self._daemon.stopping:
+                    self._passed_over.add(site.id)
+                    log.warning("Not checked: %s may not be asked again so soon", site.name)

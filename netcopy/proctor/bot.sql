@@ -1,0 +1,22 @@
+-- name: revision
+SELECT seeds_revision FROM installation
+
+-- name: take_due
+-- A run that ends by itself takes each site once, due or not.
+SELECT site_id FROM watch
+WHERE site_id <> ALL (%(running)s::bigint[] || %(passed_over)s::bigint[])
+  AND CASE WHEN %(unchecked_since)s::timestamptz IS NULL THEN due_at <= now()
+           ELSE (checked_at >= %(unchecked_since)s) IS NOT TRUE END
+ORDER BY due_at LIMIT %(free)s FOR UPDATE SKIP LOCKED
+
+-- name: plan_next
+-- This is the lease too: a proctor that dies costs its sites one check. Checks may take a quarter
+-- of the requests that a host or a network allows, and the rest are the crawler's.
+UPDATE watch SET due_at = now() + seconds(greatest(
+    %(interval)s, 4 * %(host_gap)s, 4 * %(address_gap)s * (
+        SELECT count(*) FROM host JOIN watch USING (site_id) WHERE network_id = %(network_id)s)))
+WHERE site_id = %(id)s
+
+-- name: next_due_in
+-- A site whose check is still running may be overdue, hence the least wait.
+SELECT greatest(coalesce(extract(epoch FROM min(due_at) - now()), 60), 0.25)::float8 FROM watch

@@ -1,0 +1,2 @@
+-- name: some_sites
+SELECT name FROM watch JOIN site ON id = site_id ORDER BY may_be_private DESC, name LIMIT 6

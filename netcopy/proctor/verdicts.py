@@ -1,0 +1,80 @@
+"""What answers say of a site. Nothing here does any I/O."""
+
+from enum import Enum, StrEnum, auto
+from typing import NamedTuple
+
+from netcopy.fetch import Cause, FetchError, Response, status_in_words
+
+_LABELS = {
+    Cause.DNS: "DNS",
+    Cause.REFUSED: "refused",
+    Cause.UNREACHABLE: "unreachable",
+    Cause.TLS: "TLS",
+    Cause.TIMEOUT: "time-out",
+    Cause.BROKEN: "broken answer",
+}
+
+
+class Health(StrEnum):
+    UP = auto()
+    DOWN = auto()
+    UNKNOWN = auto()
+
+
+class Testimony(Enum):
+    """What the references say of our own connection."""
+
+    WORKING = auto()
+    SILENT = auto()
+    NOBODY_TO_ASK = auto()
+
+
+class Answer(NamedTuple):
+    detail: str
+    status: int | None = None
+    cause: Cause | None = None
+    latency: float | None = None
+    retry_after: float | None = None
+
+    @classmethod
+    def of(cls, response: Response) -> "Answer":
+        status = response.status
+        detail = f"5xx: {status_in_words(status)}" if status >= 500 else status_in_words(status)
+        pause = response.retry_after if status in (429, 503) else None
+        return cls(detail, status, None, response.latency, pause)
+
+    @classmethod
+    def instead_of(cls, error: FetchError) -> "Answer":
+        label, words = _LABELS.get(error.cause, ""), str(error)
+        return cls(words if label in words else f"{label}: {words}", cause=error.cause)
+
+    @property
+    def is_up(self) -> bool:
+        """A server that turns us away (401, 403, 404, 429) is there to do so."""
+        return self.status is not None and self.status < 500
+
+    @property
+    def is_our_doing(self) -> bool:
+        """Our own guard or proxy stood in the way."""
+        return self.cause is not None and self.cause not in _LABELS
+
+
+class Verdict(NamedTuple):
+    health: Health
+    detail: str
+    latency: float | None = None
+
+
+def judge(answer: Answer, testimony: Testimony, *, through_proxy: bool) -> Verdict:
+    """The verdict on the last try of a round."""
+    if answer.is_up:
+        return Verdict(Health.UP, answer.detail, answer.latency)
+    if answer.is_our_doing:
+        return Verdict(Health.UNKNOWN, answer.detail)
+    if testimony is Testimony.SILENT:
+        return Verdict(Health.UNKNOWN, f"{answer.detail}, but no reference answered well either")
+    # A proxy gives a 5xx of its own when it cannot get through.
+    from_the_site = (answer.status or answer.cause == Cause.REFUSED) and not through_proxy
+    if testimony is Testimony.NOBODY_TO_ASK and not from_the_site:
+        return Verdict(Health.UNKNOWN, f"{answer.detail}, and there is no reference to ask")
+    return Verdict(Health.DOWN, answer.detail)
