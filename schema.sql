@@ -425,9 +425,10 @@ CREATE TABLE warning (
     PRIMARY KEY (site_id, kind)
 );
 
--- The page at which a key's redirects end: none if they loop or leave every scope.
+-- The page at which a key's redirects end: none if they loop or leave every scope. A public view
+-- calls it for analysts, who have no right to `page` of their own.
 CREATE FUNCTION final_page(start uuid, only_permanent boolean DEFAULT false) RETURNS SETOF page
-STABLE ROWS 1 BEGIN ATOMIC
+STABLE SECURITY DEFINER ROWS 1 BEGIN ATOMIC
     WITH RECURSIVE chain (key) AS (
         SELECT start
         UNION

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple, Protocol
 import psycopg
 from psycopg import sql
 
+from netcopy import supervision
 from netcopy.errors import NetcopyError
 
 Connection = psycopg.Connection[Any]
@@ -84,6 +85,7 @@ class Daemon:
 
     def stop(self, *_: object) -> None:
         self.stopping = True
+        supervision.report_stopping()
         self.wake()
 
     def run(self, bot: Bot, conn: Connection, reconnect: Callable[[], Connection]) -> None:
@@ -109,6 +111,7 @@ class Daemon:
         me = (bot.name, socket.gethostname(), os.getpid())
         self.bot_id = conn.execute(_REGISTER, me).fetchall()[0][0]
         bot.prepare(conn)
+        supervision.report_ready()
         try:
             while not self.stopping:
                 last_round = self.once
@@ -137,6 +140,7 @@ class Daemon:
             self._trouble, self._next_beat = trouble, 0.0
         if time.monotonic() >= self._next_beat:
             conn.execute(_BEAT, (trouble, self.bot_id))
+            supervision.report_alive(f"Paused: {trouble}" if trouble else "Working")
             self._next_beat = time.monotonic() + HEARTBEAT_SECONDS
         return rest
 
@@ -167,6 +171,7 @@ class Daemon:
         # Only a round of work ends an outage: a server with a full disk still takes connections.
         self._lost_at = self._lost_at or time.monotonic()
         while True:
+            supervision.report_alive("Waiting for the database")
             lost_for = time.monotonic() - self._lost_at
             if self.once and lost_for > _ONCE_RECONNECT_SECONDS:
                 return None

@@ -129,6 +129,7 @@ class ProctorSettings(Struct, frozen=True):
 class DatabaseSettings(Struct, frozen=True):
     url: str = ""
     programs: str = ""
+    autostart: bool = True
 
 
 class Settings(Struct, frozen=True):

@@ -10,7 +10,7 @@ from typing import Any
 import click
 import psycopg
 
-from netcopy import __version__
+from netcopy import __version__, supervision
 from netcopy.cli.context import home_option
 from netcopy.cli.output import printable, remark
 from netcopy.errors import InputError, NetcopyError
@@ -23,6 +23,7 @@ _COMMANDS = {
     "inspecting": ("status", "why", "broken", "copies"),
     "versions": ("history", "cat", "diff"),
     "warc": ("import", "export"),
+    "services": ("systemd", "database"),
     "uptime": ("uptime",),
     "upkeep": ("check", "backup", "restore"),
     "bots": ("crawler", "indexer", "compressor", "archiver", "proctor", "reindex"),
@@ -61,7 +62,10 @@ class _Commands(click.Group):
         except BrokenPipeError:  # as in `netcopy cat URL | head`; click exits quietly
             raise
         except _MENDABLE as error:
-            for line in f"netcopy: {_in_words(error)}".splitlines():
+            message = f"netcopy: {_in_words(error)}"
+            if supervision.logs_to_journal():
+                message = supervision.with_priority(message, logging.ERROR)
+            for line in message.splitlines():
                 remark(line)
             ctx.exit(2 if isinstance(error, InputError) else 1)
 
@@ -87,9 +91,16 @@ class _PrintableFormatter(logging.Formatter):
         return printable(record.message)
 
 
+class _JournalFormatter(_PrintableFormatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return supervision.with_priority(super().format(record), record.levelno)
+
+
 def main() -> None:
     handler = logging.StreamHandler()
-    handler.setFormatter(_PrintableFormatter())
+    handler.setFormatter(
+        _JournalFormatter() if supervision.logs_to_journal() else _PrintableFormatter()
+    )
     logging.getLogger("netcopy").addHandler(handler)
     logging.getLogger("netcopy").setLevel(logging.INFO)
     if hasattr(sys.stdout, "reconfigure"):

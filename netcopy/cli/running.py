@@ -2,11 +2,10 @@
 
 import contextlib
 import os
-import signal
 import sys
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import click
@@ -19,6 +18,7 @@ from netcopy.cli.context import command, connect, settings
 from netcopy.cli.output import counted, remark
 from netcopy.cli.progress import ProgressLine
 from netcopy.cli.seeds import add_seeds
+from netcopy.cli.signals import stop_signals
 from netcopy.cli.supervisor import Child
 from netcopy.errors import NetcopyError
 from netcopy.settings import Settings
@@ -46,7 +46,7 @@ def up(sources: Sequence[str], once: bool, **given: Any) -> None:
         raise NetcopyError("there is no seed to crawl; run `netcopy up URL`")
     if not watch.seeds:
         remark("There is no seed yet; `netcopy add URL` adds one while this runs")
-    with presence.registered(chosen.home, "up"), _stop_signals() as stop, ProgressLine() as line:
+    with presence.registered(chosen.home, "up"), stop_signals() as stop, ProgressLine() as line:
         finished = _supervise(chosen, watch, line, stop, once=once)
     if finished:
         _sum_up(connect(), chosen, added)
@@ -137,17 +137,3 @@ def _sum_up(conn: db.Connection, chosen: Settings, added: set[int]) -> None:
     indexed = now.pages.pop("indexed", 0)
     others = "".join(f", {number:,} {state}" for state, number in now.pages.items())
     remark(f"Done: {counted(indexed, 'page')} indexed{others}. Try: netcopy search WORDS")
-
-
-@contextlib.contextmanager
-def _stop_signals() -> Iterator[threading.Event]:
-    stop = threading.Event()
-    stopping = [signal.SIGINT, signal.SIGTERM]
-    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # as it is under nohup
-        stopping.append(signal.SIGHUP)
-    before = {each: signal.signal(each, lambda *_: stop.set()) for each in stopping}
-    try:
-        yield stop
-    finally:
-        for each, handler in before.items():
-            signal.signal(each, handler)

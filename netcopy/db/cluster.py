@@ -58,12 +58,26 @@ class Cluster:
             if not (self.data / "postmaster.pid").exists():
                 return False
             with self._locked():
-                pid = self._pid() if self._answers() else None
+                pid = self._pid() if self.answers() else None
                 if pid:
                     os.kill(pid, signal.SIGINT)
                     self._wait("stop", lambda: self._pid() != pid or not _exists(pid))
                 address.remove_link(self.data)
                 return pid is not None
+
+    def answers(self) -> bool:
+        if not (self.data / address.SOCKET).exists():
+            return False
+        with socket.socket(socket.AF_UNIX) as probe:
+            try:
+                probe.connect(str(address.socket_folder(self.data) / address.SOCKET))
+            except (ConnectionError, FileNotFoundError):
+                return False
+        return True
+
+    def was_stopped(self) -> bool:
+        """Whether a server that does not answer was shut down, rather than killed."""
+        return self._pid_file()[-1:] in ([], [b"stopping"])
 
     def _launch(self, runner: Runner) -> None:
         # The first attempt heeds the pid file, whose server may be about to open its socket.
@@ -103,22 +117,12 @@ class Cluster:
 
     def _comes_up(self) -> bool:
         """Whether a server is running, once one that is starting or stopping has done so."""
-        self._wait("start", lambda: self._is_ready() or not self._answers())
+        self._wait("start", lambda: self._is_ready() or not self.answers())
         return self._is_ready()
 
     def _is_ready(self) -> bool:
         # In this order: a server that answers has already replaced a crashed one's "ready".
-        return self._answers() and self._pid_file()[-1:] == [b"ready"]
-
-    def _answers(self) -> bool:
-        if not (self.data / address.SOCKET).exists():
-            return False
-        with socket.socket(socket.AF_UNIX) as probe:
-            try:
-                probe.connect(str(address.socket_folder(self.data) / address.SOCKET))
-            except (ConnectionError, FileNotFoundError):
-                return False
-        return True
+        return self.answers() and self._pid_file()[-1:] == [b"ready"]
 
     def _pid(self) -> int | None:
         first = self._pid_file()[:1]

@@ -58,6 +58,11 @@ def _open_or_start(settings: Settings, name: str) -> Connection:
     except psycopg.OperationalError:
         if settings.database.url:
             raise
+    if not settings.database.autostart:
+        raise NetcopyError(
+            f"the database in {Cluster(settings).data} is not running, and database.autostart is "
+            "off; `netcopy database` or `systemctl start netcopy-database` runs it"
+        )
     Cluster(settings).start()
     return _open(settings, name)
 
@@ -80,6 +85,9 @@ def _prepared(conn: Connection, *, install: bool) -> Connection:
                     "`netcopy status` installs it"
                 ) from None
             installation.install(conn)
+            found = _prepare_and_read_format(conn)
+        if install and installation.is_outdated(found):
+            installation.migrate(conn)
             found = _prepare_and_read_format(conn)
         installation.check_format(found)
     except BaseException:

@@ -1,5 +1,6 @@
-"""Installs `schema.sql` in a database that can hold it, and checks an installed one's format."""
+"""Installs `schema.sql` in a database that can hold it, and brings an older one up to date."""
 
+import logging
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,10 @@ from psycopg import errors
 from netcopy.db.programs import OLDEST_VERSION
 from netcopy.errors import NetcopyError
 
+log = logging.getLogger(__name__)
+
 FORMAT = 1
+MIGRATIONS = Path(__file__).with_name("migrations")
 READ_FORMAT = "SELECT max(format) FROM netcopy_private.installation"
 
 _LOCK = (1852142708, 0)
@@ -45,6 +49,41 @@ def install(conn: psycopg.Connection[Any]) -> None:
     conn.execute("SELECT pg_advisory_unlock(%s, %s)", _LOCK)
 
 
+def is_outdated(found: int | None) -> bool:
+    return found is not None and 1 <= found < FORMAT
+
+
+def migrate(conn: psycopg.Connection[Any]) -> None:
+    """Run the migrations that are due, unless another process does. Each is all or nothing."""
+    while True:
+        with conn.transaction():
+            conn.execute("SELECT pg_advisory_xact_lock(%s, %s)", _LOCK)
+            [(found,)] = conn.execute(READ_FORMAT)
+            if not is_outdated(found):
+                return
+            _refuse_beside_older_bots(conn)
+            [file] = MIGRATIONS.glob(f"{found + 1:04}_*.sql")
+            log.info("Upgrading the database to format %d", found + 1)
+            try:
+                conn.execute(file.read_bytes())
+            except psycopg.Error as error:
+                raise NetcopyError(
+                    f"the migration {file.name} failed, and the database stays at format {found}: "
+                    f"{error.diag.message_primary or error}"
+                ) from None
+            conn.execute("UPDATE installation SET format = format + 1")
+
+
+def _refuse_beside_older_bots(conn: psycopg.Connection[Any]) -> None:
+    conn.execute("LOCK TABLE bot")
+    running = [f"{bot.name} on {bot.machine}" for bot in conn.execute("TABLE running_bot")]
+    if running:
+        raise NetcopyError(
+            "the database must be upgraded, but bots of an older netcopy still use it "
+            f"({', '.join(sorted(set(running)))}); stop them first"
+        )
+
+
 def check_server(version: int, encoding: str, has_icu: bool) -> None:
     if version < OLDEST_VERSION:
         raise NetcopyError(
@@ -67,6 +106,10 @@ def check_format(found: int | None) -> None:
         raise NetcopyError(
             f"the database has format {found}, and this netcopy knows only {FORMAT}; "
             "upgrade netcopy"
+        )
+    if is_outdated(found):
+        raise NetcopyError(
+            f"the database has the older format {found}; `netcopy status` upgrades it"
         )
     if found != FORMAT:
         raise NetcopyError(
