@@ -1,4 +1,4 @@
-"""What the ranking benchmarks share: a home of their own, filled by the real `netcopy up`."""
+"""What the benchmarks share: homes of their own, and ways to compare two."""
 
 import contextlib
 import os
@@ -9,6 +9,18 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from netcopy import db, settings
+from netcopy.search import search
+
+_NEAR_TIE = 0.01
+
+
+def clean_environment() -> dict[str, str]:
+    """Without the settings of whoever runs the benchmark."""
+    return {
+        name: value
+        for name, value in os.environ.items()
+        if not name.startswith("NETCOPY_") or name == "NETCOPY_DATABASE__PROGRAMS"
+    }
 
 
 @contextlib.contextmanager
@@ -17,11 +29,7 @@ def crawled(arguments: Sequence[str], kept_home: Path | None = None) -> Iterator
 
     A kept home is crawled only the first time, which makes trying a change to `search()` quick.
     """
-    environ = {
-        name: value
-        for name, value in os.environ.items()
-        if not name.startswith("NETCOPY_") or name == "NETCOPY_DATABASE__PROGRAMS"
-    }
+    environ = clean_environment()
     with contextlib.ExitStack() as stack:
         home = kept_home or Path(stack.enter_context(tempfile.TemporaryDirectory()), "home")
         chosen = settings.load(home, environ)
@@ -31,3 +39,22 @@ def crawled(arguments: Sequence[str], kept_home: Path | None = None) -> Iterator
             up = [sys.executable, "-m", "netcopy", "up", "--once", "--delay", "0"]
             subprocess.run([*up, "--home", str(home), *arguments], env=environ, check=True)
         yield stack.enter_context(db.connect(chosen))
+
+
+def indexed_pages(conn: db.Connection) -> set[tuple[str, ...]]:
+    query = "SELECT url, title, md5(text) FROM pages WHERE state IN ('indexed', 'duplicate')"
+    return set(map(tuple, conn.execute(query)))
+
+
+def differing_top_tens(one: db.Connection, other: db.Connection, queries: list[str]) -> list[str]:
+    """The queries whose results differ, but for pages within 1% of each other's score."""
+
+    def agree(query: str) -> bool:
+        mine, theirs = search(one, query, 30), search(other, query, 30)
+        scores = {result.url: result.score for result in theirs}
+        return len(mine[:10]) == len(theirs[:10]) and all(
+            abs(scores.get(result.url, 0) - rival.score) <= _NEAR_TIE * rival.score
+            for result, rival in zip(mine[:10], theirs, strict=False)
+        )
+
+    return [query for query in queries if not agree(query)]

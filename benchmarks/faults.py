@@ -1,0 +1,277 @@
+"""Crawls changing sites while bots, the database and the disk fail, then looks for any loss.
+
+Linux only. It runs in a mount namespace of its own, with the whole home on a small tmpfs.
+Exits 1 unless every finding is as it should be.
+"""
+
+import argparse
+import contextlib
+import errno
+import os
+import random
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator
+from itertools import pairwise
+from pathlib import Path
+
+import psycopg
+from changing_web import ChangingWeb, Hit
+from harness import clean_environment, differing_top_tens, indexed_pages
+
+from netcopy import db, settings
+from netcopy.db.cluster import Cluster
+from netcopy.errors import NetcopyError
+from netcopy.store import Store
+from netcopy.store.versions import read_version
+
+ADDRESSES = [f"127.{network}.0.{host}" for network in (71, 72) for host in (1, 2, 3)]
+BOTS = ("crawler", "crawler", "indexer", "indexer", "compressor", "archiver", "proctor")
+HOST_GAP, NETWORK_GAP, LEASE = 0.1, 0.02, 2
+# Everything happens often: revisits, packs, sealed chains, checks. And no bot spares the disk.
+SETTINGS = f"""
+    crawler = {{ delay = {HOST_GAP}, network_gap = {NETWORK_GAP}, lease = {LEASE} }}
+    revisit = {{ policy = "uniform", interval = 2, shortest = 1 }}
+    compressor = {{ section_bytes = 20_000, pack_bytes = 50_000 }}
+    archiver = {{ max_chain = 4 }}
+    proctor = {{ interval = 3 }}
+    store = {{ min_free_bytes = 0 }}
+    database = {{ autostart = false }}
+"""
+NETCOPY = (sys.executable, "-m", "netcopy")
+
+
+class Services:
+    """Keeps the bots and the database running, as systemd would."""
+
+    def __init__(self, home: Path, log: Path) -> None:
+        self.settings = settings.load(home, clean_environment())
+        self.cluster = Cluster(self.settings)
+        self.bots: dict[int, subprocess.Popen[bytes]] = {}
+        self.stalled: dict[subprocess.Popen[bytes], float] = {}
+        self._log = log
+
+    def revive(self) -> None:
+        with contextlib.suppress(NetcopyError):  # not on a full disk
+            self.cluster.start()
+        for bot, until in list(self.stalled.items()):
+            if until < time.monotonic():
+                bot.send_signal(signal.SIGCONT)
+                del self.stalled[bot]
+        for place, name in enumerate(BOTS):
+            if place not in self.bots or self.bots[place].poll() is not None:
+                with self._log.open("ab") as log:
+                    self.bots[place] = subprocess.Popen(
+                        [*NETCOPY, name, "--home", self.settings.home],
+                        env=clean_environment(),
+                        stderr=log,
+                    )
+
+    def stop_bots(self) -> None:
+        for bot in self.bots.values():
+            bot.send_signal(signal.SIGCONT)
+            bot.terminate()
+        for bot in self.bots.values():
+            bot.wait()
+
+
+class Havoc:
+    def __init__(self, services: Services, web: ChangingWeb, seed: int) -> None:
+        self.services = services
+        self.recorded: set[tuple[int, bytes]] = set()  # every version that was ever seen committed
+        self.done: Counter[str] = Counter()
+        self._web = web
+        self._random = random.Random(seed)
+
+    def run(self, on_bots: int) -> None:
+        faults = self._random.choices([self.kill, self.stall], k=on_bots)
+        for rare in (self.restart_database, self.crash_database, self.cut, self.fill_disk):
+            faults += [rare] * max(on_bots // 20, 1)
+        self._random.shuffle(faults)
+        while not self.recorded:
+            self.go_on_for(0.2)
+        for fault in faults:
+            fault()
+            self.done[fault.__name__.replace("_", " ")] += 1
+            self.go_on_for(self._random.uniform(0.2, 1.2))
+
+    def go_on_for(self, seconds: float) -> None:
+        until = time.monotonic() + seconds
+        while time.monotonic() < until:
+            self.services.revive()
+            self._web.change()
+            with self._connected() as conn:
+                query = "SELECT id, digest FROM version WHERE digest IS NOT NULL"
+                self.recorded.update(conn.execute(query) if conn else ())
+            time.sleep(0.1)
+
+    def kill(self) -> None:
+        self._any_bot().kill()
+
+    def stall(self) -> None:
+        (bot := self._any_bot()).send_signal(signal.SIGSTOP)
+        self.services.stalled[bot] = time.monotonic() + self._random.uniform(0.1, 2 * LEASE)
+
+    def restart_database(self) -> None:
+        self._signal_database(signal.SIGINT)
+
+    def crash_database(self) -> None:
+        self._signal_database(signal.SIGQUIT)
+
+    def cut(self) -> None:
+        with self._connected() as conn:
+            conn and conn.execute(
+                "SELECT pg_terminate_backend(pid) FROM pg_stat_activity"
+                " WHERE backend_type = 'client backend' AND pid <> pg_backend_pid()"
+            )
+
+    def fill_disk(self) -> None:
+        ballast = self.services.settings.home / "ballast"
+        with ballast.open("wb", buffering=0) as file:
+            for _ in range(4):  # what the bots free is taken too
+                try:
+                    while file.write(bytes(1 << 20)):
+                        pass
+                except OSError as error:
+                    if error.errno != errno.ENOSPC:
+                        raise
+                self.go_on_for(0.5)
+        ballast.unlink()
+
+    def _any_bot(self) -> subprocess.Popen[bytes]:
+        return self.services.bots[self._random.randrange(len(BOTS))]
+
+    def _signal_database(self, how: signal.Signals) -> None:
+        for bot in self.services.stalled:  # a shutdown waits for each client's socket
+            bot.send_signal(signal.SIGCONT)
+        if self.services.cluster.answers():
+            pid_file = self.services.cluster.data / "postmaster.pid"
+            os.kill(int(pid_file.read_text().split()[0]), how)
+        time.sleep(0.2)
+
+    @contextlib.contextmanager
+    def _connected(self) -> Iterator[db.Connection | None]:
+        conn = None
+        with contextlib.suppress(psycopg.OperationalError):
+            conn = db.connect(self.services.settings, start=False)
+        with contextlib.suppress(psycopg.OperationalError), conn or contextlib.nullcontext():
+            yield conn
+
+
+def netcopy(home: Path, *arguments: str, check: bool = True) -> int:
+    done = subprocess.run(
+        [*NETCOPY, *arguments, "--home", home], env=clean_environment(), capture_output=True
+    )
+    if check and done.returncode:
+        raise SystemExit(f"netcopy {' '.join(arguments)} failed: {done.stderr.decode()}")
+    return done.returncode
+
+
+def versions_not_returned(conn: db.Connection, havoc: Havoc, web: ChangingWeb) -> int:
+    store, wrong = Store(havoc.services.settings), 0
+    for version_id, digest in havoc.recorded:
+        try:
+            wrong += read_version(conn, store, version_id).body != web.served.get(digest.hex())
+        except NetcopyError:
+            wrong += 1
+    return wrong
+
+
+def gaps(hits: list[Hit], group_of: Callable[[Hit], str]) -> list[float]:
+    times = defaultdict(list)
+    for hit in sorted(hits):
+        times[group_of(hit)].append(hit.at)
+    return [later - earlier for each in times.values() for earlier, later in pairwise(each)]
+
+
+def settle(home: Path) -> None:
+    """With revisits as rare as usual, so that a run can end."""
+    (home / "netcopy.toml").write_text(SETTINGS.partition("    revisit")[0])
+    netcopy(home, "recrawl", "--all")
+    netcopy(home, "up", "--once")
+    netcopy(home, "proctor", "--once")
+
+
+def trial(folder: Path, faults: int, pages: int, seed: int) -> bool:
+    troubled, calm, log = folder / "troubled", folder / "calm", folder / "bots.log"
+    web = ChangingWeb(ADDRESSES, pages, seed)
+    with contextlib.ExitStack() as stack:
+        troubled.mkdir()
+        subprocess.run(
+            ["mount", "-t", "tmpfs", "-o", "size=400m,mode=700", "small", troubled], check=True
+        )
+        stack.callback(subprocess.run, ["umount", "--lazy", troubled])
+        calm.mkdir()
+        for home in (troubled, calm):
+            stack.callback(db.stop_cluster, settings.load(home, clean_environment()))
+        netcopy(troubled, "add", *web.fronts)
+        (troubled / "netcopy.toml").write_text(SETTINGS)
+        havoc = Havoc(services := Services(troubled, log), web, seed)
+        try:
+            havoc.run(faults)
+        finally:
+            services.stop_bots()
+        services.cluster.start()
+        damaged = netcopy(troubled, "check", check=False)
+        settle(troubled)
+        hits = web.hits.copy()
+
+        netcopy(calm, "add", *web.fronts, "--delay", "0")
+        settle(calm)
+        conn, other = (
+            stack.enter_context(db.connect(settings.load(home, clean_environment())))
+            for home in (troubled, calm)
+        )
+        choose = random.Random(seed)
+        queries = [" ".join(choose.sample(web.words[:400], n % 3 + 1)) for n in range(100)]
+        by_host = gaps(hits, lambda hit: hit.address)
+        by_network = gaps(hits, lambda hit: hit.address.rpartition(".")[0])
+        storage = conn.execute("SELECT storage, count(*) FROM versions GROUP BY 1 ORDER BY 1")
+        wrong = {
+            "failures of `check`": damaged + netcopy(troubled, "check", check=False),
+            f"of {len(havoc.recorded)} recorded versions, not returned as served": (
+                versions_not_returned(conn, havoc, web)
+            ),
+            f"of {len(indexed_pages(other))} pages, unlike the undisturbed run's": len(
+                indexed_pages(conn) ^ indexed_pages(other)
+            ),
+            f"of {len(queries)} top tens, likewise": len(differing_top_tens(conn, other, queries)),
+            f"gaps under {HOST_GAP} s on a host (least {min(by_host):.3f})": sum(
+                gap < HOST_GAP for gap in by_host
+            ),
+            f"gaps under {NETWORK_GAP} s on a network (least {min(by_network):.3f})": sum(
+                gap < NETWORK_GAP for gap in by_network
+            ),
+            "outages of sites that were never down": conn.execute("TABLE outages").rowcount,
+            "tracebacks of bots": log.read_text().count("Traceback"),
+        }
+        print("Faults:", ", ".join(f"{name} {n}" for name, n in sorted(havoc.done.items())))
+        print("Versions:", ", ".join(f"{n} {kind or 'deletions'}" for kind, n in storage))
+        print("Requests:", len(hits))
+    for finding, count in wrong.items():
+        print(f"{count:5}  {finding}")
+    if any(wrong.values()):
+        print(log.read_text(), file=sys.stderr)
+    return not any(wrong.values())
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--faults", type=int, default=200, help="kills and stalls of bots")
+    parser.add_argument("--pages", type=int, default=240)
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--unshared", action="store_true", help=argparse.SUPPRESS)
+    arguments = parser.parse_args()
+    if not arguments.unshared:
+        as_user = ["--user", "--map-current-user", "--keep-caps"] if os.geteuid() else []
+        os.execvp("unshare", ["unshare", "--mount", *as_user, *sys.orig_argv, "--unshared"])
+    with tempfile.TemporaryDirectory() as folder:
+        sys.exit(not trial(Path(folder), arguments.faults, arguments.pages, arguments.seed))
+
+
+if __name__ == "__main__":
+    main()
