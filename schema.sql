@@ -1343,9 +1343,10 @@ CREATE TRIGGER wake AFTER INSERT ON ready_to_rank REFERENCING NEW TABLE AS added
 CREATE TABLE corpus (
     only_row boolean PRIMARY KEY DEFAULT true CHECK (only_row),
     recipe text,  -- a digest of the format, stemmers and settings that the index was built with
-    generation integer NOT NULL DEFAULT 0,  -- moves when the index is emptied: word ids are void
+    generation integer NOT NULL DEFAULT 0,  -- moves when words are deleted: their ids are void
     dead_documents bigint NOT NULL DEFAULT 0,  -- since the last merge of all segments
     associated integer NOT NULL DEFAULT 0,  -- the pages that associations were learned from
+    purged boolean NOT NULL DEFAULT false,  -- the lexicon may hold words of erased pages
     rank_after timestamptz NOT NULL DEFAULT now()
 );
 INSERT INTO corpus DEFAULT VALUES;
@@ -2549,7 +2550,9 @@ CREATE VIEW public.versions AS
 SELECT page.url, version.fetched_at, encode(digest, 'hex') AS digest, version.bytes, change::text,
        CASE WHEN path IS NOT NULL THEN 'loose' WHEN pack_id IS NOT NULL THEN 'packed'
             WHEN chain_id IS NOT NULL THEN 'archived' END AS storage
-FROM version JOIN page ON page.id = page_id;
+FROM version JOIN page ON page.id = page_id
+WHERE version.id = version_id OR NOT noarchive
+  AND NOT EXISTS (SELECT FROM version last WHERE last.id = page.version_id AND last.noarchive);
 
 COMMENT ON VIEW public.versions IS
     'Every body that a page has had, with its SHA-256. The change is created, minor, major or '

@@ -11,6 +11,7 @@ from netcopy.indexer import (
     arrays,
     associations,
     changes,
+    forgetting,
     postings,
     rebuilding,
     templates,
@@ -114,6 +115,7 @@ class Indexer:
             templates.settle(conn, finally_=finally_)
             votes.count(conn, self._settings.ranking)
             associations.learn(conn, finally_=finally_)
+            forgetting.forget_purged_words(conn)
             gap = max((time.monotonic() - started) / _RANKING_SHARE, _LEAST_RANKING_GAP)
             conn.execute(_queries.note_ranking, (requests, gap))
         merged = postings.merge_some(conn)
