@@ -26,6 +26,7 @@ def purge(conn: Connection, store: Store, page_ids: Sequence[int]) -> int:
             conn.execute(_queries.lock)
             excluded = [row.id for row in conn.execute(_queries.clear_pages, (pages,))]
             erased += conn.execute(_queries.erase, {"pages": excluded}).rowcount
+    conn.execute(_queries.tell_indexer)
     conn.execute(_queries.retry_all)
     troubles = _rewrite_tainted_packs(conn, store)
     give_up_at = time.monotonic() + _PATIENCE

@@ -22,6 +22,11 @@ WITH tainted AS (
     DELETE FROM ready_to_archive WHERE page_id = ANY (%(pages)s::bigint[]))
 DELETE FROM version WHERE page_id = ANY (%(pages)s::bigint[])
 
+-- name: tell_indexer
+-- It learns associations anew, and forgets the words that no page has any more.
+WITH noted AS (UPDATE corpus SET purged = true, associated = 0)
+INSERT INTO ready_to_rank DEFAULT VALUES
+
 -- name: retry_all
 WITH packs AS (UPDATE pack SET failed_at = NULL WHERE tainted AND failed_at IS NOT NULL)
 UPDATE unwanted_file SET failed_at = NULL WHERE failed_at IS NOT NULL

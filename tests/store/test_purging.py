@@ -3,7 +3,9 @@ import random
 import pytest
 import zstandard
 
+from netcopy.crawler import orders
 from netcopy.store import StoreError, chains, packs, purge
+from tests.support.corpus import page
 from tests.support.shelf import files, prose, spoil
 
 SECRET = random.Random(0).randbytes(8000).hex().encode()
@@ -81,3 +83,16 @@ def test_a_damaged_pack_stops_a_purge_which_the_compressor_later_finishes(home, 
     home.compress()
     shelf.assert_holds([other])
     assert SECRET not in everything_decoded(shelf)
+
+
+def test_no_table_keeps_a_word_that_only_a_purged_page_had(home, publish):
+    def holders():
+        tables = home.sql("SELECT tablename FROM pg_tables WHERE schemaname = 'netcopy_private'")
+        return {t for (t,) in tables if home.sql(f"SELECT FROM {t} t WHERE t::text ~* 'swordfish'")}
+
+    site = publish({"/a": page(1, "<h1>Swordfish</h1> kiwi"), "/b": page(2, "<p>kiwi")})
+    assert {"word", "term", "content"} <= holders()
+    orders.purge(home.conn, home.settings, orders.remove(home.conn, home.settings, site.url("/a")))
+    home.index()
+    assert holders() == set()
+    assert home.found("kiwi") == ["/b"]
