@@ -64,7 +64,7 @@ def _expired(history: Sequence[Stored], rules: ArchiverSettings, now: datetime) 
     for successor, version in pairwise(history):
         too_many = rules.keep_versions is not None and newer_bodies >= rules.keep_versions
         too_old = rules.keep_for and now - successor.fetched_at > timedelta(seconds=rules.keep_for)
-        if history[0].noarchive or version.noarchive or too_many or too_old:
+        if version.noarchive or too_many or too_old:
             yield version.id
         elif version.digest:
             newer_bodies += 1

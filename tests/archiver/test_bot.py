@@ -73,7 +73,7 @@ def test_a_noarchive_page_keeps_no_history_once_the_indexer_has_compared(home, s
     home.sql("SELECT recrawl(ARRAY(SELECT id FROM page))")
     home.crawl()
     home.archive()
-    assert shelf.storage() == {"loose": 2}
+    assert len(files(home)) == 2
     home.index()
     home.archive()
     assert home.sql("SELECT change, storage FROM versions") == [("minor", "loose")]
@@ -107,3 +107,14 @@ def test_a_full_disk_costs_nothing(home, shelf, monkeypatch):
     shelf.assert_holds()
     home.archive()
     assert shelf.storage() == {"archived": 1, "loose": 1}
+
+
+def test_a_spell_of_noarchive_hides_the_history_but_does_not_erase_it(home, shelf):
+    first = shelf.put(URL, edition(0))
+    shelf.put(URL, edition(1), noarchive=True)
+    home.archive()
+    assert shelf.storage() == {"loose": 1}
+    last = shelf.put(URL, edition(2))
+    home.archive()
+    assert shelf.storage() == {"loose": 1, "archived": 1}
+    shelf.assert_holds([first, last])

@@ -27,9 +27,9 @@ def test_deletions_do_not_count_as_versions_kept():
     assert outcome(versions, keep_versions=1) == ([4], [([3], 1)])
 
 
-def test_noarchive_drops_that_version_or_if_current_all_history():
+def test_noarchive_drops_that_version_alone():
     assert outcome([version(1), version(2, noarchive=True), version(3)]) == ([2], [([3], 1)])
-    assert outcome([version(1, noarchive=True), version(2), version(3)]) == ([2, 3], [])
+    assert outcome([version(1, noarchive=True), version(2), version(3)]) == ([], [([2, 3], 1)])
 
 
 def test_large_versions_make_short_chains():
