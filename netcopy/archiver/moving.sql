@@ -6,7 +6,8 @@ WITH added AS (
     INSERT INTO chain (path, page_id, base_id, bytes)
     VALUES (%(path)s, %(page)s, %(base)s, %(bytes)s) RETURNING id)
 UPDATE version
-SET chain_id = added.id, place = nth - 1, path = NULL, pack_id = NULL, failed_at = NULL
+SET chain_id = added.id, place = nth - 1, path = NULL, pack_id = NULL, damaged = false,
+    failed_at = NULL
 FROM added, unnest(%(versions)s::bigint[]) WITH ORDINALITY AS member (id, nth)
 WHERE version.id = member.id
 

@@ -59,8 +59,10 @@ def backup(file: Path) -> None:
     """Write the database and the store to one file, also while the bots run."""
     made = backing_up.back_up(connect(), Store(settings()), file)
     for problem in made.problems:
-        remark(f"Left out: {problem}")
-    say(f"Wrote {counted(made.versions, 'version')} to {file}")
+        remark(f"Not saved whole: {problem}")
+    if made.file != file:
+        remark(f"Kept the earlier {file}, which may have good copies; see `netcopy check`")
+    say(f"Wrote {counted(made.versions, 'version')} to {made.file}")
     sys.exit(1 if made.problems else 0)
 
 

@@ -13,3 +13,7 @@ class DiskFullError(StoreError):
 
 class DamagedError(StoreError):
     """A stored page is missing, or is no longer what was saved."""
+
+
+class NotKeptError(DamagedError):
+    """A version was purged, or dropped by a rule, since its id was read."""

@@ -1,6 +1,7 @@
 """The files that are in the store, whatever the database says."""
 
 import os
+import shutil
 import time
 from collections.abc import Iterator
 
@@ -29,4 +30,4 @@ def set_aside(store: Store, path: str, batch: str) -> None:
     """Move a file out of the store. It may be somebody's only copy, so it is not deleted."""
     target = store.settings.home / LOST_AND_FOUND / batch / path
     target.parent.mkdir(parents=True, exist_ok=True)
-    store.locate(path).rename(target)
+    shutil.move(store.locate(path), target)  # a tree may be on another disk

@@ -87,7 +87,7 @@ class Tree:
 
     @contextmanager
     def _opened(self, place: Parts) -> Iterator[int]:
-        folder = os.open(self.root, _FOLDER)
+        folder = self._open_root()
         try:
             for name in place:
                 parent, folder = folder, _open_folder(folder, name)
@@ -99,7 +99,12 @@ class Tree:
     def _make_folders(self, wanted: Sequence[str]) -> tuple[int, Parts]:
         """Open a folder, making what is missing. Also gives the names that the way there got."""
         place: Parts = ()
-        folder = self._open_root()
+        try:
+            folder = self._open_root()
+        except FileNotFoundError:
+            self.root.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self.root.mkdir(exist_ok=True)
+            folder = self._open_root()
         try:
             for name in wanted:
                 parent, (folder, taken) = folder, self._enter(folder, place, name)
@@ -114,9 +119,10 @@ class Tree:
         try:
             return os.open(self.root, _FOLDER)
         except FileNotFoundError:
-            self.root.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            self.root.mkdir(exist_ok=True)
-            return os.open(self.root, _FOLDER)
+            if self.root.is_symlink():  # Its files are out of reach, which is not to say lost.
+                trouble = f"{self.root} is a link to nothing; is its disk mounted?"
+                raise OSError(errno.ENODEV, trouble) from None
+            raise
 
     def _enter(self, parent: int, place: Parts, wanted: str) -> tuple[int, str]:
         names = folder_names(wanted)

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from netcopy.db import Connection
 from netcopy.store import chains, packs
-from netcopy.store.errors import DamagedError
+from netcopy.store.errors import DamagedError, NotKeptError
 from netcopy.store.store import Store, digest
 
 _FIND = """
@@ -38,7 +38,7 @@ def read_version(conn: Connection, store: Store, version_id: int) -> Version:
                 raise
         else:
             return Version(row.url, body, [(name, value) for name, value in row.headers])
-    raise DamagedError("that version is no longer kept")
+    raise NotKeptError("that version is no longer kept")
 
 
 def _read(conn: Connection, store: Store, row: Any) -> bytes:

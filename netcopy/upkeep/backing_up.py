@@ -4,7 +4,7 @@ import os
 import tarfile
 import tempfile
 from pathlib import Path
-from typing import IO, Any, NamedTuple
+from typing import IO, NamedTuple
 
 import msgspec
 import zstandard
@@ -14,15 +14,16 @@ from netcopy import __version__
 from netcopy.db import Connection, Queries
 from netcopy.errors import NetcopyError
 from netcopy.store import DamagedError, Store
-from netcopy.upkeep import bundle
+from netcopy.upkeep import bundle, checking
 from netcopy.upkeep.stillness import no_deletions
 
 _queries = Queries.beside(__file__)
 
 
 class Backup(NamedTuple):
+    file: Path
     versions: int
-    problems: list[str]  # damaged files, which were left out
+    problems: list[str]  # the files that are damaged or missing
 
 
 def back_up(conn: Connection, store: Store, target: Path) -> Backup:
@@ -34,17 +35,19 @@ def back_up(conn: Connection, store: Store, target: Path) -> Backup:
             draft = Path(scratch, "draft")
             draft.touch(0o600)
             with draft.open("wb") as file:
-                made = _write(conn, store, file, Path(scratch))
+                versions, problems = _write(conn, store, file, Path(scratch))
                 file.flush()
                 os.fsync(file.fileno())
+            if problems and target.exists():  # which may hold the last good copy
+                target = target.with_name(f"{target.name}.damaged")
             draft.replace(target)
         _sync_folder(target.parent)
     except OSError as error:
         raise NetcopyError(f"cannot write the backup {target}: {error.strerror}") from None
-    return made
+    return Backup(target, versions, problems)
 
 
-def _write(conn: Connection, store: Store, file: IO[bytes], scratch: Path) -> Backup:
+def _write(conn: Connection, store: Store, file: IO[bytes], scratch: Path) -> tuple[int, list[str]]:
     problems = []
     with (
         tarfile.open(fileobj=file, mode="w|", format=tarfile.PAX_FORMAT) as archive,
@@ -56,15 +59,16 @@ def _write(conn: Connection, store: Store, file: IO[bytes], scratch: Path) -> Ba
             conn.execute(_queries.begin_snapshot)
             versions = _add_tables(conn, archive, scratch)
             files.execute(_queries.files)
-        for row in files:
+        for (path,) in files:
             try:
-                bundle.add(archive, bundle.HOME + row.path, _content(store, row))
+                bundle.add(archive, bundle.HOME + path, store.read_part(path))
             except DamagedError as error:
                 problems.append(str(error))
         if (settings := store.settings.home / "netcopy.toml").exists():
             bundle.add(archive, bundle.HOME + settings.name, settings.read_bytes())
         bundle.add(archive, bundle.END, b"")
-    return Backup(versions, problems)
+    damaged = checking.verify_versions(conn, store).damaged_versions
+    return versions, sorted({*problems, *(finding.problem for finding in damaged.values())})
 
 
 def _add_tables(conn: Connection, archive: tarfile.TarFile, scratch: Path) -> int:
@@ -85,10 +89,6 @@ def _add_tables(conn: Connection, archive: tarfile.TarFile, scratch: Path) -> in
                     packed.write(chunk)
             bundle.add(archive, f"{bundle.TABLES}{table}.zst", rows)
     return int(summary.versions)
-
-
-def _content(store: Store, row: Any) -> bytes:
-    return store.read(row.path, row.digest) if row.digest else store.read_part(row.path)
 
 
 def _sync_folder(path: Path) -> None:

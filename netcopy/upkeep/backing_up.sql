@@ -10,4 +10,4 @@ SET TRANSACTION ISOLATION LEVEL REPEATABLE READ; SET LOCAL extra_float_digits = 
 SELECT format, (SELECT count(*) FROM version WHERE digest IS NOT NULL) AS versions FROM installation
 
 -- name: files
-SELECT path, bytes, digest FROM stored_file WHERE storage <> 'unwanted' ORDER BY path
+SELECT DISTINCT path FROM stored_file WHERE storage <> 'unwanted' ORDER BY path

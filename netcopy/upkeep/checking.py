@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 from netcopy.db import Connection, Queries
 from netcopy.settings import HOUR
 from netcopy.store import DamagedError, Store, inventory, packs
+from netcopy.store.errors import NotKeptError
 from netcopy.store.versions import read_version
 from netcopy.upkeep.stillness import no_deletions
 
@@ -39,23 +40,29 @@ class Report:
 
 def check(conn: Connection, store: Store) -> Report:
     """Safe while the bots run. Changes nothing."""
-    report = Report()
     with no_deletions(conn):
-        with conn.cursor("versions", withhold=True) as versions:
-            for version in versions.execute(_queries.versions):
-                try:
-                    read_version(conn, store, version.id)
-                    report.verified += 1
-                except DamagedError as error:
-                    if conn.execute(_queries.still_kept, (version.id,)).rowcount:
-                        finding = Finding("damaged", version.url, version.fetched_at, str(error))
-                        report.damaged_versions[version.id] = finding
+        report = verify_versions(conn, store)
         for (path,) in conn.execute(_queries.packs).fetchall():
             try:
                 packs.read_index(store, path)
             except DamagedError as error:
                 report.damaged_packs[path] = Finding("damaged", None, None, str(error))
         report.orphans = _orphans(conn, store)
+    return report
+
+
+def verify_versions(conn: Connection, store: Store) -> Report:
+    report = Report()
+    with conn.cursor("versions", withhold=True) as versions:
+        for version in versions.execute(_queries.versions):
+            try:
+                read_version(conn, store, version.id)
+                report.verified += 1
+            except NotKeptError:
+                pass
+            except DamagedError as error:
+                finding = Finding("damaged", version.url, version.fetched_at, str(error))
+                report.damaged_versions[version.id] = finding
     return report
 
 
@@ -71,11 +78,10 @@ def _orphans(conn: Connection, store: Store) -> list[str]:
 
 def fetch_again(conn: Connection, report: Report) -> int:
     """Queue the pages whose current version is damaged. Returns how many."""
+    ids = list(report.damaged_versions)
     with conn.transaction():
         conn.execute(_queries.lock_frontier)
-        pages = conn.execute(_queries.fetch_again, (list(report.damaged_versions),)).fetchall()[0][
-            0
-        ]
+        pages = conn.execute(_queries.fetch_again, (ids,)).fetchall()[0][0]
         conn.execute(_queries.recrawl, (pages,))
     conn.execute(_queries.rewrite_packs, (list(report.damaged_packs),))
     return len(pages)
@@ -101,6 +107,7 @@ def forget(conn: Connection, report: Report) -> None:
         conn.execute(_queries.lock_sections, (ids,))
         conn.execute(_queries.lock_frontier)
         holders = [row.path for row in conn.execute(_queries.packs_of, (ids,))]
-        conn.execute(_queries.disown, (ids,))
+        pages = [row.id for row in conn.execute(_queries.fall_back, {"ids": ids}) if row.is_crawled]
+        conn.execute(_queries.recrawl, (pages,))
         conn.execute(_queries.forget, {"ids": ids})
         conn.execute(_queries.rewrite_packs, (holders + list(report.damaged_packs),))

@@ -6,9 +6,6 @@ WHERE version.digest IS NOT NULL ORDER BY body.pack_id, frame_start, chain_id, p
 -- name: packs
 SELECT path FROM pack ORDER BY id
 
--- name: still_kept
-SELECT FROM version WHERE id = %s
-
 -- name: make_listing
 CREATE TEMPORARY TABLE found_file (path text) ON COMMIT DROP
 
@@ -22,7 +19,8 @@ SELECT path FROM found_file EXCEPT SELECT path FROM stored_file ORDER BY path
 -- Whether anybody may have written a file whose row is yet to come.
 SELECT EXISTS (SELECT FROM turn) OR EXISTS (
     SELECT FROM pg_stat_activity
-    WHERE datname = current_database() AND pid <> pg_backend_pid() AND application_name ~ '^netcopy')
+    WHERE datname = current_database() AND pid <> pg_backend_pid()
+      AND application_name ~ '^netcopy')
 
 -- name: lock_frontier
 SELECT lock_frontier()
@@ -32,6 +30,7 @@ SELECT lock_frontier()
 WITH wanted AS (
     UPDATE page SET etag = NULL, last_modified = NULL
     WHERE version_id = ANY (%s::bigint[]) AND state = 'fetched' AND seed_id IS NOT NULL
+      AND NOT EXISTS (SELECT FROM version WHERE id = version_id AND chain_id IS NOT NULL)
     RETURNING id, version_id
 ), marked AS (
     UPDATE version SET damaged = true WHERE id IN (SELECT version_id FROM wanted))
@@ -46,11 +45,21 @@ SELECT pg_advisory_xact_lock(section_locks(), site_id::integer) FROM (
     SELECT DISTINCT site_id FROM version JOIN page ON page.id = page_id
     WHERE version.id = ANY (%s::bigint[]) ORDER BY site_id) sites
 
--- name: disown
-UPDATE page SET version_id = NULL, bytes = NULL, etag = NULL, last_modified = NULL,
-    state = CASE WHEN state = 'fetched' THEN 'failed' ELSE state END,
-    reason = CASE WHEN state = 'fetched' THEN 'its stored copy was damaged' ELSE reason END
-WHERE version_id = ANY (%s::bigint[])
+-- name: fall_back
+-- A page that loses its current version has the last that is left, if any, until its next visit.
+WITH bereft AS (
+    SELECT page.id, state = 'fetched' AS was_live, last.id AS last_id, last.bytes
+    FROM page LEFT JOIN LATERAL (
+        SELECT id, bytes FROM version
+        WHERE page_id = page.id AND digest IS NOT NULL AND id <> ALL (%(ids)s::bigint[])
+        ORDER BY fetched_at DESC LIMIT 1) last ON true
+    WHERE version_id = ANY (%(ids)s::bigint[]))
+UPDATE page SET version_id = last_id, bytes = bereft.bytes, etag = NULL, last_modified = NULL,
+    state = CASE WHEN was_live AND last_id IS NULL THEN 'failed' ELSE state END,
+    reason = CASE WHEN was_live AND last_id IS NULL THEN 'its stored copy was damaged'
+                  ELSE reason END
+FROM bereft WHERE page.id = bereft.id
+RETURNING page.id, was_live AND seed_id IS NOT NULL AS is_crawled
 
 -- name: forget
 WITH gone AS (DELETE FROM version WHERE id = ANY (%(ids)s::bigint[]) RETURNING chain_id)

@@ -32,8 +32,8 @@ def restore(conn: Connection, store: Store, source: Path) -> Restored:
     try:
         with tarfile.open(source, "r|*") as archive, conn.transaction():
             settings = _fill(conn, store, bundle.members(archive))
-    except FileNotFoundError:
-        raise NetcopyError(f"cannot restore {source}: there is no such file") from None
+    except OSError as error:
+        raise NetcopyError(f"cannot restore {source}: {error.strerror or error}") from None
     except BadBackupError as error:
         raise NetcopyError(f"cannot restore {source}: {error}") from None
     except (*_UNREADABLE, psycopg.DataError, psycopg.IntegrityError) as error:

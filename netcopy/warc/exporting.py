@@ -19,6 +19,7 @@ from netcopy.errors import NetcopyError
 from netcopy.parse.headers import Headers, without_credentials
 from netcopy.settings import Settings
 from netcopy.store import DamagedError, Store
+from netcopy.store.errors import NotKeptError
 from netcopy.store.versions import read_version
 
 _queries = Queries.beside(__file__)
@@ -69,6 +70,8 @@ def export(conn: Connection, settings: Settings, file: BinaryIO, *, gzipped: boo
             else:
                 try:
                     _, body, headers = read_version(conn, store, row.id)
+                except NotKeptError:
+                    continue
                 except DamagedError as error:
                     done.damaged.append(f"{row.url} of {_date(row)}: {error}")
                     continue

@@ -14,6 +14,7 @@ from netcopy import db
 from netcopy.crawler import orders
 from netcopy.store import Store
 from netcopy.store.versions import read_version
+from netcopy.upkeep.checking import check
 from tests.cli.processes import wait_for
 from tests.support.shelf import assert_no_missing_or_stray_file, prose
 
@@ -86,6 +87,7 @@ def test_nothing_is_lost_or_left_behind(home, serve, run_until):
     home.archive()
     home.compress()
     assert min(kills.values()) >= 12
+    assert check(home.conn, Store(home.settings)).findings == []
     assert read_all(home.conn, home.settings) == served
     stored = dict(home.sql("SELECT storage, count(*) FROM versions GROUP BY 1"))
     assert stored == {"packed": 1, "archived": len(served) - 1}

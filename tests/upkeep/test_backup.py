@@ -3,6 +3,7 @@ import threading
 
 import pytest
 
+from netcopy.crawler import orders
 from netcopy.errors import NetcopyError
 from netcopy.store import Store
 from netcopy.upkeep import bundle, checking
@@ -10,6 +11,7 @@ from netcopy.upkeep.backing_up import back_up
 from netcopy.upkeep.restoring import restore
 from tests.support.corpus import page, with_front
 from tests.support.home import Home
+from tests.support.shelf import files, prose, spoil
 
 # fmt: off
 DERIVED_OR_PASSING = {
@@ -72,29 +74,60 @@ def test_a_bad_backup_is_refused_and_a_good_one_can_follow(home, site, other, tm
         with pytest.raises(NetcopyError, match=cause):
             restore(other.conn, Store(other.settings), file)
         assert other.sql("SELECT count(*) FROM page") == [(0,)]
+    with pytest.raises(NetcopyError, match=f"cannot restore {tmp_path}: Is a directory"):
+        restore(other.conn, Store(other.settings), tmp_path)
     file.write_bytes(gzip.compress(good))
     assert restore(other.conn, Store(other.settings), file).versions == 11
 
 
-def test_a_backup_made_while_the_bots_run_is_consistent(home, serve, other, tmp_path):
-    home.configure(compressor__section_bytes=5000)
-    site = serve(with_front({f"/{n}": page(n, size=300) for n in range(150)}))
-    halfway, saved = threading.Event(), threading.Event()
-    held = site.pages["/75"]
-    site.pages["/75"] = lambda _: (halfway.set(), saved.wait(25), held)[-1]
-    process = home.start("up", "--once", "--delay", "0", site.url())
-    assert halfway.wait(60)
-    file, versions = tmp_path / "backup", 0
-    while versions < 75:
-        versions, problems = back_up(home.conn, Store(home.settings), file)
-        assert problems == []
-    saved.set()
-    while process.poll() is None:  # now the compressor is moving files, too
-        assert back_up(home.conn, Store(home.settings), tmp_path / "later").problems == []
-    process.communicate()
-    assert (process.returncode, versions < 151) == (0, True)
-    restore(other.conn, Store(other.settings), file)
-    report = checking.check(other.conn, Store(other.settings))
-    assert (report.verified, report.findings) == (versions, [])
-    other.up()  # although the backup was taken in the middle of a crawler's turn
-    assert list(other.states().values()).count("indexed") == 150
+def test_a_backup_made_while_the_bots_run_is_consistent(
+    home, serve, other, all_versions, tmp_path, monkeypatch
+):
+    """It begins in the middle of a crawler's turn, and files of each kind then lose their rows."""
+    home.configure(compressor__section_bytes=1000)
+    site = serve(with_front({f"/{n}": page(n, size=300) for n in range(8)}))
+    home.add(site.url())
+    home.crawl()
+    for _ in range(2):
+        home.archive()
+        home.compress()
+        site.pages["/1"] += "<p>edited"
+        orders.recrawl(home.conn, home.settings, site.url("/1"))
+        home.crawl()
+    before = all_versions(home)
+    named = dict(home.sql("SELECT path, storage FROM stored_file"))
+
+    asked, answer, add = threading.Event(), threading.Event(), bundle.add
+    site.pages["/2"] = lambda _: (asked.set(), answer.wait(25), page("new"))[-1]
+    orders.recrawl(home.conn, home.settings, site.url("/2"))
+    crawler = home.start("crawler", "--once")
+    assert asked.wait(60)
+
+    def add_after_the_bots(*member):
+        if not answer.is_set():  # the snapshot is taken, and nothing is copied yet
+            answer.set()
+            assert crawler.wait() == 0
+            home.archive()
+            home.compress()
+        add(*member)
+
+    monkeypatch.setattr(bundle, "add", add_after_the_bots)
+    assert back_up(home.conn, Store(home.settings), tmp_path / "backup").problems == []
+    home.compress()
+    assert {named[path] for path in named.keys() - files(home)} == {"loose", "packed", "archived"}
+
+    restore(other.conn, Store(other.settings), tmp_path / "backup")
+    assert all_versions(other) == before
+    assert checking.check(other.conn, Store(other.settings)).findings == []
+    other.crawl()  # the turn that was under way is taken again
+    assert [v for _, v in all_versions(other)][-1].body == page("new").encode()
+
+
+def test_a_backup_of_a_damaged_pack_says_so_and_spares_the_last_one(home, shelf, tmp_path):
+    version = shelf.put("http://a.test/", prose(1))
+    home.compress()
+    good = back_up(home.conn, shelf.store, tmp_path / "backup").file.read_bytes()
+    spoil(pack := shelf.file_of(version))
+    made = back_up(home.conn, Store(home.settings), tmp_path / "backup")
+    assert made == (tmp_path / "backup.damaged", 1, [f"the pack {pack} is damaged"])
+    assert (tmp_path / "backup").read_bytes() == good

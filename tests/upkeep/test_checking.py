@@ -1,9 +1,12 @@
+import errno
 import json
 import os
 
 import pytest
 
-from netcopy.store import Store
+from netcopy.crawler import orders
+from netcopy.reports.history import History
+from netcopy.store import Store, StoreError
 from netcopy.upkeep import checking
 
 
@@ -74,3 +77,39 @@ def test_orphans_are_set_aside_unless_their_rows_may_be_on_the_way(home, site):
     assert "no row names netcopy/new" in done.stdout
     assert [file.read_text() for file in home.folder.glob("lost+found/*/netcopy/*")] == ["old"]
     assert check(home).orphans == ["netcopy/new"]
+
+
+def test_a_page_whose_current_version_is_given_up_has_the_one_before(home, shelf, serve):
+    site = serve({"/": "plum"})
+    home.add(site.url())
+    home.crawl()
+    site.pages["/"] = "pear"
+    orders.recrawl(home.conn, home.settings, None)
+    home.crawl()
+    [(current,)] = home.sql("SELECT version_id FROM page WHERE role = 'page'")
+    shelf.file_of(current).unlink()
+    checking.forget(home.conn, check(home))
+    history = History(home.conn, home.settings, site.url())
+    assert history.read(history.last_copy).body == b"plum"
+    site.pages["/"] = "sloe"
+    home.crawl()
+    assert (check(home).verified, check(home).has_damage) == (2, False)
+
+
+def test_a_disk_that_is_not_mounted_is_no_damage_to_give_up(home, shelf, tmp_path):
+    shelf.put("http://a.test/", b"plum")
+    (home.folder / "netcopy").rename(tmp_path / "away")
+    (home.folder / "netcopy").symlink_to(tmp_path / "disk")
+    with pytest.raises(StoreError, match="is its disk mounted"):
+        check(home)
+
+
+def test_an_orphan_on_another_disk_is_set_aside(home, shelf, monkeypatch):
+    def across_disks(*_):
+        raise OSError(errno.EXDEV, "Invalid cross-device link")
+
+    os.utime(home.folder / shelf.store.save("http://a.test/stray", b"plum", b""), (0, 0))
+    monkeypatch.setattr(os, "rename", across_disks)
+    assert checking.set_orphans_aside(home.conn, shelf.store, check(home)) == 1
+    assert [file.read_text() for file in home.folder.glob("lost+found/**/stray")] == ["plum"]
+    assert check(home).findings == []

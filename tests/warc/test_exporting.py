@@ -4,6 +4,7 @@ from io import BytesIO
 import pytest
 from warcio.archiveiterator import ArchiveIterator
 
+from netcopy.warc import exporting
 from netcopy.warc.importing import Importer
 from tests.support.home import Home
 from tests.support.web import Reply, html
@@ -73,3 +74,17 @@ def test_failures_are_named(home, cli, site, tmp_path):
     assert f"  {site.url()} of " in cli("export", tmp_path / "a.warc", exits=1).stderr
     assert page("plum") in (tmp_path / "a.warc").read_bytes()
     assert sorted(path.name for path in tmp_path.iterdir()) == ["a.warc", "home"]
+
+
+def test_a_version_that_is_dropped_during_an_export_is_no_damage(home, shelf):
+    class Purging(BytesIO):
+        def write(self, data):
+            if b"plum" in data:
+                home.conn.execute("DELETE FROM version WHERE url LIKE '%pear'")
+            return super().write(data)
+
+    shelf.put("http://a.test/plum", b"1")
+    shelf.put("http://a.test/pear", b"2")
+    assert exporting.export(home.conn, home.settings, Purging(), gzipped=False) == (
+        exporting.Exported(versions=1)
+    )
