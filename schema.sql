@@ -16,6 +16,7 @@ SET LOCAL search_path = netcopy_private, public;
 CREATE TABLE installation (
     only_row boolean PRIMARY KEY DEFAULT true CHECK (only_row),
     format integer NOT NULL,
+    store_id text,  -- the store holds the same in its file store.id
     seeds_revision bigint NOT NULL DEFAULT 0,  -- crawlers read the seeds again when it moves
     selection text  -- a digest of the settings by which the known URLs were last judged
 );

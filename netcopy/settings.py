@@ -98,6 +98,11 @@ class RankingSettings(Struct, frozen=True):
 
 
 class StoreSettings(Struct, frozen=True):
+    url: str = ""
+    region: str = ""
+    access_key: str = ""
+    secret_key: str = ""
+    machine_role: bool = False
     min_free_bytes: Annotated[int, Meta(ge=0)] = 200 * MB
 
 

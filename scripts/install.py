@@ -59,6 +59,8 @@ def main() -> None:
     set_up_python(dev)
     set_up_postgresql(dev)
     set_up_wordnet()
+    if dev:
+        set_up_seaweedfs()
 
 
 def set_up_python(dev: bool) -> None:
@@ -128,6 +130,18 @@ def has_wordnet() -> bool:
     nltk_data = [*filter(None, os.getenv("NLTK_DATA", "").split(os.pathsep)), *NLTK_FOLDERS]
     places = [Path(folder).expanduser() / "corpora" for folder in nltk_data]
     return any(any(place.glob("wordnet*")) for place in [*places, *map(Path, WORDNET_FOLDERS)])
+
+
+def set_up_seaweedfs() -> None:
+    """The S3-compatible server of the tests, which no system package has."""
+    folder = VENV / "seaweedfs"
+    if shutil.which("weed") or (folder / "bin" / "weed").exists():
+        return
+    if conda := next(filter(None, map(shutil.which, ("micromamba", "mamba", "conda"))), None):
+        say(f"Installing SeaweedFS from conda-forge in {folder}")
+        channel = ("--override-channels", "-c", "conda-forge")
+        if not succeeds(conda, "create", "-qy", "-p", folder, *channel, "seaweedfs"):
+            sys.exit("SeaweedFS could not be installed; the messages above say why")
 
 
 def install(what: str) -> bool:

@@ -9,14 +9,17 @@ import click
 
 from netcopy import db
 from netcopy.cli import presence
-from netcopy.cli.context import command, connect, settings
+from netcopy.cli.context import check_store, command, connect, settings
 from netcopy.cli.output import counted, remark, say
 from netcopy.cli.supervisor import STOPPED
 from netcopy.daemon import Bot, Daemon
 from netcopy.errors import NetcopyError
 from netcopy.settings import Settings
+from netcopy.store import Store, insist_on_pair
 
 AnyBot = TypeVar("AnyBot", bound=Bot)
+
+_USERS_OF_THE_STORE = ("crawler", "indexer", "compressor", "archiver")
 
 
 def _bot_options(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -93,6 +96,7 @@ def reindex() -> None:
     from netcopy.indexer import rebuilding
     from netcopy.indexer.bot import Indexer
 
+    check_store()
     rebuilding.start_over(connect(), settings())
     _run(Indexer, once=True, supervised=False)
     say(f"Rebuilt the index: {_indexed()}")
@@ -106,6 +110,8 @@ def _run(make: Callable[[Settings, Daemon], AnyBot], *, once: bool, supervised: 
     with presence.registered(chosen.home, bot.name):
         # A supervised bot that is slow to start must not undo a `netcopy down`.
         conn = db.connect(chosen, start=not supervised, name=name)
+        if bot.name in _USERS_OF_THE_STORE:
+            insist_on_pair(conn, Store(chosen))
         daemon.run(bot, conn, reconnect=lambda: db.connect(chosen, start=False, name=name))
     if daemon.stopping and supervised:
         sys.exit(STOPPED)

@@ -2,12 +2,15 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from netcopy import db
 from netcopy.settings import Settings, load
+
+if TYPE_CHECKING:
+    from netcopy.store import Store
 
 
 def _remember_home(ctx: click.Context, _: click.Parameter, home: Path | None) -> None:
@@ -40,3 +43,13 @@ def settings() -> Settings:
 def connect() -> db.Connection:
     """A connection that closes with the command."""
     return click.get_current_context().with_resource(db.connect(settings()))
+
+
+def check_store() -> "Store":
+    """The store, once it is known to be the database's own. Call it before writing any page."""
+    from netcopy.store import Store, insist_on_pair
+
+    store = Store(settings())
+    with db.connect(settings()) as conn:
+        insist_on_pair(conn, store)
+    return store

@@ -8,7 +8,7 @@ import click
 from netcopy import reports
 from netcopy.cli import seed_arguments
 from netcopy.cli.catching_up import catch_up_index
-from netcopy.cli.context import command, connect, settings
+from netcopy.cli.context import check_store, command, connect, settings
 from netcopy.cli.output import Format, counted, format_options, print_rows, remark, say
 from netcopy.cli.url_argument import typed_url
 from netcopy.crawler import orders
@@ -57,6 +57,8 @@ def remove(url: str, purge: bool) -> None:
     """
     url = typed_url(url)
     conn = connect()
+    if purge:
+        check_store()
     removed = orders.remove(conn, settings(), url)
     seeds = f" ({counted(len(removed.seeds), 'seed')})" if removed.seeds else ""
     say(f"Removed {url}{seeds} and took {counted(removed.pages, 'page')} out of search")

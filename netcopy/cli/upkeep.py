@@ -6,11 +6,11 @@ from pathlib import Path
 import click
 
 from netcopy.cli import bots
-from netcopy.cli.context import command, connect, settings
+from netcopy.cli.context import check_store, command, connect
 from netcopy.cli.output import Format, counted, format_options, print_rows, remark, say
 from netcopy.db import Connection
 from netcopy.store import Store
-from netcopy.store.inventory import LOST_AND_FOUND
+from netcopy.store.store import LOST_AND_FOUND
 from netcopy.upkeep import backing_up, checking, restoring
 
 
@@ -22,7 +22,7 @@ def check(repair: bool, forget: bool, form: Format | None) -> None:
     """Verify every stored version against its digest. Exits 1 on damage."""
     if repair and forget:
         raise click.UsageError("Use --repair first, and --forget for what a crawl then leaves.")
-    conn, store = connect(), Store(settings())
+    conn, store = connect(), check_store()
     report = checking.check(conn, store)
     if report.findings or form:
         print_rows(form, checking.Finding._fields, report.findings)
@@ -50,14 +50,14 @@ def _repair(conn: Connection, store: Store, report: checking.Report) -> None:
             "put the files back from a backup, or give them up with --forget"
         )
     if moved := checking.set_orphans_aside(conn, store, report):
-        remark(f"Moved {counted(moved, 'file')} to {settings().home / LOST_AND_FOUND}")
+        remark(f"Moved {counted(moved, 'file')} to {store.locate(LOST_AND_FOUND)}")
 
 
 @command
 @click.argument("file", type=click.Path(path_type=Path))
 def backup(file: Path) -> None:
     """Write the database and the store to one file, also while the bots run."""
-    made = backing_up.back_up(connect(), Store(settings()), file)
+    made = backing_up.back_up(connect(), check_store(), file)
     for problem in made.problems:
         remark(f"Not saved whole: {problem}")
     if made.file != file:
@@ -70,7 +70,7 @@ def backup(file: Path) -> None:
 @click.argument("file", type=click.Path(path_type=Path))
 def restore(file: Path) -> None:
     """Fill an empty home from a backup, and build its index."""
-    restored = restoring.restore(connect(), Store(settings()), file)
+    restored = restoring.restore(connect(), check_store(), file)
     if restored.unused_settings:
         remark(f"The backup's settings were not applied; they are in {restored.unused_settings}")
     say(f"Restored {counted(restored.versions, 'version')}; building the index")

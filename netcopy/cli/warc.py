@@ -8,7 +8,7 @@ from typing import BinaryIO, cast
 import click
 
 from netcopy.cli.catching_up import catch_up_index
-from netcopy.cli.context import command, connect, settings
+from netcopy.cli.context import check_store, command, connect, settings
 from netcopy.cli.output import counted, printable, remark, say
 from netcopy.errors import NetcopyError
 
@@ -27,6 +27,7 @@ def import_(files: tuple[str, ...], no_index: bool) -> None:
     """
     from netcopy.warc.importing import Importer
 
+    check_store()
     conn = connect()
     importer, troubles = Importer(conn, settings()), []
 

@@ -14,12 +14,17 @@ from netcopy.settings import Settings
 Connection = psycopg.Connection[Any]
 
 # Statements rather than start-up options, which PGTZ would override and a pooler would refuse.
+# The keepalives end the sessions of a machine that was cut off, and so free its locks.
 _PREPARE_SESSION = """
     SET search_path = netcopy_private, public;
     SET jit = off;
     SET timezone = 'UTC';
     SET datestyle = 'ISO, YMD';
     SET intervalstyle = postgres;
+    SET tcp_keepalives_idle = 15;
+    SET tcp_keepalives_interval = 5;
+    SET tcp_keepalives_count = 3;
+    SET tcp_user_timeout = '60s';
 """
 
 

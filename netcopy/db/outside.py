@@ -15,6 +15,7 @@ _DEFAULTS = {
     "keepalives_idle": 30,
     "keepalives_interval": 10,
     "keepalives_count": 3,
+    "tcp_user_timeout": 60_000,  # keepalives rest while a statement waits to be acknowledged
 }
 
 

@@ -1,12 +1,22 @@
 """The only code that touches page files.
 
 A version is loose (`tree`, `names`), packed (`packs`, `methods`) or archived (`chains`), and
-`versions` reads it from any of these. A move holds its section (`sections`), writes and verifies
-the new file (`drafts`), records it in one transaction, and only then deletes the old (`sweeping`).
+`versions` reads it from any of these, on a disk or in a `bucket`. A move holds its section
+(`sections`), writes and verifies the new file (`drafts`), records it in one transaction, and only
+then deletes the old (`sweeping`).
 """
 
 from netcopy.store.errors import DamagedError, DiskFullError, StoreError
+from netcopy.store.pairing import insist_on_pair
 from netcopy.store.purging import purge
 from netcopy.store.store import Store, digest
 
-__all__ = ["DamagedError", "DiskFullError", "Store", "StoreError", "digest", "purge"]
+__all__ = [
+    "DamagedError",
+    "DiskFullError",
+    "Store",
+    "StoreError",
+    "digest",
+    "insist_on_pair",
+    "purge",
+]

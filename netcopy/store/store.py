@@ -1,23 +1,30 @@
-"""Files in and out of the home folder, by the paths that the database records."""
+"""Files in and out of the home folder or a bucket, by the paths that the database records."""
 
 import errno
 import hashlib
 import os
 import secrets
+import time
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
 from netcopy.settings import MB, Settings
+from netcopy.store import bucket
+from netcopy.store.bucket import Bucket
 from netcopy.store.cache import Cache
 from netcopy.store.errors import DamagedError, DiskFullError, StoreError
 from netcopy.store.names import file_names, place_of
-from netcopy.store.tree import NOT_A_FOLDER, Parts, Tree
+from netcopy.store.tree import NOT_A_FOLDER, Facts, Parts, Tree
 
 FileKind = Literal["pack", "chain"]
 
 _LOOSE = "netcopy"
 _FOLDERS: dict[FileKind, str] = {"pack": "packs", "chain": "archive"}
 TREES = (_LOOSE, *_FOLDERS.values())
+LOST_AND_FOUND = "lost+found"
+ID_FILE = "store.id"
 
 _GONE = (errno.ENOENT, *NOT_A_FOLDER)
 _FULL = (errno.ENOSPC, errno.EDQUOT)
@@ -35,12 +42,31 @@ def new_path(kind: FileKind) -> str:
 
 
 class Store:
-    """Safe across threads and processes. Paths are relative to the home."""
+    """Safe across threads and processes. Paths are relative to the home, or to `store.url`."""
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.cache = Cache(_CACHE_BYTES)  # of packs' dictionaries and frames
-        self._trees = {name: Tree(settings.home / name) for name in TREES}
+        self._top: Tree | Bucket
+        self._trees: dict[str, Tree | Bucket]
+        if url := settings.store.url:
+            client = bucket.connect(settings.store)
+            self._top = Bucket(client, url, ())
+            self._trees = {name: Bucket(client, url, (name,)) for name in TREES}
+        else:
+            self._top = Tree(settings.home)
+            self._trees = {name: Tree(settings.home / name) for name in TREES}
+
+    def identify(self, offer: str | None = None) -> str | None:
+        """The store's id. One that has none takes the offer."""
+        try:
+            if offer and self._mark(offer) and self._mark(offer):
+                raise OSError(errno.ENOTSUP, "it ignores If-None-Match, and would overwrite pages")
+            return self._top.read((ID_FILE,)).decode(errors="replace").strip()
+        except FileNotFoundError:
+            return None
+        except OSError as error:
+            raise _failure("use the store", self._top.root, error) from error
 
     def save(self, url: str, body: bytes, digest: bytes) -> str:
         """Write a page to a file of its own. Call `sync` before committing a row that names it."""
@@ -52,16 +78,18 @@ class Store:
             raise _failure("save a page under", tree.root, error) from error
         return "/".join((_LOOSE, *parts))
 
-    def write(self, path: str, content: bytes) -> None:
-        """Write a file at a `new_path`. Call `sync` before committing a row that names it."""
+    def write(self, path: str, content: bytes) -> str:
+        """Write a file at a `new_path`, or one from a backup. Call `sync` before committing a row
+        that names it. Returns the path, which only a loose page may have had to change."""
         tree, parts = self._find(path)
         try:
             written = tree.create(parts[:-1], parts[-1:], content)
-            if written != parts:
+            if written != parts and tree is not self._trees[_LOOSE]:
                 tree.remove(written)
                 raise NotADirectoryError(errno.ENOTDIR, "A file is in the way")
         except OSError as error:
             raise _failure("write", self.locate(path), error) from error
+        return "/".join((path.partition("/")[0], *written))
 
     def sync(self) -> None:
         """Make all that this Store has written and removed survive a power cut."""
@@ -92,14 +120,28 @@ class Store:
 
     def stamp(self, path: str) -> str:
         """What tells a file from any later one of the same name. Empty if there is none."""
+        return " ".join(map(str, self._facts(path) or ()))
+
+    def age(self, path: str) -> float | None:
+        """Seconds since a file was written, or None if it has gone."""
+        facts = self._facts(path)
+        return time.time() - facts.written_at if facts else None
+
+    def all_paths(self) -> Iterator[str]:
+        """The files that are there, whatever the database says."""
+        for name, tree in self._trees.items():
+            try:
+                yield from (f"{name}/{path}" for path in tree.paths())
+            except OSError as error:
+                raise _failure("list", tree.root, error) from error
+
+    def set_aside(self, path: str, batch: str) -> None:
+        """Move a file out of the store. It may be somebody's only copy, so it is not deleted."""
         tree, parts = self._find(path)
         try:
-            found = tree.stat(parts)
+            tree.move_out(parts, (LOST_AND_FOUND, batch, *path.split("/")))
         except OSError as error:
-            if error.errno in _GONE:
-                return ""
-            raise _failure("examine", self.locate(path), error) from error
-        return f"{found.st_ino} {found.st_mtime_ns} {found.st_size}"
+            raise _failure("move", self.locate(path), error) from error
 
     def discard(self, path: str) -> None:
         """Remove a file that no row names. It may be gone already."""
@@ -112,25 +154,41 @@ class Store:
 
     def free_bytes(self) -> int:
         """Room on the loose tree's disk. One that can take no more files has none."""
-        root = self._trees[_LOOSE].root
+        root = self.settings.home / _LOOSE
         try:
             disk = os.statvfs(next(path for path in (root, *root.parents) if path.exists()))
         except OSError as error:
             raise _failure("measure the room in", root, error) from error
         return 0 if disk.f_files and not disk.f_favail else disk.f_bavail * disk.f_frsize
 
-    def locate(self, path: str) -> Path:
+    def locate(self, path: str) -> str:
         """Where the operator will find a file."""
-        return self.settings.home / path
+        return f"{self._top.root}/{path}"
 
-    def _find(self, path: str) -> tuple[Tree, Parts]:
+    def _mark(self, store_id: str) -> bool:
+        with suppress(FileExistsError):
+            self._top.create((), [ID_FILE], f"{store_id}\n".encode())
+            self._top.sync()
+            return True
+        return False
+
+    def _facts(self, path: str) -> Facts | None:
+        tree, parts = self._find(path)
+        try:
+            return tree.stat(parts)
+        except OSError as error:
+            if error.errno in _GONE:
+                return None
+            raise _failure("examine", self.locate(path), error) from error
+
+    def _find(self, path: str) -> tuple[Tree | Bucket, Parts]:
         top, *parts = path.split("/")
         if top not in self._trees or not parts or "\0" in path or {"", ".", ".."} & set(parts):
             raise StoreError(f"{path!r} is not a path in the page store")
         return self._trees[top], tuple(parts)
 
 
-def _failure(action: str, path: Path, error: OSError) -> StoreError:
+def _failure(action: str, path: Path | str, error: OSError) -> StoreError:
     if error.errno in _FULL:
         return DiskFullError(f"cannot {action} {path}: the disk is full; make room on it")
     return StoreError(f"cannot {action} {path}: {error.strerror}")

@@ -6,11 +6,13 @@ The root itself may be a link: that is how an operator puts the tree on another 
 
 import errno
 import os
+import shutil
 import stat
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from threading import Lock
+from typing import NamedTuple
 
 from netcopy.store.names import folder_names
 
@@ -21,6 +23,12 @@ NOT_A_FOLDER = (errno.ENOTDIR, errno.ELOOP)
 
 _FOLDER = os.O_RDONLY | os.O_DIRECTORY
 _MAX_ANCHORED = 50_000
+
+
+class Facts(NamedTuple):
+    identity: str
+    written_at: float
+    size: int
 
 
 class Tree:
@@ -38,9 +46,11 @@ class Tree:
         """Write and fsync a new file, under the first of `names` that is free."""
         folder, place = self._make_folders(folders)
         try:
-            name = next(name for name in names if _write_new(folder, name, content))
+            name = next((name for name in names if _write_new(folder, name, content)), None)
         finally:
             os.close(folder)
+        if name is None:
+            raise FileExistsError(errno.EEXIST, "File exists")
         self._note_new_entry(place)
         return (*place, name)
 
@@ -74,9 +84,10 @@ class Tree:
         finally:
             os.close(file)
 
-    def stat(self, path: Parts) -> os.stat_result:
+    def stat(self, path: Parts) -> Facts:
         with self._opened(path[:-1]) as folder:
-            return os.stat(path[-1], dir_fd=folder, follow_symlinks=False)
+            found = os.stat(path[-1], dir_fd=folder, follow_symlinks=False)
+        return Facts(f"{found.st_ino} {found.st_mtime_ns}", found.st_mtime, found.st_size)
 
     def remove(self, path: Parts) -> None:
         """Empty folders stay, since another process may be about to write in them."""
@@ -84,6 +95,16 @@ class Tree:
             os.unlink(path[-1], dir_fd=folder)
         with self._notes:
             self._unsynced.add(path[:-1])
+
+    def paths(self) -> Iterator[str]:
+        for folder, _, names in os.walk(self.root):
+            yield from (Path(folder, name).relative_to(self.root).as_posix() for name in names)
+
+    def move_out(self, path: Parts, target: Parts) -> None:
+        """The target starts from the folder that holds the root."""
+        moved = self.root.parent.joinpath(*target)
+        moved.parent.mkdir(parents=True, exist_ok=True)
+        shutil.move(self.root.joinpath(*path), moved)  # the root may be on another disk
 
     @contextmanager
     def _opened(self, place: Parts) -> Iterator[int]:

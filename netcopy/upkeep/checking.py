@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from netcopy.db import Connection, Queries
 from netcopy.settings import HOUR
-from netcopy.store import DamagedError, Store, inventory, packs
+from netcopy.store import DamagedError, Store, packs
 from netcopy.store.errors import NotKeptError
 from netcopy.store.versions import read_version
 from netcopy.upkeep.stillness import no_deletions
@@ -71,7 +71,7 @@ def _orphans(conn: Connection, store: Store) -> list[str]:
     with conn.transaction():
         conn.execute(_queries.make_listing)
         with conn.cursor().copy(_queries.fill_listing) as copy:
-            for path in inventory.all_paths(store):
+            for path in store.all_paths():
                 copy.write_row((path.encode(errors="backslashreplace").decode(),))
         return [row.path for row in conn.execute(_queries.orphans)]
 
@@ -93,9 +93,9 @@ def set_orphans_aside(conn: Connection, store: Store, report: Report) -> int:
     batch, moved = f"{datetime.now(UTC):%Y%m%dT%H%M%S.%f}", 0
     with no_deletions(conn):
         for path in set(report.orphans).intersection(_orphans(conn, store)):
-            age = inventory.age(store, path)
+            age = store.age(path)
             if age is not None and age >= least_age:
-                inventory.set_aside(store, path, batch)
+                store.set_aside(path, batch)
                 moved += 1
     return moved
 

@@ -67,7 +67,7 @@ def _fill(
         if name == f"{bundle.HOME}netcopy.toml":
             settings = b"".join(chunks)
         elif name.startswith(bundle.HOME):
-            _restore_file(store, name.removeprefix(bundle.HOME), b"".join(chunks))
+            _restore_file(conn, store, name.removeprefix(bundle.HOME), b"".join(chunks))
         elif table in bundle.SAVED_TABLES and table in manifest.columns:
             _restore_table(conn, table, manifest.columns[table], chunks)
         else:
@@ -96,7 +96,7 @@ def _restore_table(
             copy.write(unpacker.decompress(chunk))
 
 
-def _restore_file(store: Store, path: str, content: bytes) -> None:
+def _restore_file(conn: Connection, store: Store, path: str, content: bytes) -> None:
     if store.stamp(path):
         present = store.read_part(path)
         if present == content:
@@ -104,16 +104,18 @@ def _restore_file(store: Store, path: str, content: bytes) -> None:
         if not content.startswith(present):  # else it is ours, cut short by a crash
             raise BadBackupError(f"another file lies at {store.locate(path)}; move it away")
         store.discard(path)
-    store.write(path, content)
+    if (written := store.write(path, content)) != path:
+        conn.execute(_queries.rename_file, (written, path))
 
 
 def _restore_settings(home: Path, content: bytes) -> Path | None:
-    """The home's own settings win, and the old ones must not point it at the old database."""
+    """The home's own settings win, and the old ones must not lead to the old database or store."""
     own = home / "netcopy.toml"
     if own.exists() and own.read_bytes() == content:
         return None
     try:
-        portable = "database" not in tomllib.loads(content.decode("utf-8-sig"))
+        old = tomllib.loads(content.decode("utf-8-sig"))
+        portable = "database" not in old and "url" not in old.get("store", ())
     except ValueError:
         portable = False
     target = own if portable and not own.exists() else home / "netcopy.toml.restored"

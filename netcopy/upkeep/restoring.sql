@@ -5,6 +5,9 @@ SELECT lock_frontier()
 -- name: state
 SELECT format, EXISTS (SELECT FROM site UNION ALL SELECT FROM seed) AS in_use FROM installation
 
+-- name: rename_file
+UPDATE version SET path = %s WHERE path = %s
+
 -- name: count_on
 -- Moves every sequence past the ids that were restored.
 DO $$

@@ -78,7 +78,7 @@ def test_a_spoilt_or_cut_pack_never_gives_wrong_bytes(store):
     whole, refused = built.content, 0
     for at in range(len(whole)):
         for spoilt in (whole[:at], whole[:at] + bytes([whole[at] ^ 0x81]) + whole[at + 1 :]):
-            store.locate(path).write_bytes(spoilt)
+            (store.settings.home / path).write_bytes(spoilt)
             store.cache.clear()
             try:
                 assert [body for _, body in packs.read_all(store, path)] == contents

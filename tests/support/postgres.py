@@ -18,7 +18,7 @@ KEPT_VARIABLES = {"NETCOPY_TEST_DATA", "NETCOPY_DATABASE__PROGRAMS"}
 def pytest_configure():
     """No test, and no command that one runs, may find the developer's own home or server."""
     for name in list(os.environ):
-        if name.startswith(("NETCOPY_", "PG")) and name not in KEPT_VARIABLES:
+        if name.startswith(("NETCOPY_", "PG", "AWS_")) and name not in KEPT_VARIABLES:
             del os.environ[name]
 
 

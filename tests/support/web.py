@@ -119,8 +119,7 @@ class _Handler(BaseHTTPRequestHandler):
         if reply.status != 304:
             self.wfile.write(body)
 
-    def do_POST(self):
-        self.do_GET()
+    do_POST = do_PUT = do_GET  # noqa: N815
 
     def log_message(self, *_):
         pass
