@@ -21,7 +21,7 @@ from pathlib import Path
 
 import psycopg
 from changing_web import ChangingWeb, Hit
-from harness import clean_environment, differing_top_tens, indexed_pages
+from harness import NETCOPY, clean_environment, differing_top_tens, indexed_pages, report
 
 from netcopy import db, settings
 from netcopy.db.cluster import Cluster
@@ -42,7 +42,6 @@ SETTINGS = f"""
     store = {{ min_free_bytes = 0 }}
     database = {{ autostart = false }}
 """
-NETCOPY = (sys.executable, "-m", "netcopy")
 
 
 class Services:
@@ -252,11 +251,9 @@ def trial(folder: Path, faults: int, pages: int, seed: int) -> bool:
         print("Faults:", ", ".join(f"{name} {n}" for name, n in sorted(havoc.done.items())))
         print("Versions:", ", ".join(f"{n} {kind or 'deletions'}" for kind, n in storage))
         print("Requests:", len(hits))
-    for finding, count in wrong.items():
-        print(f"{count:5}  {finding}")
-    if any(wrong.values()):
+    if not (passed := report(wrong)):
         print(log.read_text(), file=sys.stderr)
-    return not any(wrong.values())
+    return passed
 
 
 def main() -> None:

@@ -11,6 +11,7 @@ from pathlib import Path
 from netcopy import db, settings
 from netcopy.search import search
 
+NETCOPY = (sys.executable, "-m", "netcopy")
 _NEAR_TIE = 0.01
 
 
@@ -36,7 +37,7 @@ def crawled(arguments: Sequence[str], kept_home: Path | None = None) -> Iterator
         if not kept_home:
             stack.callback(db.stop_cluster, chosen)
         if not home.exists():
-            up = [sys.executable, "-m", "netcopy", "up", "--once", "--delay", "0"]
+            up = [*NETCOPY, "up", "--once", "--delay", "0"]
             subprocess.run([*up, "--home", str(home), *arguments], env=environ, check=True)
         yield stack.enter_context(db.connect(chosen))
 
@@ -58,3 +59,10 @@ def differing_top_tens(one: db.Connection, other: db.Connection, queries: list[s
         )
 
     return [query for query in queries if not agree(query)]
+
+
+def report(wrong: dict[str, int]) -> bool:
+    """Prints how often each thing went wrong. Returns whether none did."""
+    for finding, count in wrong.items():
+        print(f"{count:5}  {finding}")
+    return not any(wrong.values())

@@ -20,7 +20,7 @@ def find_weed():
 class Seaweed:
     """It makes a bucket when that is first written to."""
 
-    def __init__(self, folder, address="127.0.0.1", under=()):
+    def __init__(self, folder, address="127.0.0.1"):
         parts = [
             f"{part}.port{kind}"
             for part in ("s3", "master", "volume", "filer")
@@ -29,7 +29,7 @@ class Seaweed:
         ports = dict(zip(parts, _free_ports(len(parts)), strict=True))
         self.url = f"http://{address}:{ports['s3.port']}"
         command = [
-            *(*under, find_weed(), "server", "-s3", "-dir=.", f"-ip={address}"),
+            *(find_weed(), "server", "-s3", "-dir=.", f"-ip={address}"),
             *(f"-{part}={port}" for part, port in ports.items()),
             *("-master.peers=none", "-master.telemetry=false", "-s3.port.iceberg=0"),
             *("-master.volumeSizeLimitMB=256", "-volume.max=200", "-volume.preStopSeconds=0"),
