@@ -80,7 +80,7 @@ def served(names: Sequence[str], addresses: str = "127.{}.0.1") -> Iterator[Serv
                 include /etc/nginx/mime.types;
                 log_format short '$remote_addr $server_addr $status $request_uri';
                 access_log access.log short;
-                autoindex on; sendfile on; keepalive_requests 1000000;
+                autoindex on; log_not_found off; sendfile on; keepalive_requests 1000000;
                 {" ".join(servers)}
             }}
         """)
