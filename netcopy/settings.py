@@ -22,6 +22,7 @@ DAY = 24 * HOUR
 Count = Annotated[int, Meta(ge=1, le=2**53)]
 Seconds = Annotated[float, Meta(gt=0, le=3650 * DAY)]
 Gap = Annotated[float, Meta(ge=0, le=DAY)]
+Days = Annotated[int, Meta(ge=1, le=36500)]
 Share = Annotated[float, Meta(ge=0, le=1)]
 Weight = Annotated[float, Meta(ge=1, le=100)]  # in mentions as plain text
 # Goes into a header as it is: printable ASCII, without the brackets that would end the comment.
@@ -35,6 +36,7 @@ _UNREADABLE_EXTENSIONS = (
     "webm", "webp", "whl", "woff", "woff2", "xz", "zip", "zst",
 )
 # fmt: on
+_SEARCH_ENGINE_NETWORKS = ("66.249.64.0/19", "40.77.167.0/24", "157.55.39.0/24", "207.46.13.0/24")
 
 
 class CrawlerSettings(Struct, frozen=True):
@@ -131,6 +133,33 @@ class ProctorSettings(Struct, frozen=True):
     window: Seconds = 90 * DAY
 
 
+class TrackerSettings(Struct, frozen=True):
+    host: str = "127.0.0.1"
+    port: Annotated[int, Meta(ge=0, le=65535)] = 8471
+    geoip_database: str = ""
+    trusted_proxies: tuple[str, ...] = ()
+    hits_per_minute: Count = 300
+    max_waiting_hits: Count = 50_000
+    bot_networks: tuple[str, ...] = _SEARCH_ENGINE_NETWORKS
+    max_address_agents: Count = 200
+    max_page_views: Count = 100
+    burst_pages: Annotated[int, Meta(ge=2, le=10**6)] = 8
+    burst_time: Seconds = 4.0
+    minute_pages: Annotated[int, Meta(ge=2, le=10**6)] = 30
+    visit_pause: Seconds = HOUR / 2
+    max_visit_pages: Count = 300
+    max_visit_time: Seconds = 8 * HOUR
+    max_visitor_pages: Count = 20
+    max_address_visitors: Count = 5
+    rating_days: Days = 90
+    max_share: Share = 0.1
+    trap_pages: Count = 1000
+    trap_ratio: Count = 100
+    trap_visits: Count = 1000
+    key_days: Days = 2
+    keep_days: Days | None = None
+
+
 class DatabaseSettings(Struct, frozen=True):
     url: str = ""
     programs: str = ""
@@ -147,6 +176,7 @@ class Settings(Struct, frozen=True):
     compressor: CompressorSettings = CompressorSettings()
     archiver: ArchiverSettings = ArchiverSettings()
     proctor: ProctorSettings = ProctorSettings()
+    tracker: TrackerSettings = TrackerSettings()
     database: DatabaseSettings = DatabaseSettings()
 
 
