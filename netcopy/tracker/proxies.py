@@ -1,0 +1,53 @@
+"""Whose request it is, when proxies stand between the client and us."""
+
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_address, ip_network
+
+from netcopy.errors import NetcopyError
+
+Address = IPv4Address | IPv6Address
+Network = IPv4Network | IPv6Network
+
+_WITH_PORT = re.compile(r"\[(.+)\](?::\d+)?|([\d.]+):\d+")
+
+
+def client_address(peer: str, forwarded_for: str | None, trusted: Sequence[str]) -> str:
+    """The nearest hop that is no trusted proxy. What lies beyond it, the client wrote itself.
+
+    `trusted` holds addresses and networks. Several X-Forwarded-For headers are joined by commas.
+    """
+    client = parse_address(peer)
+    if client is None:
+        return peer
+    proxies = networks(tuple(trusted), "tracker.trusted_proxies")
+    for hop in reversed((forwarded_for or "").split(",")):
+        if not is_among(client, proxies) or (farther := parse_address(hop)) is None:
+            break
+        client = farther
+    return str(client)
+
+
+def parse_address(text: str) -> Address | None:
+    """Some proxies add the port, and a dual-stack socket spells IPv4 as IPv6."""
+    text = text.strip()
+    if bare := _WITH_PORT.fullmatch(text):
+        text = bare[1] or bare[2]
+    try:
+        address = ip_address(text.partition("%")[0])
+    except ValueError:
+        return None
+    return (address.ipv4_mapped or address) if isinstance(address, IPv6Address) else address
+
+
+def is_among(address: Address, listed: Sequence[Network]) -> bool:
+    return any(address in network for network in listed)
+
+
+@lru_cache(maxsize=16)
+def networks(listed: tuple[str, ...], setting: str) -> tuple[Network, ...]:
+    try:
+        return tuple(ip_network(each.strip(), strict=False) for each in listed)
+    except ValueError as error:
+        raise NetcopyError(f"invalid setting {setting}: {error}") from None
