@@ -3,10 +3,12 @@
 --   1. Sites and pages     what the crawler knows, and where the store keeps it
 --   2. The frontier        to_be_crawled, and the functions that change it
 --   3. The index           ready_to_parse, and what the indexer derives from stored pages
---   4. Search              from a query's text to ranked results
---   5. The public face     the views and search()
+--   4. Uptime              what the proctor watches, and its checks and outages
+--   5. Traffic             hits, daily counts, and the ratings that the tracker makes of them
+--   6. Search              from a query's text to ranked results
+--   7. The public face     the views and search()
 --
--- Only part 5 is offered to users. Everything in netcopy_private may change.
+-- Only part 7 is offered to users. Everything in netcopy_private may change.
 
 BEGIN;
 
@@ -1616,7 +1618,7 @@ ALTER TABLE likeness ALTER blocks SET STORAGE EXTERNAL, ALTER sketch SET STORAGE
 
 
 ---------------------------------------------------------------------------------------------------
--- Uptime
+-- 4. Uptime
 ---------------------------------------------------------------------------------------------------
 
 CREATE FUNCTION lock_watch() RETURNS void RETURN pg_advisory_xact_lock(1852142708, 9);
@@ -1690,7 +1692,140 @@ CREATE FUNCTION uptime_share(of_site bigint) RETURNS double precision STABLE RET
 
 
 ---------------------------------------------------------------------------------------------------
--- 4. Search
+-- 5. Traffic
+--
+-- Hits wait under their day's key, and are counted afresh as more arrive, since a visitor's later
+-- pages can show that the first was a tool's. Then key and hits go, and the daily counts stay.
+-- Days are in UTC. No table holds an address or a whole User-Agent.
+---------------------------------------------------------------------------------------------------
+
+-- Whoever writes hits holds this shared, from reading a key on. Deleting keys needs it alone.
+CREATE FUNCTION keys_lock() RETURNS bigint IMMUTABLE RETURN 1852142720;
+-- Whoever counts or rates a site holds the transaction lock (traffic_locks(), site id).
+CREATE FUNCTION traffic_locks() RETURNS integer IMMUTABLE RETURN 1852142721;
+
+CREATE FUNCTION utc_today() RETURNS date STABLE RETURN (now() AT TIME ZONE 'UTC')::date;
+
+-- Of two signs about one visitor, the later in this list wins.
+CREATE TYPE visitor_kind AS ENUM ('human', 'tool', 'bot');
+
+-- Secret: no view shows it, and no backup holds it. A day whose key has gone gets another if more
+-- of its logs are imported.
+CREATE TABLE visitor_key (
+    day date PRIMARY KEY,
+    secret bytea NOT NULL DEFAULT uuid_send(gen_random_uuid()),
+    made_at timestamptz NOT NULL DEFAULT clock_timestamp()
+);
+
+CREATE TABLE hit (
+    site_id bigint NOT NULL,
+    page_id bigint,  -- NULL for robots.txt, which only tells on the visitor
+    visitor bigint NOT NULL,  -- keyed hashes, of the address with the User-Agent,
+    address bigint NOT NULL,  -- and of the address alone, or its /64
+    at double precision NOT NULL,  -- in seconds since 1970
+    day date NOT NULL,
+    kind visitor_kind NOT NULL,  -- as far as this request shows
+    logged boolean NOT NULL,  -- else the script or the pixel sent it
+    region text,
+    agent text,  -- the name of the browser or the bot
+    referrer text  -- another site
+);
+CREATE INDEX ON hit (day, site_id);
+
+-- Days with new hits. One can stand here twice, so that writers never wait for a count.
+CREATE TABLE ready_to_count (site_id bigint NOT NULL, day date NOT NULL);
+
+-- The log lines that were counted, as digests; see netcopy/tracker/importing.py.
+CREATE TABLE log_digest (
+    site_id bigint NOT NULL REFERENCES site,
+    day date NOT NULL,
+    digests bigint[] NOT NULL
+);
+CREATE INDEX ON log_digest (site_id, day);
+
+CREATE TABLE page_traffic (
+    site_id bigint,
+    day date,
+    keyed_at timestamptz,  -- a count replaces the one that was made under the same key
+    page_id bigint,
+    kind visitor_kind,
+    region text,  -- '' if unknown
+    visitors integer NOT NULL,
+    visits integer NOT NULL,
+    weight real NOT NULL,  -- the visitors, after the caps on what one may add
+    PRIMARY KEY (site_id, day, keyed_at, page_id, kind, region)
+);
+CREATE INDEX ON page_traffic (page_id);
+
+-- A visitor of many pages is one here, and stands once under each facet.
+CREATE TABLE site_traffic (
+    site_id bigint REFERENCES site,
+    day date,
+    keyed_at timestamptz,
+    facet text CHECK (facet IN ('all', 'region', 'agent', 'referrer')),
+    value text,  -- '' if unknown
+    kind visitor_kind,
+    visitors integer NOT NULL,
+    visits integer NOT NULL,
+    weight real NOT NULL,
+    PRIMARY KEY (site_id, day, keyed_at, facet, value, kind)
+);
+
+-- Sites that humans have visited lately. No other is known to have the tracker.
+CREATE TABLE site_rating (
+    site_id bigint PRIMARY KEY REFERENCES site,
+    rating double precision NOT NULL,  -- from 0 to 1
+    share double precision NOT NULL,  -- what that adds to each of its pages
+    page_shares double precision NOT NULL,  -- the sum of what its pages add for themselves
+    visited_pages bigint NOT NULL,
+    visits bigint NOT NULL,
+    rated_on date NOT NULL
+);
+
+-- What the other sites get. It has no row while no site is rated.
+CREATE TABLE average_rating (
+    only_row boolean PRIMARY KEY DEFAULT true CHECK (only_row),
+    rating double precision NOT NULL,
+    share double precision NOT NULL
+);
+
+CREATE TABLE page_rating (
+    page_id bigint,
+    region text,  -- as plain_region() spells a city or a country; '' for everywhere
+    site_id bigint NOT NULL,
+    share double precision NOT NULL,
+    PRIMARY KEY (page_id, region)
+);
+CREATE INDEX ON page_rating (site_id);
+
+CREATE FUNCTION plain_region(region text) RETURNS text IMMUTABLE RETURN nullif(
+    unaccented(lower(regexp_replace(btrim(region, ' /'), ' */ *', '/') COLLATE "und-x-icu"))
+        COLLATE "default", '');
+
+CREATE FUNCTION traffic_rating(of_site bigint) RETURNS double precision STABLE RETURN coalesce(
+    (SELECT rating FROM site_rating WHERE site_id = of_site),
+    (SELECT rating FROM average_rating), 0);
+
+-- What visitors add to a page's relevance, as a share of it. It returns a table so that it is
+-- inlined, and what does not depend on the page is then worked out once a query.
+CREATE FUNCTION traffic_share(of_site bigint, of_page bigint, searcher text)
+RETURNS TABLE (share double precision) STABLE BEGIN ATOMIC
+    SELECT CASE WHEN NOT EXISTS (SELECT FROM average_rating) THEN 0 ELSE coalesce(
+        (SELECT share FROM site_rating WHERE site_id = of_site) + (
+            SELECT coalesce(max(share) FILTER (WHERE region = ''), 0)
+                -- For a searcher in a city, the rest of the country counts half.
+                + coalesce(greatest(
+                    max(share) FILTER (WHERE region = (SELECT plain_region(searcher))),
+                    max(share) FILTER (WHERE region <> '') / 2), 0)
+            FROM page_rating WHERE page_id = of_page AND region = ANY (ARRAY[
+                '', (SELECT plain_region(searcher)),
+                (SELECT split_part(plain_region(searcher), '/', 1))])),
+        (SELECT share FROM average_rating)) END;
+END;
+
+
+---------------------------------------------------------------------------------------------------
+-- 6. Search
 --
 -- A query is parsed into probes. Postings, read best first up to a budget, give candidates. Those
 -- are scored exactly from their vocabularies, and the best again by where their words stand.
@@ -2288,9 +2423,10 @@ END $$;
 
 -- What a page's standing adds to its relevance, as shares of it. Uptime, traffic and the searcher's
 -- region enter here and nowhere else.
-CREATE FUNCTION standing_shares(votes float8, site_id bigint, url text, region text)
+CREATE FUNCTION standing_shares(votes float8, site_id bigint, page_id bigint, region text)
 RETURNS TABLE (for_votes float8, for_uptime float8, for_traffic float8) STABLE BEGIN ATOMIC
-    SELECT 0.1 * saturated(ln(votes), 3), uptime_share(site_id), 0::float8;
+    SELECT 0.1 * saturated(ln(votes), 3), uptime_share(site_id), share
+    FROM traffic_share(site_id, page_id, region);
 END;
 
 -- A pattern for every form of the query's words that the index has met.
@@ -2331,7 +2467,7 @@ END $$;
 
 
 ---------------------------------------------------------------------------------------------------
--- 5. The public face
+-- 7. The public face
 ---------------------------------------------------------------------------------------------------
 
 CREATE FUNCTION public.search(
@@ -2404,7 +2540,7 @@ BEGIN
         -- A page's standing scales its relevance, so that it cannot lift an irrelevant page.
         SELECT *, relevance * (1 + for_votes + for_uptime + for_traffic) AS unscaled
         FROM placed, LATERAL (SELECT by_words + near + named + like_best AS relevance) summed,
-             standing_shares(votes, site_id, url, region)
+             standing_shares(votes, site_id, fold, region)
     ), scored AS (
         -- Pages that lack a word are scaled to just below the weakest that has them all.
         SELECT *, unscaled * CASE WHEN complete THEN 1 ELSE least(1, 0.99
@@ -2563,7 +2699,8 @@ COMMENT ON VIEW public.versions IS
 CREATE VIEW public.sites AS
 SELECT name AS site, pages, bytes, copies.freshness, seconds(copies.age) AS age, trapper,
        health::text, checked_at, uptime,
-       coalesce(uptime_votes, 0) AS uptime_votes, coalesce(downtime_votes, 0) AS downtime_votes
+       coalesce(uptime_votes, 0) AS uptime_votes, coalesce(downtime_votes, 0) AS downtime_votes,
+       traffic_rating(id)
 FROM site LEFT JOIN watch ON watch.site_id = site.id, LATERAL (
     SELECT avg(fresh) AS freshness, avg(greatest(waited - (1 - fresh) / change_rate, 0)) AS age
     FROM page,
@@ -2574,7 +2711,8 @@ FROM site LEFT JOIN watch ON watch.site_id = site.id, LATERAL (
 COMMENT ON VIEW public.sites IS
     'Each site with its stored pages. Freshness is the estimated share of copies that equal the '
     'live page; age is the estimated mean time for which a copy has been out of date. Uptime is '
-    'the share of checks that found it up.';
+    'the share of checks that found it up. The traffic rating runs from 0 to 1, and is the average '
+    'for a site without the tracker.';
 
 CREATE VIEW public.outages AS
 SELECT name AS site, started_at, ended_at, cause FROM outage JOIN site ON id = site_id;
@@ -2589,6 +2727,16 @@ FROM check_day JOIN site ON id = site_id;
 COMMENT ON VIEW public.checks IS
     'For each site and day (UTC), how many checks found it up, down or could not tell, and the '
     'mean time to a good answer.';
+
+CREATE VIEW public.traffic AS
+SELECT url, day, kind::text, nullif(region, '') AS region,
+       sum(visitors) AS visitors, sum(page_traffic.visits) AS visits, site.name AS site
+FROM page_traffic JOIN page ON page.id = page_id JOIN site ON site.id = page_traffic.site_id
+GROUP BY site.name, url, day, kind, region;
+
+COMMENT ON VIEW public.traffic IS
+    'Each page''s unique visitors and their views of it, by day (UTC), kind (human, bot or tool) '
+    'and region (GB/London, GB or NULL). Only humans count toward rank.';
 
 CREATE VIEW public.warnings AS
 SELECT name AS site, kind, evidence, verdict, raised_at FROM warning JOIN site ON id = site_id;

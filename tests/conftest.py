@@ -8,7 +8,7 @@ from tests.support.corpus import with_front
 from tests.support.home import Home
 from tests.support.web import Site
 
-pytest_plugins = ["tests.support.postgres"]
+pytest_plugins = ["tests.support.browser", "tests.support.postgres"]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

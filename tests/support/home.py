@@ -14,12 +14,14 @@ from netcopy.fetch import Resolver
 from netcopy.indexer.bot import Indexer
 from netcopy.proctor.bot import Proctor
 from netcopy.search import search
+from netcopy.tracker.bot import Tracker
 
 
 class Home:
     def __init__(self, folder, database_url):
         self.folder = folder
         self.environ = {"NETCOPY_HOME": str(folder), "NETCOPY_DATABASE_URL": database_url}
+        self.configure(tracker__port=0)  # any free one, so that tests can run side by side
         self.names = {}  # all the DNS that the crawler has: a name's loopback addresses
         self.looked_up = []
         self.conn = db.connect(self.settings)
@@ -51,6 +53,9 @@ class Home:
     def proctor(self):
         resolver = Resolver(self._look_up, lifetime=0, failure_lifetime=0)
         self._run(lambda chosen, daemon: Proctor(chosen, daemon, resolver))
+
+    def track(self):
+        self._run(Tracker)
 
     def up(self, *urls, **options):
         if urls:

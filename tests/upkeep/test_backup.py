@@ -18,6 +18,7 @@ DERIVED_OR_PASSING = {
     "installation", "bot", "turn", "unwanted_file", "ready_to_parse", "ready_to_rank", "corpus",
     "language", "term", "word", "document", "vocabulary", "content", "likeness", "bucket", "gist",
     "association", "thesaurus_word", "template", "segment", "posting", "link", "standing",
+    "visitor_key", "hit", "ready_to_count",
 }
 # fmt: on
 
