@@ -1,0 +1,103 @@
+"""Commands that count visitors, and show them."""
+
+from functools import partial
+
+import click
+
+from netcopy.cli.bots import bot_options, run_bot
+from netcopy.cli.context import command, connect, home_option, settings
+from netcopy.cli.output import Format, counted, format_options, print_rows, printable, remark, say
+from netcopy.cli.url_argument import typed_url
+from netcopy.errors import NetcopyError
+from netcopy.parse import urls
+
+_GROUPINGS = ("site", "day", "page", "country", "region", "referrer", "agent")
+_ROWS_IN_SUMMARY = 10
+
+
+@command
+@bot_options
+@click.option("--no-server", is_flag=True, help="Count and rate, but serve nothing.")
+def tracker(once: bool, supervised: bool, no_server: bool) -> None:
+    """Run a tracker: serve /t.js and /t.gif, count visitors and rate pages.
+
+    With --once it serves nothing.
+    """
+    from netcopy.tracker.bot import Serving, Tracker
+
+    serving: Serving = "no" if once or no_server else "if possible" if supervised else "yes"
+    run_bot(partial(Tracker, serving=serving), once=once, supervised=supervised)
+    if once:
+        remark("Traffic is counted and rated")
+
+
+@home_option
+@click.group(invoke_without_command=True, subcommand_metavar="[import ...]")
+@click.option("--site", metavar="URL", help="Only this site.")
+@click.option(
+    "--days", type=click.IntRange(1, 36500), default=30, show_default=True, help="Up to today."
+)
+@click.option("--by", type=click.Choice(_GROUPINGS), help="One table, with all its rows.")
+@click.option("--limit", type=click.IntRange(1, 10**9), metavar="N", help="Rows in a table.")
+@format_options
+def traffic(
+    site: str | None, days: int, by: str | None, limit: int | None, form: Format | None
+) -> None:
+    """Show who visited which pages, or import access logs.
+
+    Visitors and visits are those of humans; bots and copying tools have their own columns.
+    """
+    if click.get_current_context().invoked_subcommand:
+        return
+    from netcopy.tracker.summary import add_up
+
+    table = partial(add_up, connect(), site=site and urls.site(typed_url(site)), days=days)
+    if by or form:
+        print_rows(form, *table(by or "site", limit=limit))
+        return
+    if not table("site", limit=1).rows:
+        remark(
+            f"No traffic in the last {counted(days, 'day')}. It comes from the tracker's /t.js, "
+            "or from `netcopy traffic import LOG --site URL`."
+        )
+        return
+    for grouping in _GROUPINGS:
+        columns, rows = table(grouping, limit=limit or _ROWS_IN_SUMMARY)
+        if any(row[0] for row in rows):
+            if grouping != _GROUPINGS[0]:
+                say()
+            print_rows(None, columns, [(label or "(none)", *numbers) for label, *numbers in rows])
+
+
+@home_option
+@traffic.command("import")
+@click.argument("logs", nargs=-1, required=True, metavar="LOG...", type=click.Path(allow_dash=True))
+@click.option("--site", metavar="URL", required=True, help="The site whose server wrote them.")
+def import_(logs: tuple[str, ...], site: str) -> None:
+    """Count the visits in nginx or Apache access logs, compressed or not.
+
+    No line counts twice, so it is safe to repeat, and to run on a log that has grown.
+    - is standard input.
+    """
+    from netcopy.tracker.importing import Importer
+
+    url = typed_url(site)
+    importer, troubles = Importer(connect(), settings(), url), []
+    for name in logs:
+        try:
+            with click.open_file(name, "rb") as file:
+                trouble = importer.read(file)
+        except OSError as error:
+            trouble = error.strerror or str(error)
+        if trouble:
+            troubles.append(printable(f"  {name}: {trouble}"))
+    done = importer.finish()
+    repeated = f"; {done.repeated:,} had been counted before" if done.repeated else ""
+    say(f"Imported {counted(done.new, 'visit')}{repeated}")
+    for reason, number in done.skipped.most_common():
+        say(f"Skipped {counted(number, 'line')}: {reason}")
+    if old := done.too_old_to_rank:
+        remark(f"Note: older than tracker.rating_days, so without effect on ranking: {old:,}")
+    if troubles:
+        summary = "not everything could be read; what was whole is imported"
+        raise NetcopyError("\n".join([summary, *troubles]))

@@ -1,0 +1,149 @@
+"""Takes in an access log, and counts no line twice.
+
+A line is known by its digest, and not by its place in a file, so a log may have grown, been
+rotated or been joined to others since. The nth of several equal lines in a file is new if fewer
+than n were counted before.
+"""
+
+import itertools
+import time
+import zlib
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import IO
+
+from netcopy.db import Connection, Queries
+from netcopy.errors import NetcopyError
+from netcopy.parse import urls
+from netcopy.settings import DAY, Settings
+from netcopy.tracker import counting, hits, log_files, log_lines, proxies, rating
+from netcopy.tracker.hits import Request
+from netcopy.tracker.log_lines import LogLine
+
+_queries = Queries.beside(__file__)
+
+_BATCH = 10_000
+_UNREADABLE = "not in the common or combined format"
+
+
+@dataclass
+class Imported:
+    new: int = 0
+    repeated: int = 0
+    too_old_to_rank: int = 0
+    skipped: Counter[str] = field(default_factory=Counter)
+
+
+class Importer:
+    def __init__(self, conn: Connection, settings: Settings, site_url: str) -> None:
+        self.done = Imported()
+        self._conn = conn
+        self._rules = settings.tracker
+        self._maker = hits.HitMaker(settings)
+        self._origin = urls.origin(site_url)
+        self._host = urls.host(site_url).removeprefix("www.")
+        self._site = urls.site(site_url)
+        if not (site := conn.execute(_queries.site, (self._site,)).fetchone()):
+            raise NetcopyError(
+                f"no site is named {self._site}, and only known pages are counted; "
+                f"`netcopy up {site_url}` crawls it, and the view `sites` lists the others"
+            )
+        self._site_id: int = site.id
+        self._damage: str | None = None
+
+    def read(self, file: IO[bytes]) -> str | None:
+        """A file counts whole or not at all, unless it is damaged. Returns its trouble, if any."""
+        self._damage = None
+        conn = self._conn
+        conn.execute(_queries.begin)
+        try:
+            requests = self._requests(self._parsed(file))
+            while batch := list(itertools.islice(requests, _BATCH)):
+                self._stage(batch)
+            self._merge()
+        finally:
+            if not conn.broken:
+                conn.execute(_queries.end)
+        return self._damage
+
+    def finish(self) -> Imported:
+        with self._conn.transaction():
+            counting.lock_site(self._conn, self._site_id, wait=True)
+            rating.rate(self._conn, self._rules, self._site_id)
+        rating.compare_sites(self._conn, self._rules)
+        counting.forget(self._conn, self._rules)
+        return self.done
+
+    def _parsed(self, file: IO[bytes]) -> Iterator[LogLine]:
+        last, any_text = None, False
+        try:
+            for text in log_files.lines(file):
+                if not (bare := text.strip()):
+                    continue
+                line, any_text = log_lines.parse(bare), True
+                # A line that is still being written can look like a whole one in a shorter format.
+                if last and text[-1] != "\n" and (not line or line.shape != last.shape):
+                    self.done.skipped["cut off"] += 1
+                elif line is None:
+                    self.done.skipped[_UNREADABLE] += 1
+                else:
+                    last = line
+                    yield line
+        except log_files.DamagedLogError as error:
+            self._damage = str(error)
+        if any_text and not last:
+            self._damage = f"it is {_UNREADABLE}"
+
+    def _requests(self, lines: Iterable[LogLine]) -> Iterator[Request]:
+        now, kept, trusted = time.time(), self._rules.keep_days, self._rules.trusted_proxies
+        since = (now // DAY + 1 - kept) * DAY if kept else 0
+        for line in lines:
+            if reason := self._refusal(line, since, until=now + DAY):
+                self.done.skipped[reason] += 1
+                continue
+            url = self._origin + line.target if line.target[0] == "/" else line.target
+            client = line.client
+            if line.forwarded_for and trusted:
+                client = proxies.client_address(client, line.forwarded_for, trusted)
+            yield Request(url, line.at, client, line.agent, line.referrer, logged=True)
+
+    def _refusal(self, line: LogLine, since: float, until: float) -> str | None:
+        if line.method != "GET" or not line.target:
+            return "not a GET request"
+        if line.host and line.host.lower().removeprefix("www.") != self._host:
+            return "for another site"
+        if line.target[0] != "/" and urls.site(urls.resolve(line.target) or "//") != self._site:
+            return "for another site"
+        # Asking for robots.txt tells on a visitor even where there is none.
+        if line.status not in (200, 304) and line.target != "/robots.txt":
+            return f"answered with {line.status}"
+        if line.at < since:
+            return "older than tracker.keep_days"
+        return "dated in the future" if line.at > until else None
+
+    def _stage(self, requests: list[Request]) -> None:
+        made = self._maker.hits(self._conn, requests, robots_of=self._site_id)
+        with self._conn.cursor().copy(_queries.stage) as copy:
+            copy.set_types((*hits.COLUMN_TYPES, "int8"))
+            for request, hit in zip(requests, made, strict=True):
+                if hit is None or hit.page_id is None:
+                    self.done.skipped["not for a known page"] += 1
+                if hit:
+                    copy.write_row((*hit, _digest(request, hit)))
+
+    def _merge(self) -> None:
+        conn, arguments = self._conn, {"site": self._site_id, "days": self._rules.rating_days}
+        with conn.transaction():
+            counting.lock_site(conn, self._site_id, wait=True)
+            merged = conn.execute(_queries.merge, arguments, prepare=False).fetchall()[0]
+            counting.count(conn, self._rules, self._site_id)
+        self.done.new += merged.new
+        self.done.repeated += merged.staged - merged.new
+        self.done.too_old_to_rank += merged.old
+
+
+def _digest(request: Request, hit: hits.Hit) -> int:
+    """It outlives the day's key, so it holds only eight bits that depend on the address."""
+    crowd = zlib.crc32(request.client.encode(errors="replace")) & 0xFF
+    return hits.digest(f"{request.at} {hit.page_id} {crowd} {request.referrer} {request.agent}")

@@ -1,0 +1,81 @@
+-- name: due_sites
+SELECT site_id FROM ready_to_count
+UNION SELECT site_id FROM site_rating WHERE rated_on < utc_today() OR %(everything)s
+UNION SELECT id FROM site
+WHERE %(everything)s AND EXISTS (SELECT FROM site_traffic WHERE site_id = site.id OFFSET 0)
+
+-- name: rate
+-- Ratings grow with the logarithm of the visitors, and never reach 1.
+WITH visited AS MATERIALIZED (
+    SELECT page_id, region, sum(weight::float8) AS weight FROM page_traffic
+    WHERE site_id = %(site)s AND day > utc_today() - %(rating_days)s::integer AND kind = 'human'
+    GROUP BY page_id, region
+), folded AS MATERIALIZED (
+    -- Search shows the original of a page that the site has twice.
+    SELECT coalesce((
+        SELECT original_id FROM document WHERE page_id = visited.page_id
+            AND site_id = (SELECT site_id FROM page WHERE id = original_id)), page_id) AS page_id,
+        plain_region(region) AS region, weight
+    FROM visited
+), rated AS MATERIALIZED (
+    SELECT page_id, region, %(max_share)s * saturated(ln(1 + sum(weight)), 2)
+        * CASE WHEN region = '' THEN %(page_part)s ELSE %(region_part)s END AS share
+    FROM (SELECT page_id, '' AS region, weight FROM folded
+          UNION ALL SELECT page_id, split_part(region, '/', 1), weight FROM folded
+          UNION ALL SELECT page_id, region, weight FROM folded WHERE region ~ '/') everywhere
+    WHERE region IS NOT NULL GROUP BY page_id, region
+), pages_gone AS (
+    DELETE FROM page_rating was WHERE site_id = %(site)s
+        AND NOT EXISTS (SELECT FROM rated WHERE (page_id, region) = (was.page_id, was.region))
+), pages AS (
+    INSERT INTO page_rating AS was SELECT page_id, region, %(site)s, share FROM rated
+    ON CONFLICT (page_id, region) DO UPDATE SET share = excluded.share
+    WHERE was.share <> excluded.share
+), whole AS (
+    SELECT saturated(ln(1 + sum(weight::float8)), 5) AS rating, sum(visits) AS visits
+    FROM site_traffic
+    WHERE site_id = %(site)s AND day > utc_today() - %(rating_days)s::integer
+      AND kind = 'human' AND facet = 'all'
+    HAVING count(*) > 0
+), site_gone AS (
+    DELETE FROM site_rating WHERE site_id = %(site)s AND NOT EXISTS (TABLE whole))
+INSERT INTO site_rating
+SELECT %(site)s, rating, %(max_share)s * %(site_part)s * rating,
+       (SELECT coalesce(sum(share), 0) FROM rated WHERE region = ''),
+       (SELECT count(DISTINCT page_id) FROM visited), visits, utc_today()
+FROM whole
+ON CONFLICT (site_id) DO UPDATE
+SET rating = excluded.rating, share = excluded.share, page_shares = excluded.page_shares,
+    visited_pages = excluded.visited_pages, visits = excluded.visits, rated_on = excluded.rated_on
+
+-- name: lock_average
+-- No site has the id 0.
+SELECT pg_advisory_xact_lock(traffic_locks(), 0)
+
+-- name: average
+-- A page of a site without the tracker stands like an average page of an average site with it.
+WITH average AS (
+    SELECT avg(rating) AS rating,
+           avg(share + page_shares / greatest(pages, visited_pages, 1)) AS share
+    FROM site_rating JOIN site ON id = site_id WHERE NOT trapper HAVING count(*) > 0
+), gone AS (
+    DELETE FROM average_rating WHERE NOT EXISTS (TABLE average))
+INSERT INTO average_rating AS was (rating, share) TABLE average
+ON CONFLICT (only_row) DO UPDATE SET rating = excluded.rating, share = excluded.share
+WHERE was <> excluded
+
+-- name: warn
+-- A warning follows the evidence until an editor has given a verdict.
+WITH suspect AS (
+    SELECT site_id, format('%%s pages, of which humans visited %%s in %%s visits over %%s days',
+                           pages, visited_pages, visits, %(rating_days)s) AS evidence
+    FROM site_rating JOIN site ON id = site_id
+    WHERE pages > %(trap_pages)s AND pages >= %(trap_ratio)s::numeric * visited_pages
+      AND visits >= %(trap_visits)s AND NOT trapper
+), withdrawn AS (
+    DELETE FROM warning
+    WHERE kind = 'traffic' AND verdict IS NULL AND site_id NOT IN (SELECT site_id FROM suspect))
+INSERT INTO warning AS was (site_id, kind, evidence)
+SELECT site_id, 'traffic', evidence FROM suspect
+ON CONFLICT (site_id, kind) DO UPDATE SET evidence = excluded.evidence
+WHERE was.verdict IS NULL AND was.evidence <> excluded.evidence

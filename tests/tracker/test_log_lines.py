@@ -1,0 +1,51 @@
+from datetime import UTC, datetime
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from netcopy.tracker.log_lines import LogLine, parse
+
+COMMON = '192.0.2.1 - - [09/Mar/2024:23:30:05 -0700] "GET /a?b=c HTTP/1.1" 200 512'
+COMBINED = f'{COMMON} "-" "Plum"'
+AT = datetime(2024, 3, 10, 6, 30, 5, tzinfo=UTC).timestamp()
+NOISE = ' "\\[]:/-+09x\0é٣'
+WHOLE = LogLine(None, "192.0.2.1", AT, "GET", "/a?b=c", 200, "-", "Plum", None)
+
+
+@pytest.mark.parametrize(
+    ("text", "differences"),
+    [
+        (COMBINED, {}),
+        (COMMON.replace("512", "-"), {"referrer": None, "agent": None}),
+        (f"{COMMON} 1234", {"referrer": None, "agent": None}),
+        (f'{COMBINED} "10.0.0.1" rt=0.2 host="a"', {"forwarded_for": "10.0.0.1"}),
+        (f"example.org:443 {COMBINED}", {"host": "example.org"}),
+        (COMBINED.replace("192.0.2.1", "2001:db8::1"), {"client": "2001:db8::1"}),
+        (COMBINED.replace("192.0.2.1", "pc.example.org"), {"client": "pc.example.org"}),
+        (COMBINED.replace("- -", "- Ada Lovelace"), {}),
+        (COMBINED.replace(" HTTP/1.1", ""), {}),
+        (COMBINED.replace("/a?b=c", r"/caf\xC3\xa9"), {"target": "/caf%C3%a9"}),
+        (COMBINED.replace("Plum", r"a \"b\" \x22c\x22"), {"agent": 'a "b" "c"'}),
+        (COMBINED.replace("GET /a?b=c HTTP/1.1", "-"), {"method": "-", "target": ""}),
+    ],
+)
+def test_what_servers_write_is_read(text, differences):
+    assert parse(text) == WHOLE._replace(**differences)
+
+
+def test_an_impossible_date_is_refused():
+    for day in ("31/Feb/2024", "09/Mrz/2024", "09/Mar/0000"):
+        assert parse(COMBINED.replace("09/Mar/2024", day)) is None
+
+
+def test_a_line_that_is_cut_and_runs_into_the_next_yields_no_mixture():
+    for cut in range(len(COMBINED)):
+        line = parse(COMBINED.replace("/a?", "/z?")[:cut] + COMBINED)
+        assert line is None or line[2:] == WHOLE[2:], cut
+
+
+@given(st.integers(0, len(COMBINED)), st.integers(0, 5), st.text(NOISE, max_size=8))
+def test_no_line_raises(place, dropped, noise):
+    line = parse(COMBINED[:place] + noise + COMBINED[place + dropped :])
+    assert line is None or line.at >= 0
