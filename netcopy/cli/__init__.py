@@ -25,6 +25,7 @@ _COMMANDS = {
     "warc": ("import", "export"),
     "services": ("systemd", "database"),
     "uptime": ("uptime",),
+    "traffic": ("traffic", "tracker"),
     "upkeep": ("check", "backup", "restore"),
     "bots": ("crawler", "indexer", "compressor", "archiver", "proctor", "reindex"),
 }

@@ -22,19 +22,19 @@ AnyBot = TypeVar("AnyBot", bound=Bot)
 _USERS_OF_THE_STORE = ("crawler", "indexer", "compressor", "archiver")
 
 
-def _bot_options(function: Callable[..., Any]) -> Callable[..., Any]:
+def bot_options(function: Callable[..., Any]) -> Callable[..., Any]:
     function = click.option("--supervised", is_flag=True, hidden=True)(function)
     return click.option("--once", is_flag=True, help="Finish all due work, then exit.")(function)
 
 
 @command
-@_bot_options
+@bot_options
 def crawler(once: bool, supervised: bool) -> None:
     """Run a crawler: fetch and store the pages that are due."""
     from netcopy import reports
     from netcopy.crawler.bot import Crawler
 
-    _run(Crawler, once=once, supervised=supervised)
+    run_bot(Crawler, once=once, supervised=supervised)
     if once:
         conn = connect()
         for seed in reports.seeds(conn, settings()):
@@ -44,46 +44,46 @@ def crawler(once: bool, supervised: bool) -> None:
 
 
 @command
-@_bot_options
+@bot_options
 def indexer(once: bool, supervised: bool) -> None:
     """Run an indexer: make stored pages searchable."""
     from netcopy.indexer.bot import Indexer
 
-    _run(Indexer, once=once, supervised=supervised)
+    run_bot(Indexer, once=once, supervised=supervised)
     if once:
         remark(f"The index is up to date: {_indexed()}")
 
 
 @command
-@_bot_options
+@bot_options
 def compressor(once: bool, supervised: bool) -> None:
     """Run a compressor: pack the stored pages of large sites."""
     from netcopy.compressor.bot import Compressor
 
-    bot = _run(Compressor, once=once, supervised=supervised)
+    bot = run_bot(Compressor, once=once, supervised=supervised)
     if once:
         _sum_up_moves("packed", bot.setbacks)
 
 
 @command
-@_bot_options
+@bot_options
 def archiver(once: bool, supervised: bool) -> None:
     """Run an archiver: keep superseded versions as deltas."""
     from netcopy.archiver.bot import Archiver
 
-    bot = _run(Archiver, once=once, supervised=supervised)
+    bot = run_bot(Archiver, once=once, supervised=supervised)
     if once:
         _sum_up_moves("archived", bot.setbacks)
 
 
 @command
-@_bot_options
+@bot_options
 def proctor(once: bool, supervised: bool) -> None:
     """Run a proctor: check that the sites are up. With --once, each is checked once."""
     from netcopy import reports
     from netcopy.proctor.bot import Proctor
 
-    _run(Proctor, once=once, supervised=supervised)
+    run_bot(Proctor, once=once, supervised=supervised)
     if once:
         sites = reports.uptime(connect())
         found = Counter(site.health or "not checked" for site in sites)
@@ -98,11 +98,11 @@ def reindex() -> None:
 
     check_store()
     rebuilding.start_over(connect(), settings())
-    _run(Indexer, once=True, supervised=False)
+    run_bot(Indexer, once=True, supervised=False)
     say(f"Rebuilt the index: {_indexed()}")
 
 
-def _run(make: Callable[[Settings, Daemon], AnyBot], *, once: bool, supervised: bool) -> AnyBot:
+def run_bot(make: Callable[[Settings, Daemon], AnyBot], *, once: bool, supervised: bool) -> AnyBot:
     chosen = settings()
     daemon = Daemon(once=once, orders=sys.stdin.fileno() if supervised else None)
     bot = make(chosen, daemon)

@@ -53,6 +53,7 @@ def status(as_json: bool) -> None:
             *now.references,
         ],
         "Disk": [", ".join(f"{_size(size)} {what}" for size, what in disk)],
+        "Regions": [now.regions],
         "Notes": now.notes,
     }
     for heading, lines in sections.items():

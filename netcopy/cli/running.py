@@ -101,6 +101,7 @@ def _supervise(
     stages = [
         [Child("crawler", chosen.home, line.tell) for _ in range(min(1 + cores // 4, 4))],
         [Child("indexer", chosen.home, line.tell) for _ in range(min(cores, 8))],
+        [Child("tracker", chosen.home, line.tell, *["--no-server"] * once)],
         [Child("archiver", chosen.home, line.tell)],
         [Child("compressor", chosen.home, line.tell) for _ in range(min(1 + cores // 4, 4))],
     ]

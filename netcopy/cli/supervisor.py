@@ -19,9 +19,9 @@ _MOST_DEATHS_IN_A_ROW = 10  # of a run that must end; the indexer needs 7 to get
 class Child:
     """A bot that takes orders on its standard input, and so also stops if its supervisor dies."""
 
-    def __init__(self, name: str, home: Path, tell: Callable[[str], None]) -> None:
+    def __init__(self, name: str, home: Path, tell: Callable[[str], None], *options: str) -> None:
         self.name = name
-        arguments = [name, "--home", str(home), "--supervised"]
+        arguments = [name, "--home", str(home), "--supervised", *options]
         self._command = [sys.executable, "-P", "-m", "netcopy", *arguments]
         self._tell = tell
         self._finishing = False

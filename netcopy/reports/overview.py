@@ -6,9 +6,11 @@ from msgspec import Struct
 
 from netcopy.crawler.frontier import load_selection
 from netcopy.db import Connection, Queries
+from netcopy.errors import NetcopyError
 from netcopy.proctor import references
 from netcopy.settings import Settings
 from netcopy.store import Store
+from netcopy.tracker.regions import Regions
 
 _queries = Queries.beside(__file__)
 
@@ -53,6 +55,7 @@ class Status(Struct):
     free_bytes: int
     health: dict[str, int]  # how many sites the last check found up, down or unknown
     references: list[str]
+    regions: str
     notes: list[str]
 
 
@@ -90,6 +93,14 @@ def status(conn: Connection, settings: Settings) -> Status:
         free_bytes=Store(settings).free_bytes(),
         health=dict(conn.execute(_queries.health).fetchall()),
         references=references.in_words(conn, settings.proctor),
+        regions=_regions(settings),
         notes=notes(conn),
         **conn.execute(_queries.recent).fetchall()[0]._asdict(),
     )
+
+
+def _regions(settings: Settings) -> str:
+    try:
+        return Regions(settings).in_words()
+    except NetcopyError as error:
+        return str(error)
