@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterable, Sequence
 from datetime import date, timedelta
 from functools import lru_cache
-from ipaddress import IPv6Address
 from typing import NamedTuple
 from uuid import UUID
 
@@ -50,11 +49,12 @@ class Hit(NamedTuple):
     referrer: str | None
 
 
-class _Client(NamedTuple):
-    address: str
-    household: str
+class _Visitor(NamedTuple):
+    hash: int
+    address_hash: int
+    kind: agents.Kind
     region: str | None
-    is_bot: bool
+    agent: str | None
 
 
 class HitMaker:
@@ -63,7 +63,7 @@ class HitMaker:
         self._bot_networks = proxies.networks(settings.tracker.bot_networks, "tracker.bot_networks")
         proxies.networks(settings.tracker.trusted_proxies, "tracker.trusted_proxies")
         self._dropped = settings.crawler.drop_parameters
-        self._client = lru_cache(maxsize=20_000)(self._describe)
+        self._visitor = lru_cache(maxsize=20_000)(self._describe)
         self._page_keys = lru_cache(maxsize=20_000)(self._spellings)
 
     def hits(
@@ -109,34 +109,33 @@ class HitMaker:
             others = [url[: index.start()]]
         return tuple(map(urls.key, [url, *others]))
 
-    def _describe(self, client: str) -> _Client:
-        if (address := proxies.parse_address(client)) is None:
-            return _Client(client, client, None, bool(_BOT_HOST.search(client)))
-        is_bot = proxies.is_among(address, self._bot_networks)
-        return _Client(str(address), household(address), self._regions.of(str(address)), is_bot)
+    def _describe(self, site_id: int, client: str, agent: str | None, key: bytes) -> _Visitor:
+        if address := proxies.parse_address(client):
+            client, home = str(address), household(address)
+            region, is_bot = self._regions.of(client), proxies.is_among(address, self._bot_networks)
+        else:
+            home, region, is_bot = client, None, bool(_BOT_HOST.search(client))
+        kind, name = agents.identify(agent)
+        # With the site in each hash, nobody can be followed from one site to another.
+        hashes = digest(f"{site_id} {client} {agent}", key), digest(f"{site_id} {home}", key)
+        return _Visitor(*hashes, "bot" if is_bot and kind == "human" else kind, region, name)
 
     def _hit(
         self, request: Request, site_id: int, page_id: int | None, day: date, key: bytes
     ) -> Hit:
-        client = self._client(request.client)
-        kind, name = agents.identify(request.agent)
-        if kind == "human" and client.is_bot:
-            kind = "bot"
-        elif kind == "human" and (request.is_tool or page_id is None):
+        url, at, client, agent, referrer, logged, is_tool = request
+        visitor, address, kind, region, name = self._visitor(site_id, client, agent, key)
+        if kind == "human" and (is_tool or page_id is None):
             kind = "tool"
-        # With the site in each hash, nobody can be followed from one site to another.
-        visitor = digest(f"{site_id} {client.address} {request.agent}", key)
-        address = digest(f"{site_id} {client.household}", key)
-        referrer = request.referrer and _site_of(request.referrer)
-        if not referrer or referrer == _site_of(request.url):
-            referrer = None
-        details = (kind, request.logged, client.region, name, referrer)
-        return Hit(site_id, page_id, visitor, address, request.at, day, *details)
+        source = _site_of(referrer) if referrer else None
+        if source and source == _site_of(url):
+            source = None
+        return Hit(site_id, page_id, visitor, address, at, day, kind, logged, region, name, source)
 
 
 def household(address: proxies.Address) -> str:
     """One subscriber has a whole /64, and can take a new address from it at will."""
-    return address.packed[:8].hex() if isinstance(address, IPv6Address) else str(address)
+    return address.packed[:8].hex()
 
 
 def digest(text: str, key: bytes = b"") -> int:

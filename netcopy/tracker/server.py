@@ -40,6 +40,8 @@ class Server:
         self._longest_url = settings.crawler.max_url_length
         self._told_of_proxy = False
         listener = _listen(settings.tracker.host, settings.tracker.port)
+        # asyncio does this only for its own sockets. Without it, each answer waits 40 ms.
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         host, port = listener.getsockname()[:2]
         self.origin = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
         config = uvicorn.Config(
