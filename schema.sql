@@ -1802,10 +1802,6 @@ CREATE FUNCTION plain_region(region text) RETURNS text IMMUTABLE RETURN nullif(
     unaccented(lower(regexp_replace(btrim(region, ' /'), ' */ *', '/') COLLATE "und-x-icu"))
         COLLATE "default", '');
 
-CREATE FUNCTION traffic_rating(of_site bigint) RETURNS double precision STABLE RETURN coalesce(
-    (SELECT rating FROM site_rating WHERE site_id = of_site),
-    (SELECT rating FROM average_rating), 0);
-
 -- What visitors add to a page's relevance, as a share of it. It returns a table so that it is
 -- inlined, and what does not depend on the page is then worked out once a query.
 CREATE FUNCTION traffic_share(of_site bigint, of_page bigint, searcher text)
@@ -2700,7 +2696,8 @@ CREATE VIEW public.sites AS
 SELECT name AS site, pages, bytes, copies.freshness, seconds(copies.age) AS age, trapper,
        health::text, checked_at, uptime,
        coalesce(uptime_votes, 0) AS uptime_votes, coalesce(downtime_votes, 0) AS downtime_votes,
-       traffic_rating(id)
+       coalesce((SELECT rating FROM site_rating WHERE site_id = site.id),
+                (SELECT rating FROM average_rating), 0) AS traffic_rating
 FROM site LEFT JOIN watch ON watch.site_id = site.id, LATERAL (
     SELECT avg(fresh) AS freshness, avg(greatest(waited - (1 - fresh) / change_rate, 0)) AS age
     FROM page,
