@@ -1816,7 +1816,8 @@ RETURNS TABLE (share double precision) STABLE BEGIN ATOMIC
             FROM page_rating WHERE page_id = of_page AND region = ANY (ARRAY[
                 '', (SELECT plain_region(searcher)),
                 (SELECT split_part(plain_region(searcher), '/', 1))])),
-        (SELECT share FROM average_rating)) END;
+        (SELECT share FROM average_rating)) END
+    OFFSET 0;  -- or each mention of the share would look it up again
 END;
 
 
