@@ -67,10 +67,18 @@ class Served(NamedTuple):
 
 @contextlib.contextmanager
 def served(names: Sequence[str], addresses: str = "127.{}.0.1") -> Iterator[Served]:
-    if not (nginx := shutil.which("nginx", path=f"{os.environ['PATH']}:/usr/sbin")):
+    hosts = {name: address_of(name, addresses) for name in names}
+    seeds = {name: f"http://{hosts[name]}:{PORT}/{SITES[name].first_page}" for name in names}
+    with nginx({hosts[name]: folder_of(name) for name in names}) as log:
+        yield Served(seeds, log)
+
+
+@contextlib.contextmanager
+def nginx(roots: dict[str, Path]) -> Iterator[Path]:
+    """Serves a folder at each address, and gives the path of the log."""
+    if not (program := shutil.which("nginx", path=f"{os.environ['PATH']}:/usr/sbin")):
         raise SystemExit("nginx is missing; Debian's package is nginx-light")
-    hosts = {name: f"{address_of(name, addresses)}:{PORT}" for name in names}
-    servers = [f'server {{ listen {hosts[name]}; root "{folder_of(name)}"; }}' for name in names]
+    servers = [f'server {{ listen {at}:{PORT}; root "{root}"; }}' for at, root in roots.items()]
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         (folder / "nginx.conf").write_text(f"""
@@ -84,14 +92,15 @@ def served(names: Sequence[str], addresses: str = "127.{}.0.1") -> Iterator[Serv
                 {" ".join(servers)}
             }}
         """)
-        with subprocess.Popen([nginx, "-p", folder, "-c", "nginx.conf", "-e", "stderr"]) as server:
+        with subprocess.Popen(
+            [program, "-p", folder, "-c", "nginx.conf", "-e", "stderr"]
+        ) as server:
             try:
                 while not (folder / "pid").exists():
                     if server.poll() is not None:
                         raise SystemExit("nginx did not start")
                     time.sleep(0.02)
-                seeds = {name: f"http://{hosts[name]}/{SITES[name].first_page}" for name in names}
-                yield Served(seeds, folder / "access.log")
+                yield folder / "access.log"
             finally:
                 server.terminate()
 

@@ -1,0 +1,52 @@
+"""Runs netcopy beside its peers, and prints each ratio with the one that it must reach.
+
+It needs Linux, Debian's nginx-light and wget, `pip install -e '.[benchmarks]'`, and a machine that
+is doing nothing else. Exits 1 if a ratio is missed.
+"""
+
+import argparse
+import contextlib
+import sys
+import tempfile
+from pathlib import Path
+
+sys.path.append(str(Path(__file__).parents[1]))
+
+import crawling
+import growing
+import searching
+from bench import Bench
+
+PARTS = {
+    "crawl": crawling.crawl,
+    "up": crawling.up,
+    "recrawl": crawling.recrawl,
+    "polite": crawling.polite,
+    "search": searching.search,
+    "start": searching.start,
+    "frontier": growing.frontier,
+    "memory": growing.memory,
+    "scale": growing.scale,
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="benchmarks/speed", description=__doc__)
+    parser.add_argument("parts", nargs="*", metavar="PART", help=f"{', '.join(PARTS)}; or all")
+    parser.add_argument("--keep", type=Path, help="keep the large homes here, and fill them once")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.parts) - set(PARTS):
+        parser.error(f"no such part: {', '.join(unknown)}")
+
+    print("| Work | Measured | Ratio | Must be | |\n|---|---|--:|---|---|")
+    missed = False
+    with tempfile.TemporaryDirectory() as scratch, contextlib.ExitStack() as stack:
+        bench = Bench(stack, Path(scratch), arguments.keep)
+        for name in arguments.parts or PARTS:
+            for row in PARTS[name](bench):
+                print(row, flush=True)
+                missed |= not row.holds
+    sys.exit(missed)
+
+
+main()

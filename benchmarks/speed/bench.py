@@ -1,0 +1,105 @@
+"""What the parts of one run share: the sites, scratch homes, a stopwatch and the table's rows."""
+
+import contextlib
+import itertools
+import os
+import statistics
+import subprocess
+import time
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+import realweb
+from harness import NETCOPY, clean_environment
+
+from netcopy import db, settings
+
+
+class Row(NamedTuple):
+    work: str
+    measured: str
+    ratio: float
+    at_least: float | None = None
+    at_most: float | None = None
+
+    @property
+    def holds(self) -> bool:
+        too_high = self.at_most is not None and self.ratio > self.at_most
+        return self.ratio >= (self.at_least or 0) and not too_high
+
+    def __str__(self) -> str:
+        goal = f"≥ {self.at_least:g}" if self.at_least else ""
+        goal = goal if self.at_most is None else f"≤ {self.at_most:g}"
+        verdict = "" if self.holds else "missed"
+        return f"| {self.work} | {self.measured} | {self.ratio:.2f} | {goal} | {verdict} |"
+
+
+def timed(*command: object, may_fail: bool = False, cwd: Path | None = None) -> float:
+    """Seconds that a whole process takes."""
+    os.sync()  # so that it does not wait for the last one's writes
+    started = time.perf_counter()
+    done = subprocess.run(
+        list(map(str, command)), env=clean_environment(), cwd=cwd, capture_output=True
+    )
+    if done.returncode and not may_fail:
+        raise SystemExit(f"{command} failed:\n{done.stderr.decode()}")
+    return time.perf_counter() - started
+
+
+def p95(ask: Callable[[str], object], queries: Sequence[str]) -> float:
+    """In milliseconds, of each query's better time in two rounds that follow a warm-up."""
+
+    def once(query: str) -> float:
+        started = time.perf_counter()
+        ask(query)
+        return 1000 * (time.perf_counter() - started)
+
+    _, *rounds = [list(map(once, queries)) for _ in range(3)]
+    return statistics.quantiles(map(min, *rounds), n=20)[-1]
+
+
+class Home:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.settings = settings.load(folder, clean_environment())
+
+    def command(self, *arguments: object) -> list[object]:
+        return [*NETCOPY, *arguments, "--home", self.folder]
+
+    def run(self, *arguments: object) -> float:
+        return timed(*self.command(*arguments))
+
+    def connect(self) -> db.Connection:
+        return db.connect(self.settings)
+
+    def ask(self, query: str) -> object:
+        with self.connect() as conn:
+            return conn.execute(query).fetchall()[0][0]
+
+    def pages(self) -> int:
+        return self.ask("SELECT sum(pages)::integer FROM sites")
+
+
+class Bench:
+    def __init__(self, stack: contextlib.ExitStack, scratch: Path, kept: Path | None) -> None:
+        self.kept = kept or scratch
+        self._stack = stack
+        self._folders = (scratch / str(number) for number in itertools.count())
+
+    @cached_property
+    def seeds(self) -> dict[str, str]:
+        return self._stack.enter_context(realweb.served(list(realweb.SITES))).seeds
+
+    def folder(self) -> Path:
+        (folder := next(self._folders)).mkdir()
+        return folder
+
+    @contextlib.contextmanager
+    def home(self, kept_as: str | None = None) -> Iterator[Home]:
+        home = Home(self.kept / kept_as if kept_as else self.folder())
+        try:
+            yield home
+        finally:
+            db.stop_cluster(home.settings)
