@@ -1622,6 +1622,8 @@ ALTER TABLE likeness ALTER blocks SET STORAGE EXTERNAL, ALTER sketch SET STORAGE
 ---------------------------------------------------------------------------------------------------
 
 CREATE FUNCTION lock_watch() RETURNS void RETURN pg_advisory_xact_lock(1852142708, 9);
+-- Whoever checks a site holds the session lock (check_locks(), site id).
+CREATE FUNCTION check_locks() RETURNS integer IMMUTABLE RETURN 1852142722;
 
 CREATE TYPE health AS ENUM ('up', 'down', 'unknown');
 
