@@ -35,11 +35,13 @@ APT_PRELUDE = """
 # For each package manager, the shell commands that install each thing.
 RECIPES = {
     "apt-get": {
+        "wget": APT_PRELUDE + "apt_install wget",
         "Python's venv module": APT_PRELUDE + f"apt_install python3.{sys.version_info.minor}-venv",
         "PostgreSQL": APT_PRELUDE + APT_POSTGRESQL,
         "WordNet": APT_PRELUDE + "apt_install wordnet-base",
     },
     "dnf": {
+        "wget": "dnf install -y wget",
         "PostgreSQL": "dnf install -y postgresql-server postgresql-contrib",
         "WordNet": "dnf install -y wordnet",
     },
@@ -59,6 +61,8 @@ def main() -> None:
     set_up_python(dev)
     set_up_postgresql(dev)
     set_up_wordnet()
+    if dev and not (shutil.which("wget") or install("wget")):
+        say("Warning: wget is not on PATH, so two of the tracker's tests will fail")
     if dev:
         set_up_seaweedfs()
 
