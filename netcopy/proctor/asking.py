@@ -18,6 +18,7 @@ from netcopy.settings import DAY, Settings
 _queries = Queries.beside(__file__)
 
 _PATIENCE = 120.0
+_POLL = 0.25
 
 
 class NotAskedError(Exception):
@@ -45,14 +46,10 @@ class Asker:
         if old:
             old.close()
 
-    def ask_site(self, site: Site) -> Answer:
+    def ask_site(self, site: Site, more_patience: float = 0) -> Answer:
         with contextlib.suppress(FetchError):  # now, since a booking leaves no time for DNS
             self._resolver.addresses(urls.host(site.url))
-        # Hosts that no crawler has placed yet may all be one server, so they share a queue.
-        with self._queues[site.network_id if site.addresses else None]:
-            if not site.addresses:
-                self.sleep(site.address_gap)
-            closed_until = self._book(site)
+        closed_until = self._book(site, _PATIENCE + more_patience)
         answer = None
         try:
             answer = self.ask_url(site.url, allow_private=site.may_be_private)
@@ -86,15 +83,27 @@ class Asker:
         for client in self._clients.copy():
             client.abort()
 
-    def _book(self, site: Site) -> datetime:
-        give_up_at = time.monotonic() + _PATIENCE
-        arguments = (site.host_id, site.host_gap, site.address_gap, self._settings.timeout)
+    def _book(self, site: Site, patience: float) -> datetime:
+        """Checks queue for their network, and step aside while it is their host that they await."""
+        # Hosts that no crawler has placed yet may all be one server, so they share a queue.
+        queue = self._queues[site.network_id if site.addresses else None]
         while True:
-            self.sleep(0)
-            wait, closed_until = self.conn.execute(_queries.book_request, arguments).fetchall()[0]
-            if closed_until:
-                booked: datetime = closed_until
-                return booked
-            if time.monotonic() + wait > give_up_at:
-                raise NotAskedError
-            self.sleep(min(wait, 0.25))  # a booking that is in the way often ends early
+            with queue:
+                self.sleep(0 if site.addresses else site.address_gap)
+                give_up_at = time.monotonic() + patience
+                while True:
+                    wait, closed_until = self._try_booking(site)
+                    if closed_until:
+                        return closed_until
+                    if time.monotonic() + wait > give_up_at:
+                        raise NotAskedError
+                    if wait > _POLL:
+                        break
+                    self.sleep(wait)
+            self.sleep(_POLL)  # a booking that is in the way often ends early
+            patience = give_up_at - time.monotonic()
+
+    def _try_booking(self, site: Site) -> tuple[float, datetime | None]:
+        arguments = (site.host_id, site.host_gap, site.address_gap, self._settings.timeout)
+        wait, closed_until = self.conn.execute(_queries.book_request, arguments).fetchall()[0]
+        return wait, closed_until

@@ -5,6 +5,8 @@ import time
 from concurrent.futures import Future, ThreadPoolExecutor
 from datetime import datetime
 
+import psycopg
+
 from netcopy import db
 from netcopy.daemon import Daemon, Rest
 from netcopy.db import Connection, Queries
@@ -44,10 +46,14 @@ class Proctor:
         self._refresh_at = 0.0
 
     def prepare(self, conn: Connection) -> None:
-        self._started_at = self._started_at or conn.execute("SELECT now()").fetchall()[0][0]
-        self._asker.use(db.connect(self._settings, start=False, name="netcopy proctor"))
+        if self._started_at is None:
+            conn.execute(_queries.hasten, {"interval": self._settings.proctor.interval})
+            self._started_at = conn.execute("SELECT now()").fetchall()[0][0]
+        self._connect_checks()
 
     def work(self, conn: Connection) -> Rest:
+        if self._asker.conn.closed:
+            self._connect_checks()
         self._follow_seeds(conn)
         self._record(conn)
         self._start_checks(conn)
@@ -63,6 +69,9 @@ class Proctor:
         self._asker.use(None)
         if conn:
             self._record(conn)
+
+    def _connect_checks(self) -> None:
+        self._asker.use(db.connect(self._settings, start=False, name="netcopy proctor"))
 
     def _follow_seeds(self, conn: Connection) -> None:
         revision = conn.execute(_queries.revision).fetchall()[0][0]
@@ -85,19 +94,25 @@ class Proctor:
             for site in sites:
                 plan = {**site._asdict(), "interval": self._settings.proctor.interval}
                 conn.execute(_queries.plan_next, plan)
+        once = self._daemon.once
         for site in sites:
-            future = self._threads.submit(
-                check, site, self._settings, self._asker, self._references
-            )
-            self._running[future] = site
-            future.add_done_callback(lambda _: self._daemon.wake())
+            # A check can outlast the interval, and is not to be doubled by another proctor's.
+            if conn.execute(_queries.claim, (site.id,)).fetchall()[0][0] or once:
+                future = self._threads.submit(
+                    check, site, self._settings, self._asker, self._references, hurried=once
+                )
+                self._running[future] = site
+                future.add_done_callback(lambda _: self._daemon.wake())
 
     def _record(self, conn: Connection) -> None:
         for future in [each for each in self._running if each.done()]:
-            site = self._running.pop(future)
-            try:
+            site, error = self._running[future], future.exception()
+            if not isinstance(error, NotAskedError | psycopg.OperationalError):
                 ledger.record(conn, self._settings.proctor, site, future.result())
-            except NotAskedError:
-                if self._daemon.once and not self._daemon.stopping:
-                    self._passed_over.add(site.id)
-                    log.warning("Not checked: %s may not be asked again so soon", site.name)
+            elif self._daemon.stopping or not isinstance(error, NotAskedError):
+                conn.execute(_queries.hand_back, (site.id,))
+            elif self._daemon.once:
+                self._passed_over.add(site.id)
+                log.warning("Not checked: %s may not be asked again so soon", site.name)
+            del self._running[future]
+            conn.execute(_queries.release, (site.id,))

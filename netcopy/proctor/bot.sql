@@ -1,6 +1,11 @@
 -- name: revision
 SELECT seeds_revision FROM installation
 
+-- name: hasten
+-- The interval may have been longer when these checks were planned.
+UPDATE watch SET due_at = now() + seconds(%(interval)s) WHERE site_id IN (
+    SELECT site_id FROM watch WHERE due_at > now() + seconds(%(interval)s) FOR UPDATE SKIP LOCKED)
+
 -- name: take_due
 -- A run that ends by itself takes each site once, due or not.
 SELECT site_id FROM watch
@@ -10,12 +15,22 @@ WHERE site_id <> ALL (%(running)s::bigint[] || %(passed_over)s::bigint[])
 ORDER BY due_at LIMIT %(free)s FOR UPDATE SKIP LOCKED
 
 -- name: plan_next
--- This is the lease too: a proctor that dies costs its sites one check. Checks may take a quarter
+-- A proctor that dies costs its sites one check. Checks may take a quarter
 -- of the requests that a host or a network allows, and the rest are the crawler's.
 UPDATE watch SET due_at = now() + seconds(greatest(
     %(interval)s, 4 * %(host_gap)s, 4 * %(address_gap)s * (
         SELECT count(*) FROM host JOIN watch USING (site_id) WHERE network_id = %(network_id)s)))
 WHERE site_id = %(id)s
+
+-- name: claim
+SELECT pg_try_advisory_lock(check_locks(), %s::integer)
+
+-- name: release
+SELECT pg_advisory_unlock(check_locks(), %s::integer)
+
+-- name: hand_back
+-- The check was cut short, by a signal or with the database.
+UPDATE watch SET due_at = now() WHERE site_id = %s
 
 -- name: next_due_in
 -- A site whose check is still running may be overdue, hence the least wait.

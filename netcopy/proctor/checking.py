@@ -15,9 +15,14 @@ class Check(NamedTuple):
     seen_at: float  # on our own clock: its first failure, or its good answer
 
 
-def check(site: Site, settings: Settings, asker: Asker, references: References) -> Check:
+def check(
+    site: Site, settings: Settings, asker: Asker, references: References, *, hurried: bool
+) -> Check:
     """The references are asked before the last try, so that a site is blamed only if it fails
-    after our connection was seen to work."""
+    after our connection was seen to work.
+
+    Unless `hurried`, a retry sits out a Crawl-delay of any length, or its site could never be down.
+    """
     rules = settings.proctor
     answer = asker.ask_site(site)
     first_answer_at = time.monotonic()
@@ -31,6 +36,6 @@ def check(site: Site, settings: Settings, asker: Asker, references: References) 
         asker.sleep(rules.retry_gap)
         if not tries_left:
             testimony = references.testify(site, first_answer_at)
-        answer = asker.ask_site(site)
+        answer = asker.ask_site(site, 0 if hurried else site.host_gap)
     verdict = judge(answer, testimony, through_proxy=bool(settings.crawler.proxy))
     return Check(verdict, time.monotonic() if answer.is_up else first_answer_at)

@@ -2,28 +2,36 @@ import json
 
 import pytest
 
+from tests.cli.conftest import cli  # noqa: F401
 from tests.support.web import html
 
 
-@pytest.fixture(autouse=True)
-def quick(home, monkeypatch):
+@pytest.fixture
+def home(home, monkeypatch):
     monkeypatch.setattr("netcopy.proctor.references._GAP", 0)
     monkeypatch.setattr("netcopy.proctor.references.WELL_KNOWN", ())  # no test may reach those
     home.configure(proctor__retry_gap=0, proctor__timeout=5)
+    return home
 
 
 @pytest.fixture
-def watched(home, serve):
-    """Serves a site of one page, and crawls it."""
+def watch(home, serve):
+    """Serves a site of one page for each text, and crawls them."""
 
-    def start(text="plum", **options):
-        site = serve({"/": html("Fruit", text)}, **options)
-        home.add(site.url())
+    def start(*texts, **options):
+        sites = [serve({"/": html("Fruit", text)}, **options) for text in texts]
+        home.add(*(site.url() for site in sites))
         home.crawl()
-        site.hits.clear()
-        return site
+        for site in sites:
+            site.hits.clear()
+        return sites
 
     return start
+
+
+@pytest.fixture
+def site(watch):
+    return watch("plum")[0]
 
 
 @pytest.fixture

@@ -13,8 +13,8 @@ from tests.support.web import Reply, html
 BROKEN = Reply("sorry", 500)
 
 
-def test_an_outage_costs_100_votes_however_many_checks_it_spans(home, watched, reference, standing):
-    sites = [watched("plum and cherry"), watched("plum and damson")]
+def test_an_outage_costs_100_votes_however_many_checks_it_spans(home, watch, reference, standing):
+    sites = watch("plum and cherry", "plum and damson")
     home.index()
     home.proctor()
     first, second = sorted(sites, key=lambda site: site.url())
@@ -41,10 +41,10 @@ def test_an_outage_costs_100_votes_however_many_checks_it_spans(home, watched, r
     assert after[0].explanation["uptime"] > 0 > after[1].explanation["uptime"]
 
 
-def test_a_site_that_is_always_down_sinks_but_stays_above_an_irrelevant_page(home, watched, serve):
+def test_a_site_that_is_always_down_sinks_but_stays_above_an_irrelevant_page(home, watch, serve):
     flaky = serve({"/": html("Plum", "The plum is a stone fruit. Plum trees bear plums.")})
     home.add(flaky.url())
-    watched("Apples, pears, figs, quinces, medlars and one plum. " + "Other words follow. " * 50)
+    watch("Apples, pears, figs, quinces, medlars and one plum. " + "Other words follow. " * 50)
     home.index()
     home.proctor()
     home.sql(
@@ -58,16 +58,15 @@ def test_a_site_that_is_always_down_sinks_but_stays_above_an_irrelevant_page(hom
     assert home.search("plum")[0].url == flaky.url()
 
 
-def test_one_failure_is_not_an_outage(home, watched, reference, standing):
-    site = watched()
+def test_one_failure_is_not_an_outage(home, site, reference, standing):
     answers = [html("Fruit"), BROKEN]
     site.pages["/"] = lambda hit: answers.pop()
     home.proctor()
     assert (standing(site), reference.hits) == (("up", 1, 100, 0), [])
 
 
-def test_with_the_references_down_too_nobody_loses_a_vote(home, watched, reference, standing):
-    sites = [watched(), watched()]
+def test_with_the_references_down_too_nobody_loses_a_vote(home, watch, reference, standing):
+    sites = watch("plum", "pear")
     home.proctor()
     for site in (*sites, reference):
         site.close()
@@ -77,16 +76,15 @@ def test_with_the_references_down_too_nobody_loses_a_vote(home, watched, referen
 
 
 def test_a_site_is_not_blamed_for_a_fault_of_ours_that_has_just_passed(
-    home, watched, reference, standing
+    home, site, reference, standing
 ):
-    site = watched()
     site.pages["/"] = lambda hit: "back" if reference.hits else BROKEN
     home.proctor()
     assert (standing(site)[0], len(site.hits)) == ("up", 3)
 
 
-def test_each_cause_is_told_in_plain_words(home, serve, watched, reference):
-    refusing, silent = watched(), watched()
+def test_each_cause_is_told_in_plain_words(home, serve, watch, reference):
+    refusing, silent = watch("plum", "pear")
     named = serve({"/": "plum"})
     home.names["wiki.test"] = [named.address]
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
@@ -112,41 +110,39 @@ def test_each_cause_is_told_in_plain_words(home, serve, watched, reference):
     }
 
 
-def test_the_crawler_leaves_a_site_alone_while_it_is_down(home, watched):
-    site = watched()
+def test_the_crawler_leaves_a_site_alone_while_it_is_down(home, cli, site):
     good, site.pages["/"] = site.pages["/"], BROKEN
     home.proctor()
     site.hits.clear()
     home.recrawl()
     assert site.hits == []
-    assert "its site is down: 5xx" in home.run("status").stdout
+    assert "its site is down: 5xx" in cli("status").stdout
 
     site.pages["/"] = good + "damson"
     assert home.run("up", "--once").returncode == 0
     assert home.found("damson") == ["/"]
 
 
-def test_a_dead_proctor_does_not_keep_the_crawler_away_for_good(home, watched, monkeypatch):
-    monkeypatch.setattr("netcopy.proctor.ledger._LEAST_SHELTER", 0)
-    home.configure(proctor__interval=1)
-    site = watched()
+def test_a_dead_proctor_does_not_keep_the_crawler_away_for_good(home, site):
     good, site.pages["/"] = site.pages["/"], BROKEN
     home.proctor()
+    [(minutes,)] = home.sql("SELECT ceil(extract(epoch FROM down_until - now()) / 60) FROM site")
+    assert minutes == 15
+    home.sql("SELECT shelter_site(id, down_until - interval '15 min') FROM site")
     site.pages["/"] = good + "damson"
     home.recrawl()
     assert home.found("damson") == ["/"]
 
 
-def test_retry_after_is_obeyed_and_confirms_the_outage(home, watched, reference, standing):
-    site = watched()
+def test_retry_after_is_obeyed_and_confirms_the_outage(home, site, reference, standing):
     site.pages["/"] = Reply("maintenance", 503, {"Retry-After": 3600})
     home.proctor()
     home.proctor()
     assert (standing(site), len(site.hits)) == (("down", 0, 0, 100), 1)
 
 
-def test_only_sites_that_seeds_lead_to_are_asked_and_without_credentials(home, serve, watched):
-    removed, trapper, imported = watched(), watched(), watched()
+def test_only_sites_that_seeds_lead_to_are_asked_and_without_credentials(home, serve, watch):
+    removed, trapper, imported = watch("plum", "pear", "fig")
     home.proctor()
     orders.remove(home.conn, home.settings, removed.url())
     orders.judge_site(home.conn, trapper.url(), "mark")
@@ -162,16 +158,15 @@ def test_only_sites_that_seeds_lead_to_are_asked_and_without_credentials(home, s
     assert hit.headers["User-Agent"].startswith("netcopy/")
 
 
-def test_a_site_that_nobody_named_may_not_lead_to_a_private_address(home, watched, standing):
-    site = watched()
+def test_a_site_that_nobody_named_may_not_lead_to_a_private_address(home, site, standing):
     home.conn.execute("UPDATE seed SET key = gen_random_uuid()")  # as if only a link had led there
     home.proctor()
     assert (standing(site)[0], site.hits) == ("unknown", [])
 
 
-def test_sites_are_checked_side_by_side(home, watched):
+def test_sites_are_checked_side_by_side(home, watch):
     together = threading.Barrier(5, timeout=4)
-    for site in [watched() for _ in range(5)]:
+    for site in watch(*["plum"] * 5):
         site.pages["/"] = lambda hit: str(together.wait())
     home.proctor()
     assert home.sql("SELECT health, count(*) FROM sites GROUP BY 1") == [("up", 5)]

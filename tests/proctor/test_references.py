@@ -5,8 +5,8 @@ from netcopy.proctor import references, roster
 from tests.support.web import Reply
 
 
-def test_other_watched_sites_vouch_for_a_private_one(home, watched, standing):
-    hung_up, other = watched(), watched()
+def test_other_watched_sites_vouch_for_a_private_one(home, watch, standing):
+    hung_up, other = watch("plum", "pear")
     hung_up.closed = True  # it takes connections, and drops them
     home.proctor()
     assert (standing(hung_up)[0], len(other.hits)) == ("down", 2)
@@ -18,8 +18,7 @@ def test_other_watched_sites_vouch_for_a_private_one(home, watched, standing):
     hung_up.closed = other.closed = False
 
 
-def test_with_nobody_to_ask_only_the_sites_own_word_counts(home, watched, standing):
-    site = watched()
+def test_with_nobody_to_ask_only_the_sites_own_word_counts(home, site, standing):
     site.closed = True
     home.proctor()
     assert standing(site) == ("unknown", None, 0, 0)
@@ -29,8 +28,8 @@ def test_with_nobody_to_ask_only_the_sites_own_word_counts(home, watched, standi
     assert standing(site) == ("down", 0, 0, 100)
 
 
-def test_one_good_reference_is_enough_and_a_refusal_is_none(home, serve, watched, standing):
-    site, walled, good = watched(), serve({"/": Reply("blocked", 403)}), serve({"/": "here"})
+def test_one_good_reference_is_enough_and_a_refusal_is_none(home, serve, site, standing):
+    walled, good = serve({"/": Reply("blocked", 403)}), serve({"/": "here"})
     site.close()
     home.configure(proctor__references=json.dumps([walled.url()]))
     home.proctor()
@@ -40,17 +39,17 @@ def test_one_good_reference_is_enough_and_a_refusal_is_none(home, serve, watched
     assert standing(site)[0] == "down"
 
 
-def test_sites_that_fail_together_share_one_request_to_the_reference(home, watched, reference):
+def test_sites_that_fail_together_share_one_request_to_the_reference(home, watch, reference):
     together = threading.Barrier(4, timeout=4)
-    for site in [watched() for _ in range(4)]:
+    for site in watch(*["plum"] * 4):
         site.pages["/"] = lambda hit: Reply(str(together.wait()), 500)
     home.proctor()
     assert (home.sql("SELECT count(*) FROM outages"), len(reference.hits)) == ([(4,)], 1)
 
 
-def test_the_choice_of_references_follows_the_sites_address(home, watched, monkeypatch):
+def test_the_choice_of_references_follows_the_sites_address(home, watch, monkeypatch):
     monkeypatch.setattr(references, "WELL_KNOWN", ("http://well-known.test/",))
-    sites = [watched() for _ in range(3)]
+    sites = watch(*["plum"] * 3)
     roster.refresh(home.conn, home.settings)
     home.conn.execute(
         "UPDATE host SET addresses = '{1.2.3.4}' WHERE name = %s", (sites[0].address,)
@@ -64,15 +63,14 @@ def test_the_choice_of_references_follows_the_sites_address(home, watched, monke
     assert neighbour.name in for_private
 
 
-def test_status_and_uptime_tell_what_was_found(home, watched, reference):
-    site = watched()
+def test_status_and_uptime_tell_what_was_found(home, cli, site, reference):
     site.close()
     assert home.run("proctor", "--once").stderr.splitlines() == [
         f"{site.name} is down: connection refused",
         "1 site, 1 down",
     ]
-    status = json.loads(home.run("status", "--json").stdout)
+    status = json.loads(cli("status", "--json").stdout)
     assert status["health"] == {"down": 1}
     assert status["references"] == [f"references: {reference.url()}"]
-    [row] = json.loads(home.run("uptime", "--json").stdout)
+    [row] = json.loads(cli("uptime", "--json").stdout)
     assert (row["site"], row["outages"], row["detail"]) == (site.name, 1, "connection refused")

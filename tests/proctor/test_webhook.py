@@ -4,8 +4,8 @@ from netcopy import reports
 from tests.support.web import Reply
 
 
-def test_it_hears_once_of_each_outage_and_recovery_even_if_it_was_away(home, serve, watched):
-    site, hook = watched(), serve({"/secret": Reply("", 502)})
+def test_it_hears_once_of_each_outage_and_recovery_even_if_it_was_away(home, serve, site):
+    hook = serve({"/secret": Reply("", 502)})
     home.configure(proctor__webhook=hook.url("/secret"))
     good, site.pages["/"] = site.pages["/"], Reply("", 500)
     home.proctor()

@@ -1,0 +1,109 @@
+"""Checks beside other checks, other proctors, signals and a database that goes away."""
+
+import contextlib
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from netcopy import db
+from netcopy.daemon import Daemon
+from netcopy.fetch import Resolver
+from netcopy.proctor import roster
+from netcopy.proctor.asking import Asker
+from netcopy.proctor.bot import Proctor
+from netcopy.proctor.checking import check
+from netcopy.proctor.references import References
+from tests.cli.processes import wait_for
+
+
+@pytest.fixture
+def asker(home):
+    made = Asker(home.settings, Resolver())
+    made.use(db.connect(home.settings))
+    yield made
+    made.use(None)
+
+
+@contextlib.contextmanager
+def running_proctor(home):
+    """Yields a function that does one round. It is then stopped, as by a signal."""
+    daemon = Daemon(once=False)
+    proctor = Proctor(home.settings, daemon)
+    with db.connect(home.settings) as conn, daemon._bell, daemon._button:
+        proctor.prepare(conn)
+        try:
+            yield lambda: proctor.work(conn)
+        finally:
+            daemon.stop()
+            proctor.finish(conn)
+
+
+def on_roster(home):
+    roster.refresh(home.conn, home.settings)
+    return roster.load(home.conn, home.settings, [1, 2])
+
+
+def test_a_host_that_must_wait_holds_up_none_of_its_neighbours(home, serve, asker):
+    slow = serve({"/": "plum"})
+    home.add(slow.url(), serve({"/": "pear"}, address=slow.address + "0").url())
+    home.crawl()
+    waiting, neighbour = on_roster(home)
+    assert waiting.network_id == neighbour.network_id
+    asleep, sleep = threading.Event(), asker.sleep
+    asker.sleep = lambda seconds: (seconds and asleep.set(), sleep(seconds))
+    with ThreadPoolExecutor() as threads:
+        held = threads.submit(asker.ask_site, waiting._replace(host_gap=100))
+        try:
+            assert asleep.wait(30)
+            assert threads.submit(asker.ask_site, neighbour).result(30).is_up
+            assert not held.done()
+        finally:
+            asker.stop()
+
+
+def test_a_site_can_be_down_however_long_its_crawl_delay(home, site, asker, monkeypatch):
+    monkeypatch.setattr("netcopy.proctor.asking._PATIENCE", 0.2)
+    home.configure(proctor__tries=2)
+    home.conn.execute("UPDATE host SET last_request_at = NULL")
+    site.close()
+    slow, references = on_roster(home)[0]._replace(host_gap=0.5), References(home.settings, asker)
+    assert check(slow, home.settings, asker, references, hurried=False).verdict.health == "down"
+
+
+def test_a_long_check_is_not_doubled_and_is_handed_back_at_a_stop(home, site):
+    over = threading.Event()
+    site.pages["/"] = lambda hit: over.wait(30) and None
+    home.configure(proctor__timeout=60)
+    on_roster(home)
+    with running_proctor(home) as first, running_proctor(home) as second:
+        for work in (first, second):
+            home.conn.execute("UPDATE watch SET due_at = now()")
+            assert work().done == (work is second)
+            wait_for(lambda: site.hits)
+        assert home.sql("SELECT due_at <= now() FROM watch") == [(False,)]
+    over.set()
+    assert home.sql("SELECT due_at <= now(), checked_at FROM watch") == [(True, None)]
+
+
+def test_a_shorter_interval_holds_from_the_start(home, site):
+    on_roster(home)
+    home.conn.execute("UPDATE watch SET due_at = now() + interval '1 day'")
+    with running_proctor(home):
+        assert home.sql("SELECT due_at <= now() + interval '5 min' FROM watch") == [(True,)]
+
+
+def test_checks_that_lose_the_database_are_made_again_without_ado(home, watch, caplog):
+    def cut_off():
+        home.conn.execute(
+            "SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity"
+            " WHERE application_name = 'netcopy proctor' AND datname = current_database();"
+            "UPDATE host SET ready_at = now(); UPDATE network SET ready_at = now()"
+        )
+
+    sites, together = watch(*["plum"] * 3), threading.Barrier(3, cut_off, timeout=4)
+    for site in sites:
+        site.pages["/"] = lambda hit, site=site: str(site.hits[1:] or together.wait())
+    home.proctor()
+    assert home.sql("SELECT health, count(*) FROM sites GROUP BY 1") == [("up", 3)]
+    assert ([len(site.hits) for site in sites], caplog.messages) == ([2, 2, 2], [])
