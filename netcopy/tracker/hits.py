@@ -8,6 +8,9 @@ from functools import lru_cache
 from typing import NamedTuple
 from uuid import UUID
 
+from msgspec import Struct
+from msgspec.structs import astuple
+
 from netcopy.db import Connection, Queries
 from netcopy.parse import urls
 from netcopy.settings import DAY, Settings
@@ -25,7 +28,7 @@ _BOT_HOST = re.compile(r"(?i)crawl|spider|bot\b|\.search\.msn\.com\Z|\.yandex\.\
 _LONGEST_HOST = 260
 
 
-class Request(NamedTuple):
+class Request(Struct, gc=False):
     url: str
     at: float
     client: str  # an address or, in a log, a host name
@@ -35,7 +38,7 @@ class Request(NamedTuple):
     is_tool: bool = False  # by something other than its User-Agent
 
 
-class Hit(NamedTuple):
+class Hit(Struct, gc=False):
     site_id: int
     page_id: int | None
     visitor: int
@@ -123,7 +126,7 @@ class HitMaker:
     def _hit(
         self, request: Request, site_id: int, page_id: int | None, day: date, key: bytes
     ) -> Hit:
-        url, at, client, agent, referrer, logged, is_tool = request
+        url, at, client, agent, referrer, logged, is_tool = astuple(request)
         visitor, address, kind, region, name = self._visitor(site_id, client, agent, key)
         if kind == "human" and (is_tool or page_id is None):
             kind = "tool"
@@ -147,7 +150,7 @@ def write(conn: Connection, hits: Sequence[Hit]) -> None:
     with conn.cursor().copy(_queries.copy_hits) as copy:
         copy.set_types(COLUMN_TYPES)
         for hit in hits:
-            copy.write_row(hit)
+            copy.write_row(astuple(hit))
     for site_id, day in {(hit.site_id, hit.day) for hit in hits}:
         conn.execute(_queries.queue_count, (site_id, day))
 

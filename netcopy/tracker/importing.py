@@ -13,6 +13,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import IO
 
+from msgspec.structs import astuple
+
 from netcopy.db import Connection, Queries
 from netcopy.errors import NetcopyError
 from netcopy.parse import urls
@@ -58,8 +60,8 @@ class Importer:
         conn = self._conn
         conn.execute(_queries.begin)
         try:
-            requests = self._requests(self._parsed(file))
-            while batch := list(itertools.islice(requests, _BATCH)):
+            lines = self._wanted(self._parsed(file))
+            while batch := list(itertools.islice(lines, _BATCH)):
                 self._stage(batch)
             self._merge()
         finally:
@@ -95,18 +97,14 @@ class Importer:
         if any_text and not last:
             self._damage = f"it is {_UNREADABLE}"
 
-    def _requests(self, lines: Iterable[LogLine]) -> Iterator[Request]:
-        now, kept, trusted = time.time(), self._rules.keep_days, self._rules.trusted_proxies
+    def _wanted(self, lines: Iterable[LogLine]) -> Iterator[LogLine]:
+        now, kept = time.time(), self._rules.keep_days
         since = (now // DAY + 1 - kept) * DAY if kept else 0
         for line in lines:
             if reason := self._refusal(line, since, until=now + DAY):
                 self.done.skipped[reason] += 1
-                continue
-            url = self._origin + line.target if line.target[0] == "/" else line.target
-            client = line.client
-            if line.forwarded_for and trusted:
-                client = proxies.client_address(client, line.forwarded_for, trusted)
-            yield Request(url, line.at, client, line.agent, line.referrer, logged=True)
+            else:
+                yield line
 
     def _refusal(self, line: LogLine, since: float, until: float) -> str | None:
         if line.method != "GET" or not line.target:
@@ -122,15 +120,23 @@ class Importer:
             return "older than tracker.keep_days"
         return "dated in the future" if line.at > until else None
 
-    def _stage(self, requests: list[Request]) -> None:
+    def _request(self, line: LogLine) -> Request:
+        url = self._origin + line.target if line.target[0] == "/" else line.target
+        client, trusted = line.client, self._rules.trusted_proxies
+        if line.forwarded_for and trusted:
+            client = proxies.client_address(client, line.forwarded_for, trusted)
+        return Request(url, line.at, client, line.agent, line.referrer, logged=True)
+
+    def _stage(self, lines: list[LogLine]) -> None:
+        requests = [self._request(line) for line in lines]
         made = self._maker.hits(self._conn, requests, robots_of=self._site_id)
         with self._conn.cursor().copy(_queries.stage) as copy:
             copy.set_types((*hits.COLUMN_TYPES, "int8"))
-            for request, hit in zip(requests, made, strict=True):
+            for line, hit in zip(lines, made, strict=True):
                 if hit is None or hit.page_id is None:
                     self.done.skipped["not for a known page"] += 1
                 if hit:
-                    copy.write_row((*hit, _digest(request, hit)))
+                    copy.write_row((*astuple(hit), _digest(line)))
 
     def _merge(self) -> None:
         conn, arguments = self._conn, {"site": self._site_id, "days": self._rules.rating_days}
@@ -143,7 +149,10 @@ class Importer:
         self.done.too_old_to_rank += merged.old
 
 
-def _digest(request: Request, hit: hits.Hit) -> int:
-    """It outlives the day's key, so it holds only eight bits that depend on the address."""
-    crowd = zlib.crc32(request.client.encode(errors="replace")) & 0xFF
-    return hits.digest(f"{request.at} {hit.page_id} {crowd} {request.referrer} {request.agent}")
+def _digest(line: LogLine) -> int:
+    """Of the line alone, so that no change in the settings or the crawl makes it look new.
+
+    It outlives the day's key, so it holds only eight bits that depend on the address.
+    """
+    crowd = zlib.crc32(f"{line.client} {line.forwarded_for}".encode(errors="replace")) & 0xFF
+    return hits.digest(f"{int(line.at)} {line.target} {crowd} {line.referrer} {line.agent}")

@@ -13,6 +13,7 @@ import zstandard
 from netcopy.errors import NetcopyError
 
 _LONGEST_LINE = 65_536
+_ZSTD_BITE = 512  # which cannot unpack to more than 16 MB
 _DAMAGE = (EOFError, OSError, zlib.error, lzma.LZMAError, zstandard.ZstdError)
 
 
@@ -50,9 +51,38 @@ def _decompressed(file: io.BufferedReader) -> Any:
     if start.startswith(b"\xfd7zXZ"):
         return lzma.open(file)
     if start.startswith(b"\x28\xb5\x2f\xfd"):
-        reader: Any = zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True)
-        return io.BufferedReader(reader)
+        return io.BufferedReader(_Zstandard(file))
     return file
+
+
+class _Zstandard(io.RawIOBase):
+    """The library's own reader takes a file that ends within a frame for a whole one."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._pieces = self._unpack(file)
+        self._piece = io.BytesIO()
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        while not (size := self._piece.readinto(buffer)):
+            if (piece := next(self._pieces, None)) is None:
+                return 0
+            self._piece = io.BytesIO(piece)
+        return size
+
+    @staticmethod
+    def _unpack(file: IO[bytes]) -> Iterator[bytes]:
+        packed = b""
+        while packed := packed or file.read(_ZSTD_BITE):
+            frame = zstandard.ZstdDecompressor().decompressobj()
+            yield frame.decompress(packed)
+            while not frame.eof:
+                if not (packed := file.read(_ZSTD_BITE)):
+                    raise EOFError
+                yield frame.decompress(packed)
+            packed = frame.unused_data
 
 
 def _decoded(file: io.BufferedReader) -> IO[str]:

@@ -1,6 +1,7 @@
 """Whose request it is, when proxies stand between the client and us."""
 
 import re
+import socket
 from collections.abc import Sequence
 from functools import lru_cache
 from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_address, ip_network
@@ -31,7 +32,10 @@ def client_address(peer: str, forwarded_for: str | None, trusted: Sequence[str])
 
 def parse_address(text: str) -> Address | None:
     """Some proxies add the port, and a dual-stack socket spells IPv4 as IPv6."""
-    text = text.strip()
+    try:
+        return IPv4Address(socket.inet_pton(socket.AF_INET, text))  # several times as fast as below
+    except (OSError, ValueError):
+        text = text.strip()
     if bare := _WITH_PORT.fullmatch(text):
         text = bare[1] or bare[2]
     try:

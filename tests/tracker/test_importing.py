@@ -1,10 +1,14 @@
 import bz2
 import gzip
+import io
 import lzma
 import random
 
+import pytest
 import zstandard
 
+from netcopy.parse import urls
+from netcopy.tracker import log_files
 from tests.tracker.logs import DAY, FIREFOX, crowd, line, take_in, traffic
 
 
@@ -64,6 +68,27 @@ def test_no_line_counts_twice_whatever_became_of_its_file(home, site):
     )
     assert (again.new, again.repeated, again.skipped) == (0, 7 * 40 + 20, {})
     assert traffic(home) == {("/a", "human"): (39, 40)}
+
+
+@pytest.mark.parametrize("module", [gzip, bz2, lzma, zstandard])
+def test_compressed_logs_may_be_joined_but_not_cut_short(module):
+    lines = crowd("/a", 2000)
+    packed = module.compress("".join(lines).encode())
+    assert list(log_files.lines(io.BytesIO(packed * 2))) == lines * 2
+    for cut in (packed[:-1], packed[: len(packed) // 2], packed + packed[:20]):
+        with pytest.raises(log_files.DamagedLogError):
+            list(log_files.lines(io.BytesIO(cut)))
+
+
+def test_no_line_counts_twice_whatever_became_of_the_settings_or_the_crawl(home, site):
+    log = [line("/index.html"), line("/a").rstrip() + ' "192.0.2.1"\n']
+    assert take_in(home, site, log).new == 2
+    home.configure(tracker__trusted_proxies='["10.0.0.1"]')
+    with home.conn.transaction(force_rollback=True):  # the index file becomes a page of its own
+        found = urls.key(site.url("/index.html"))
+        home.conn.execute("UPDATE page SET key = %s WHERE url = %s", (found, site.url("/b")))
+        again = take_in(home, site, log)
+    assert (again.new, again.repeated) == (0, 2)
 
 
 def test_logs_of_two_servers_add_up_and_share_their_visitors(home, site):

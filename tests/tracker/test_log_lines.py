@@ -3,6 +3,7 @@ from datetime import UTC, datetime
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec.structs import astuple, replace
 
 from netcopy.tracker.log_lines import LogLine, parse
 
@@ -31,7 +32,7 @@ WHOLE = LogLine(None, "192.0.2.1", AT, "GET", "/a?b=c", 200, "-", "Plum", None)
     ],
 )
 def test_what_servers_write_is_read(text, differences):
-    assert parse(text) == WHOLE._replace(**differences)
+    assert parse(text) == replace(WHOLE, **differences)
 
 
 def test_an_impossible_date_is_refused():
@@ -42,7 +43,7 @@ def test_an_impossible_date_is_refused():
 def test_a_line_that_is_cut_and_runs_into_the_next_yields_no_mixture():
     for cut in range(len(COMBINED)):
         line = parse(COMBINED.replace("/a?", "/z?")[:cut] + COMBINED)
-        assert line is None or line[2:] == WHOLE[2:], cut
+        assert line is None or astuple(line)[2:] == astuple(WHOLE)[2:], cut
 
 
 @given(st.integers(0, len(COMBINED)), st.integers(0, 5), st.text(NOISE, max_size=8))
