@@ -27,7 +27,8 @@ _press = cache(Press)
 _HOSTS = 1000
 _FILL_FRONTIER = """
     WITH found AS (
-        INSERT INTO page (key, url, role, site_id, host_id, seed_id, state, depth, links_seen, boost)
+        INSERT INTO page (
+            key, url, role, site_id, host_id, seed_id, state, depth, links_seen, boost)
         SELECT md5(origin || n)::uuid, origin || '/' || n, 'page', start.site_id, host_id, seed_id,
                'queued', 1 + n %% 6, 1, 0
         FROM generate_series(1, %s) n, page start JOIN host ON host.id = host_id
