@@ -1,4 +1,4 @@
-"""The body of `scripts/setup`: the virtual environment, PostgreSQL and WordNet."""
+"""The body of `scripts/setup`: the virtual environment, PostgreSQL, WordNet and Chromium."""
 
 import argparse
 import fcntl
@@ -39,13 +39,18 @@ RECIPES = {
         "Python's venv module": APT_PRELUDE + f"apt_install python3.{sys.version_info.minor}-venv",
         "PostgreSQL": APT_PRELUDE + APT_POSTGRESQL,
         "WordNet": APT_PRELUDE + "apt_install wordnet-base",
+        "Chromium": APT_PRELUDE + "apt_install chromium",
     },
     "dnf": {
         "wget": "dnf install -y wget",
         "PostgreSQL": "dnf install -y postgresql-server postgresql-contrib",
         "WordNet": "dnf install -y wordnet",
+        "Chromium": "dnf install -y chromium",
     },
-    "pacman": {"PostgreSQL": "pacman -S --needed --noconfirm postgresql"},
+    "pacman": {
+        "PostgreSQL": "pacman -S --needed --noconfirm postgresql",
+        "Chromium": "pacman -S --needed --noconfirm chromium",
+    },
     "brew": {"PostgreSQL": "brew install postgresql@17", "WordNet": "brew install wordnet"},
 }
 WORDNET_FOLDERS = ("/usr/share", "/usr/local/share", "/opt/homebrew/share")
@@ -65,6 +70,7 @@ def main() -> None:
         say("Warning: wget is not on PATH, so two of the tracker's tests will fail")
     if dev:
         set_up_seaweedfs()
+        set_up_chromium()
 
 
 def set_up_python(dev: bool) -> None:
@@ -146,6 +152,11 @@ def set_up_seaweedfs() -> None:
         channel = ("--override-channels", "-c", "conda-forge")
         if not succeeds(conda, "create", "-qy", "-p", folder, *channel, "seaweedfs"):
             sys.exit("SeaweedFS could not be installed; the messages above say why")
+
+
+def set_up_chromium() -> None:
+    if not (shutil.which("chromium") or shutil.which("chromium-browser") or install("Chromium")):
+        say("Warning: Chromium is not on PATH, so the browser tests will fail")
 
 
 def install(what: str) -> bool:
