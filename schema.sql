@@ -44,6 +44,28 @@ WHERE EXISTS (
     WHERE locktype = 'advisory' AND datname = current_database()
       AND (classid, objid, objsubid) = (bot_locks()::oid, bot.id::oid, 2));
 
+-- The web pages' logins. They are kept here so that every web server knows them.
+CREATE TABLE web_secret (
+    role text PRIMARY KEY CHECK (role IN ('reader', 'editor', 'operator')),
+    secret text NOT NULL
+);
+
+CREATE TABLE web_session (
+    digest bytea PRIMARY KEY,  -- of the cookie
+    ticket text NOT NULL UNIQUE,  -- opens archived assets, whose requests carry no cookie
+    role text NOT NULL REFERENCES web_secret ON DELETE CASCADE,
+    expires_at timestamptz NOT NULL
+);
+
+-- The queues and bots of each minute in which a web server ran, for its charts.
+CREATE TABLE sample (
+    at timestamptz PRIMARY KEY,
+    fetched bigint NOT NULL,  -- pages, in the minute before
+    to_crawl bigint NOT NULL,
+    to_index bigint NOT NULL,
+    bots integer NOT NULL
+);
+
 CREATE FUNCTION seconds(double precision) RETURNS interval IMMUTABLE RETURN $1 * interval '1 s';
 
 
@@ -290,6 +312,7 @@ CREATE TABLE version (
     CHECK ((chain_id IS NULL) = (place IS NULL))
 );
 CREATE INDEX ON version (page_id, fetched_at);
+CREATE INDEX ON version (fetched_at);  -- for the feeds of changes
 CREATE INDEX ON version USING hash (path) WHERE path IS NOT NULL;
 CREATE INDEX ON version (pack_id) WHERE pack_id IS NOT NULL;
 CREATE INDEX ON version (packed_digest) WHERE packed_digest IS NOT NULL;
@@ -427,6 +450,12 @@ CREATE TABLE warning (
     raised_at timestamptz NOT NULL DEFAULT now(),
     PRIMARY KEY (site_id, kind)
 );
+
+-- Whether the operator, an editor or robots.txt wants a page's copies kept from the public. Turning
+-- --assets off is no such wish.
+CREATE FUNCTION is_withheld(page page, site site) RETURNS boolean IMMUTABLE RETURN
+    site.trapper OR page.state = 'excluded' AND (page.cause IN ('removed', 'robots')
+        OR page.cause IN ('scope', 'filter') AND page.role <> 'asset');
 
 -- The page at which a key's redirects end: none if they loop or leave every scope. A public view
 -- calls it for analysts, who have no right to `page` of their own.

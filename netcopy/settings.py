@@ -160,6 +160,19 @@ class TrackerSettings(Struct, frozen=True):
     keep_days: Days | None = None
 
 
+class WebSettings(Struct, frozen=True):
+    title: Annotated[str, Meta(min_length=1, max_length=60)] = "netcopy"
+    address: str = "127.0.0.1"
+    port: Annotated[int, Meta(ge=0, le=65535)] | None = None
+    hosts: tuple[str, ...] = ()
+    private: bool = False
+    cors_origins: tuple[str, ...] = ()
+    max_query_length: Annotated[int, Meta(ge=1, le=2000)] = 1000
+    timeout: Annotated[float, Meta(ge=0.001, le=HOUR)] = 10.0
+    connections: Annotated[int, Meta(ge=1, le=40)] = 6
+    session_length: Seconds = 14 * DAY
+
+
 class DatabaseSettings(Struct, frozen=True):
     url: str = ""
     programs: str = ""
@@ -177,6 +190,7 @@ class Settings(Struct, frozen=True):
     archiver: ArchiverSettings = ArchiverSettings()
     proctor: ProctorSettings = ProctorSettings()
     tracker: TrackerSettings = TrackerSettings()
+    web: WebSettings = WebSettings()
     database: DatabaseSettings = DatabaseSettings()
 
 

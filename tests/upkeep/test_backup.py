@@ -19,6 +19,7 @@ DERIVED_OR_PASSING = {
     "language", "term", "word", "document", "vocabulary", "content", "likeness", "bucket", "gist",
     "association", "thesaurus_word", "template", "segment", "posting", "link", "standing",
     "visitor_key", "hit", "ready_to_count",
+    "web_secret", "web_session", "sample",
 }
 # fmt: on
 
