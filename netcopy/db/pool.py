@@ -37,7 +37,7 @@ class Pool:
                 return open_one()
 
         # It gives up soon, since a pool that backs off would be slow to see the database return.
-        self._pool = ConnectionPool(
+        self._pool: ConnectionPool[Any] = ConnectionPool(
             connection_class=Prepared,
             min_size=0,
             max_size=size,
