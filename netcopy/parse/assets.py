@@ -2,7 +2,7 @@
 
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from lxml import etree
 
@@ -48,6 +48,29 @@ def assets_of(url: str, body: bytes, headers: Headers) -> list[str]:
     if kind == CSS or urls.path(url).endswith(".css"):
         return Resolver(url).targets(filter(None, _in_css(decode(body, headers))))
     return []
+
+
+def css_with(css: str, new_url: Callable[[str], str]) -> str:
+    """The style sheet with each of its references replaced."""
+
+    def quoted(written: str) -> str:
+        return '"' + re.sub(r'["\\\n\r\f]', _escaped, new_url(_bare(written))) + '"'
+
+    def option(found: re.Match[str]) -> str:
+        return found[0].removesuffix(found[1]) + quoted(found[1])
+
+    def token(found: re.Match[str]) -> str:
+        if written := found["url"] or found["sheet"]:
+            return found[0].removesuffix(written) + quoted(written)
+        if options := found["set"]:
+            return found[0].removesuffix(options) + _IMAGE_OPTION.sub(option, options)
+        return found[0]
+
+    return _CSS_TOKEN.sub(token, css)
+
+
+def srcset_with(srcset: str, new_url: Callable[[str], str]) -> str:
+    return _SRCSET.sub(lambda found: new_url(found[1]) + found[0][len(found[1]) :], srcset)
 
 
 class _Collector:
@@ -97,8 +120,16 @@ def _in_css(css: str) -> Iterator[str]:
     for token in _CSS_TOKEN.finditer(css):
         for written in (token["url"] or token["sheet"], *_IMAGE_OPTION.findall(token["set"] or "")):
             if written:
-                bare = written[1:].removesuffix(written[0]) if written[0] in "\"'" else written
-                yield _CSS_ESCAPE.sub(_unescaped, bare)
+                yield _bare(written)
+
+
+def _bare(written: str) -> str:
+    bare = written[1:].removesuffix(written[0]) if written[0] in "\"'" else written
+    return _CSS_ESCAPE.sub(_unescaped, bare)
+
+
+def _escaped(character: re.Match[str]) -> str:
+    return f"\\{ord(character[0]):x} "
 
 
 def _unescaped(escape: re.Match[str]) -> str:
