@@ -1,4 +1,4 @@
-"""Answers to an operator's questions, which span all the bots. Nothing here writes."""
+"""Answers to an operator's questions, which span all the bots. Only `trends` writes."""
 
 from netcopy.reports.overview import (
     Progress,

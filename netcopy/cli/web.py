@@ -1,0 +1,71 @@
+"""The command that serves the web pages."""
+
+import socket
+import sys
+
+import click
+
+from netcopy import access, db
+from netcopy.cli import presence
+from netcopy.cli.context import command, connect, settings
+from netcopy.cli.output import remark, say
+from netcopy.cli.supervisor import STOPPED
+from netcopy.web import listening
+
+_ROLE = click.Choice([role.name for role in access.Role if role])
+
+port_option = click.option(
+    "--port",
+    type=click.IntRange(0, 65535),
+    metavar="N",
+    help=f"The port of the web pages (the first free one from {listening.USUAL_PORT}).",
+)
+
+
+@command
+@port_option
+@click.option(
+    "--secret",
+    type=_ROLE,
+    is_flag=False,
+    flag_value="operator",
+    help="Print the secret that signs a role in (operator), and exit.",
+)
+@click.option("--renew", is_flag=True, help="With --secret: make a new one, and sign all out.")
+@click.option("--supervised", is_flag=True, hidden=True)
+@click.option("--socket", "descriptor", type=int, hidden=True)
+def web(
+    port: int | None, secret: str | None, renew: bool, supervised: bool, descriptor: int | None
+) -> None:
+    """Serve the search page, the archive and the operator's desk, without the bots."""
+    if secret:
+        say(access.secret_of(connect(), access.Role[secret], renew=renew))
+        return
+    if renew:
+        raise click.UsageError("--renew goes with --secret.")
+    from netcopy.web.app import create_app
+    from netcopy.web.server import serve
+
+    chosen = settings()
+    listener = listen(port) if descriptor is None else socket.socket(fileno=descriptor)
+    app = create_app(chosen)
+    with presence.registered(chosen.home, "web"):
+        if not supervised:  # or one that is slow to start could undo a `netcopy down`
+            db.connect(chosen).close()
+            announce(listener)
+        serve(app, listener, orders=sys.stdin.fileno() if supervised else None)
+    if supervised:
+        sys.exit(STOPPED)
+
+
+def listen(port: int | None) -> socket.socket:
+    """A socket that closes with the command."""
+    return click.get_current_context().with_resource(listening.listen(settings().web, port))
+
+
+def announce(listener: socket.socket) -> None:
+    address = listening.address_of(listener)
+    remark(f"Search at {address}/")
+    remark(f"The desk is at {address}/admin and `netcopy web --secret` prints its secret")
+    if not (listening.is_loopback(listener) or settings().web.private):
+        remark("Warning: whoever can reach this port can read every stored page; see web.private")

@@ -1,0 +1,115 @@
+"""The archive as the web shows it: which pages, and which version for a time."""
+
+from datetime import UTC, datetime, timedelta
+from typing import NamedTuple
+from uuid import UUID
+
+from netcopy.db import Connection, Queries
+from netcopy.errors import NetcopyError
+from netcopy.parse import urls
+from netcopy.reports.history import Entry, History
+from netcopy.search import sendable
+from netcopy.settings import Settings
+
+_queries = Queries.beside(__file__)
+
+_SECOND = timedelta(seconds=1)
+_ASSET_LAG = timedelta(hours=1)
+
+
+class NotArchivedError(NetcopyError):
+    pass
+
+
+class WithheldError(NetcopyError):
+    """There may be copies, but not for this viewer."""
+
+
+class MovedError(NetcopyError):
+    """The URL has only ever redirected."""
+
+    def __init__(self, target: str) -> None:
+        super().__init__(f"it redirects to {target}")
+        self.target = target
+
+
+class Memento(NamedTuple):
+    at: datetime  # a whole second that no other version of the page has
+    entry: Entry
+
+
+class Change(NamedTuple):
+    id: UUID  # the same on every server, and after a restore
+    url: str
+    title: str
+    site: str
+    fetched_at: datetime
+    change: str
+
+
+class Timeline:
+    """Editors also see what was taken out of search, since they must judge it."""
+
+    def __init__(self, conn: Connection, settings: Settings, url: str, *, as_editor: bool) -> None:
+        key = urls.key(urls.without_noise(url, settings.crawler.drop_parameters))
+        page = conn.execute(_queries.page, (key,)).fetchone()
+        if page is None or (page.version_id is None and page.target is None):
+            raise NotArchivedError("The archive has no copy of this address.")
+        if page.withheld and not as_editor:
+            raise WithheldError("This page was taken out of search and of the archive.")
+        if page.version_id is None:
+            raise MovedError(page.target)
+        if page.noarchive:
+            raise WithheldError("This page asks that no copy of it be shown (noarchive).")
+        self.url: str = page.url
+        self.site: str = page.site
+        self.title: str = page.title or page.url
+        self.checked_at: datetime | None = page.fetched_at
+        self.redirects_to: str | None = page.redirect_url if page.state == "redirect" else None
+        self.withheld: bool = page.withheld
+        self._is_asset = page.role == "asset"
+        self.history = History(conn, settings, url)
+        self.events = _stamped(self.history.entries)
+        self.copies = [event for event in self.events if event.entry.digest]
+
+    @property
+    def is_deleted(self) -> bool:
+        return self.events[-1].entry.digest is None
+
+    def at(self, moment: datetime | None) -> Memento:
+        """The last copy made by then, or else the first. Without a moment, the last of all."""
+        if moment is None:
+            return self.copies[-1]
+        earlier = sum(copy.at <= moment for copy in self.copies)
+        current = self.copies[max(earlier - 1, 0)]
+        if self._is_asset and 0 < earlier < len(self.copies):
+            # A page's assets are fetched just after it.
+            following = self.copies[earlier]
+            if following.at - moment < min(_ASSET_LAG, moment - current.at):
+                return following
+        return current
+
+    def around(self, copy: Memento) -> tuple[Memento | None, Memento | None]:
+        """The copies before and after one."""
+        padded = [None, *self.copies, None]
+        place = self.copies.index(copy)
+        return padded[place], padded[place + 2]
+
+
+def changes(conn: Connection, site: str | None, limit: int = 50) -> list[Change]:
+    """The latest new, changed and deleted pages of a site or of all, newest first."""
+    site_id = None
+    if site is not None:
+        if not (found := conn.execute(_queries.site, (sendable(site),)).fetchone()):
+            raise NotArchivedError("The archive has no site of this name.")
+        site_id = found.id
+    rows = conn.execute(_queries.changes, {"site": site_id, "limit": limit})
+    return [Change(*row) for row in rows]
+
+
+def _stamped(entries: list[Entry]) -> list[Memento]:
+    events: list[Memento] = []
+    for entry in entries:
+        at = entry.fetched_at.astimezone(UTC).replace(microsecond=0)
+        events.append(Memento(max(at, events[-1].at + _SECOND) if events else at, entry))
+    return events

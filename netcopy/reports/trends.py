@@ -1,0 +1,38 @@
+"""The crawl rate, the queues and the bots over time."""
+
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+from netcopy.db import Connection, Queries
+from netcopy.reports.overview import progress
+
+_queries = Queries.beside(__file__)
+
+# Each span, and the step of its points.
+SPANS = {
+    "hour": (timedelta(hours=1), timedelta(minutes=1)),
+    "day": (timedelta(days=1), timedelta(minutes=30)),
+    "week": (timedelta(days=7), timedelta(hours=3)),
+}
+
+
+class Point(NamedTuple):
+    """The last three are None for a step without a sample."""
+
+    at: datetime
+    pages_per_minute: float
+    to_crawl: int | None
+    to_index: int | None
+    bots: int | None
+
+
+def take_sample(conn: Connection) -> None:
+    """Once a minute is kept, however many servers call it and however often."""
+    if not conn.execute(_queries.is_sampled).rowcount:
+        queues = progress(conn)
+        conn.execute(_queries.take_sample, (queues.to_crawl, queues.to_index))
+
+
+def trend(conn: Connection, span: str) -> list[Point]:
+    length, step = SPANS[span]
+    return [Point(*row) for row in conn.execute(_queries.trend, {"span": length, "step": step})]

@@ -1,0 +1,35 @@
+-- name: is_sampled
+SELECT FROM sample WHERE at = date_trunc('minute', now())
+
+-- name: take_sample
+WITH forgotten AS (DELETE FROM sample WHERE at < now() - interval '8 days')
+INSERT INTO sample
+SELECT minute, (
+    SELECT count(*) FROM page
+    WHERE role = 'page' AND fetched_at >= minute - interval '1 minute' AND fetched_at < minute
+), %s, %s, (SELECT count(*) FROM running_bot)
+FROM date_trunc('minute', now()) minute
+ON CONFLICT DO NOTHING
+
+-- name: trend
+-- Pages remember only their last fetch, and samples only the minutes in which a web server ran.
+-- Each count can fall short, so the greater is taken.
+WITH fetched AS (
+    SELECT date_bin(%(step)s, at, 'epoch') AS at, sum(pages) AS pages FROM (
+        SELECT at, max(pages) AS pages FROM (
+            SELECT date_trunc('minute', fetched_at) AS at, count(*) AS pages FROM page
+            WHERE role = 'page' AND fetched_at > now() - %(span)s GROUP BY 1
+            UNION ALL
+            SELECT at - interval '1 minute', fetched FROM sample) both_counts
+        GROUP BY at) minutes
+    GROUP BY 1
+), sampled AS (
+    SELECT date_bin(%(step)s, at, 'epoch') AS at, max(to_crawl) AS to_crawl,
+           max(to_index) AS to_index, min(bots) AS bots
+    FROM sample GROUP BY 1)
+SELECT at, (coalesce(pages, 0) * 60 / extract(epoch FROM %(step)s))::float8,
+       to_crawl, to_index, bots
+FROM date_bin(%(step)s, now(), 'epoch') last,
+     generate_series(last - %(span)s + %(step)s, last, %(step)s) at
+LEFT JOIN fetched USING (at) LEFT JOIN sampled USING (at)
+ORDER BY at

@@ -1,0 +1,14 @@
+-- name: bots
+SELECT name, count(id), count(trouble), extract(epoch FROM now() - min(heartbeat_at))::float8
+FROM unnest(%s::text[]) name FULL JOIN running_bot USING (name) GROUP BY name ORDER BY name
+
+-- name: figures
+-- While a snapshot or a writing transaction is open, vacuum must keep every dead row since.
+SELECT (SELECT count(*) FROM ready_to_archive) AS to_archive,
+       (SELECT coalesce(sum(bytes), 0)::bigint FROM stored_file) AS store_bytes,
+       pg_database_size(current_database()) AS database_bytes,
+       (SELECT greatest(extract(epoch FROM now() - min(xact_start)), 0)::float8
+        FROM pg_stat_activity
+        WHERE datname = current_database() AND backend_type = 'client backend'
+          AND (backend_xmin IS NOT NULL OR backend_xid IS NOT NULL)) AS snapshot_age,
+       (SELECT count(*) FROM warning WHERE verdict IS NULL) AS open_warnings

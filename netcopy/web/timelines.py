@@ -1,0 +1,100 @@
+"""The time machine's own pages: a page's timeline, differences, and sites' changes."""
+
+from datetime import UTC, datetime
+from typing import Annotated
+
+from fastapi import APIRouter, Depends, Query, Request
+from fastapi.responses import RedirectResponse, Response
+
+from netcopy.access import Role
+from netcopy.parse import urls
+from netcopy.parse.moments import read_moment
+from netcopy.reports import archive, results
+from netcopy.reports.archive import MovedError, Timeline
+from netcopy.reports.passages import difference
+from netcopy.reports.texts import lines_of
+from netcopy.web import addresses, logins
+from netcopy.web.rendering import render
+from netcopy.web.services import Shared
+
+router = APIRouter(dependencies=[Depends(logins.reader)])
+
+_MOST_VERSIONS_LISTED = 100
+
+
+@router.get("/web/")
+def front(request: Request, services: Shared, url: str = "") -> Response:
+    if url.strip():
+        return RedirectResponse(addresses.history_of(urls.from_user(url)), 303)
+    return changes_page(request, services, None)
+
+
+@router.get("/changes/{site}")
+def changes_page(request: Request, services: Shared, site: str | None) -> Response:
+    with services.readers.borrow() as conn:
+        changes, coverage = archive.changes(conn, site), results.coverage(conn)
+    return render(request, "changes.html", site=site, changes=changes, coverage=coverage)
+
+
+@router.get("/changes.atom")
+@router.get("/changes/{site}/feed.atom")
+def feed(request: Request, services: Shared, site: str | None = None) -> Response:
+    with services.readers.borrow() as conn:
+        changes = archive.changes(conn, site, limit=200)
+    updated = changes[0].fetched_at if changes else datetime.now(UTC)
+    kind = "application/atom+xml"
+    return render(request, "feed.xml", kind=kind, site=site, changes=changes, updated=updated)
+
+
+def timeline_page(request: Request, timeline: Timeline, page: int = 1) -> Response:
+    newest_first = timeline.events[::-1]
+    skip = (page - 1) * _MOST_VERSIONS_LISTED
+    return render(
+        request,
+        "timeline.html",
+        timeline=timeline,
+        events=newest_first[skip : skip + _MOST_VERSIONS_LISTED],
+        page=page,
+        has_next=len(newest_first) > skip + _MOST_VERSIONS_LISTED,
+    )
+
+
+@router.get("/history")
+def history(
+    request: Request,
+    services: Shared,
+    viewer: logins.Reader,
+    url: str,
+    page: Annotated[int, Query(ge=1)] = 1,
+) -> Response:
+    """A timeline's later pages, since under /web/ a query belongs to the archived URL."""
+    request.state.url = url = urls.from_user(url)
+    try:
+        with services.readers.borrow() as conn:
+            timeline = Timeline(conn, services.settings, url, as_editor=viewer.role >= Role.editor)
+    except MovedError as moved:
+        return RedirectResponse(addresses.history_of(moved.target), 302)
+    return timeline_page(request, timeline, page)
+
+
+@router.get("/diff")
+def diff(
+    request: Request,
+    services: Shared,
+    viewer: logins.Reader,
+    url: str,
+    since: Annotated[str, Query(alias="from")] = "",
+    to: str = "",
+) -> Response:
+    request.state.url = url = urls.from_user(url)
+    try:
+        with services.readers.borrow() as conn:
+            timeline = Timeline(conn, services.settings, url, as_editor=viewer.role >= Role.editor)
+            new = timeline.at(read_moment(to) if to else None)
+            old = timeline.at(read_moment(since)) if since else timeline.around(new)[0] or new
+            old, new = sorted((old, new), key=lambda copy: copy.at)
+            versions = [timeline.history.read(copy.entry) for copy in (old, new)]
+    except MovedError as moved:
+        return RedirectResponse(addresses.history_of(moved.target), 302)
+    found = difference(*map(lines_of, versions))
+    return render(request, "diff.html", timeline=timeline, old=old, new=new, difference=found)
