@@ -18,6 +18,7 @@ from netcopy.errors import InputError, NetcopyError
 # A command's module is imported when it is run, which keeps `netcopy search` quick to start.
 _COMMANDS = {
     "running": ("up", "down"),
+    "web": ("web",),
     "seeds": ("add", "remove", "recrawl", "traps"),
     "querying": ("search", "sql", "dsn"),
     "inspecting": ("status", "why", "broken", "copies"),

@@ -6,6 +6,7 @@ import sys
 import threading
 import time
 from collections.abc import Sequence
+from socket import socket
 from typing import Any
 
 import click
@@ -13,7 +14,7 @@ import psycopg
 from click.core import ParameterSource
 
 from netcopy import db, reports
-from netcopy.cli import presence, seed_arguments
+from netcopy.cli import presence, seed_arguments, web
 from netcopy.cli.context import command, connect, settings
 from netcopy.cli.output import counted, remark
 from netcopy.cli.progress import ProgressLine
@@ -31,23 +32,29 @@ _MOST_TROUBLES_SHOWN = 20
 @command
 @seed_arguments.seed_options
 @click.option("--once", is_flag=True, help="Exit when all that is due is indexed and stored.")
-def up(sources: Sequence[str], once: bool, **given: Any) -> None:
-    """Add seeds, then run all the bots until Ctrl-C.
+@web.port_option
+def up(sources: Sequence[str], once: bool, port: int | None, **given: Any) -> None:
+    """Add seeds, then run all the bots and the web pages until Ctrl-C.
 
     Pages become searchable as they arrive. Run it again to resume.
     """
     source_of = click.get_current_context().get_parameter_source
     if not sources and any(source_of(name) is ParameterSource.COMMANDLINE for name in given):
         raise click.UsageError("Options apply to the seeds named with them, so give a URL.")
+    if once and port is not None:
+        raise click.UsageError("--once serves no pages, so it takes no --port.")
     chosen = settings()
+    listener = None if once else web.listen(port)
     added = {seed.id for seed in add_seeds(sources, given, remark)} if sources else set()
     watch = _Watch(chosen, connect())
     if not watch.seeds and once:
         raise NetcopyError("there is no seed to crawl; run `netcopy up URL`")
     if not watch.seeds:
         remark("There is no seed yet; `netcopy add URL` adds one while this runs")
+    if listener:
+        web.announce(listener)
     with presence.registered(chosen.home, "up"), stop_signals() as stop, ProgressLine() as line:
-        finished = _supervise(chosen, watch, line, stop, once=once)
+        finished = _supervise(chosen, watch, line, stop, listener, once=once)
     if finished:
         _sum_up(connect(), chosen, added)
     else:
@@ -93,7 +100,13 @@ class _Watch:
 
 
 def _supervise(
-    chosen: Settings, watch: _Watch, line: ProgressLine, stop: threading.Event, *, once: bool
+    chosen: Settings,
+    watch: _Watch,
+    line: ProgressLine,
+    stop: threading.Event,
+    listener: socket | None,
+    *,
+    once: bool,
 ) -> bool:
     """Returns whether the work was finished, rather than stopped."""
     cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
@@ -108,6 +121,8 @@ def _supervise(
     # A run that must end needs a proctor only to learn whether a site that was down is back.
     if not once or reports.sites_down(connect()):
         stages.insert(0, [Child("proctor", chosen.home, line.tell)])
+    if listener:
+        stages.append([Child("web", chosen.home, line.tell, listener=listener)])
     children = [child for stage in stages for child in stage]
     try:
         while stages and not stop.is_set():

@@ -7,6 +7,7 @@ import threading
 import time
 from collections.abc import Callable
 from pathlib import Path
+from socket import socket
 
 from netcopy.errors import NetcopyError
 
@@ -19,9 +20,19 @@ _MOST_DEATHS_IN_A_ROW = 10  # of a run that must end; the indexer needs 7 to get
 class Child:
     """A bot that takes orders on its standard input, and so also stops if its supervisor dies."""
 
-    def __init__(self, name: str, home: Path, tell: Callable[[str], None], *options: str) -> None:
+    def __init__(
+        self,
+        name: str,
+        home: Path,
+        tell: Callable[[str], None],
+        *options: str,
+        listener: socket | None = None,
+    ) -> None:
+        """A server is handed its `listener`, so that it keeps its port when started again."""
         self.name = name
+        self._passed = [listener.fileno()] if listener else []
         arguments = [name, "--home", str(home), "--supervised", *options]
+        arguments += [f"--socket={descriptor}" for descriptor in self._passed]
         self._command = [sys.executable, "-P", "-m", "netcopy", *arguments]
         self._tell = tell
         self._finishing = False
@@ -80,6 +91,7 @@ class Child:
             stdin=subprocess.PIPE,
             stderr=subprocess.PIPE,
             bufsize=0,
+            pass_fds=self._passed,
             start_new_session=True,  # Ctrl-C is for the supervisor, which stops the bots in order
         )
         self._relay = threading.Thread(target=self._relay_log, args=(self._process,), daemon=True)
