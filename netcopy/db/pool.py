@@ -15,10 +15,10 @@ _LONGEST_WAIT = 30.0
 
 # None of this needs a role of our own. A superuser also steps down to a built-in one.
 _READ_ONLY = """
-    SELECT set_config('default_transaction_read_only', 'on', false),
-           set_config('statement_timeout', %s, false),
+    SELECT set_config('default_transaction_read_only', 'on', false) AS read_only,
+           set_config('statement_timeout', %s, false) AS timeout,
            CASE WHEN current_setting('is_superuser') = 'on'
-                THEN set_config('role', 'pg_read_all_data', false) END
+                THEN set_config('role', 'pg_read_all_data', false) END AS role
 """
 
 
