@@ -11,8 +11,8 @@ SELECT id FROM site WHERE name = %s AND NOT trapper
 
 -- name: changes
 -- A version comes once the indexer has judged it. Pages that say noindex are not announced.
-SELECT md5(page.key::text || extract(epoch FROM version.fetched_at))::uuid, page.url,
-       coalesce(title, page.url), site.name, version.fetched_at, version.change::text
+SELECT md5(page.key::text || extract(epoch FROM version.fetched_at))::uuid AS id, page.url,
+       coalesce(title, page.url) AS title, site.name, version.fetched_at, version.change::text
 FROM version JOIN page ON page.id = version.page_id JOIN site ON site.id = page.site_id
 JOIN version last ON last.id = page.version_id LEFT JOIN document ON document.page_id = page.id
 WHERE (page.site_id = %(site)s OR %(site)s::bigint IS NULL) AND role = 'page'

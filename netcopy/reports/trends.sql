@@ -27,7 +27,7 @@ WITH fetched AS (
     SELECT date_bin(%(step)s, at, 'epoch') AS at, max(to_crawl) AS to_crawl,
            max(to_index) AS to_index, min(bots) AS bots
     FROM sample GROUP BY 1)
-SELECT at, (coalesce(pages, 0) * 60 / extract(epoch FROM %(step)s))::float8,
+SELECT at, (coalesce(pages, 0) * 60 / extract(epoch FROM %(step)s))::float8 AS pages_per_minute,
        to_crawl, to_index, bots
 FROM date_bin(%(step)s, now(), 'epoch') last,
      generate_series(last - %(span)s + %(step)s, last, %(step)s) at

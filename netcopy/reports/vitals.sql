@@ -1,5 +1,6 @@
 -- name: bots
-SELECT name, count(id), count(trouble), extract(epoch FROM now() - min(heartbeat_at))::float8
+SELECT name, count(id) AS running, count(trouble) AS paused,
+       extract(epoch FROM now() - min(heartbeat_at))::float8 AS heartbeat_age
 FROM unnest(%s::text[]) name FULL JOIN running_bot USING (name) GROUP BY name ORDER BY name
 
 -- name: figures

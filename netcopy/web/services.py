@@ -6,6 +6,8 @@ from fastapi import Depends, Request
 
 from netcopy.db.pool import Pool
 from netcopy.settings import Settings
+from netcopy.tracker.proxies import client_address
+from netcopy.tracker.regions import Regions
 
 _DESK_CONNECTIONS = 3
 
@@ -13,13 +15,17 @@ _DESK_CONNECTIONS = 3
 class Services:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
+        self._regions = Regions(settings)
         web = settings.web
         self.readers = Pool(settings, web.connections, read_seconds=web.timeout)
         # Apart from the readers, so that an operator gets through a flood of searches.
         self.desk = Pool(settings, _DESK_CONNECTIONS)
 
     def region_of(self, request: Request) -> str | None:
-        return None
+        peer = request.client.host if request.client else ""
+        forwarded_for = ",".join(request.headers.getlist("x-forwarded-for"))
+        trusted = self.settings.tracker.trusted_proxies
+        return self._regions.of(client_address(peer, forwarded_for, trusted))
 
     def close(self) -> None:
         self.readers.close()
