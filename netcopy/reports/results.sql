@@ -9,38 +9,43 @@ LEFT JOIN page USING (key) LEFT JOIN version ON version.id = page.version_id
 ORDER BY nth
 
 -- name: completions
--- Words that begin like the last one typed. Those that stand out on the best pages for the earlier
--- words lead, then the commonest. Each is spelled as a page that is in search spells it.
+-- Words that begin like the last one typed: those that stand out on the best pages for the earlier
+-- words or, failing that, the commonest. Each is spelled as a page that is in search spells it.
 WITH begun AS (
-    SELECT term_id, spelling FROM word
+    SELECT term_id FROM word
     WHERE plain >= unaccented(spelling_of(%(begun)s)) AND NOT supportive
       AND plain < unaccented(spelling_of(%(begun)s)) || chr(1114111)
     ORDER BY id LIMIT 400  -- common words are learned early
+), nearby AS (
+    SELECT term, word, 1 + shown::float8 AS weight
+    FROM parse_query(%(before)s) parsed, candidates(parsed, parsed.probes, 0, 60),
+         unnest(chosen[:60]) best (id), LATERAL (
+            SELECT * FROM vocabulary WHERE document_id = best.id OFFSET 0) own,
+         unnest(terms, words, prominence) held (term, word, shown)
+    WHERE %(before)s <> '' AND term IN (SELECT term_id FROM begun)
 ), common AS (
-    SELECT term_id, frequency_of(term_id) AS frequency FROM begun GROUP BY term_id
-    ORDER BY frequency DESC NULLS LAST LIMIT 2 * %(limit)s
-), best AS (
-    SELECT unnest(chosen[:60]) AS document_id
-    FROM parse_query(%(before)s) parsed, candidates(parsed, parsed.probes, 0, 60)
-    WHERE %(before)s <> ''
-), met AS (
-    SELECT term, words[at] AS word, 1 + prominence[at] / 8.0 AS weight, NULL::bigint AS frequency
-    FROM best JOIN vocabulary USING (document_id),
-         unnest(terms) WITH ORDINALITY AS held (term, at)
-    WHERE term IN (SELECT term_id FROM begun)
-    UNION ALL
-    SELECT term_id, word, 0, frequency FROM common, LATERAL (
-        SELECT words[width_bucket(term_id, terms)] AS word
+    SELECT term_id, frequency_of(term_id) AS frequency FROM begun
+    WHERE NOT EXISTS (SELECT FROM nearby)
+    GROUP BY term_id ORDER BY frequency DESC NULLS LAST LIMIT 3 * %(limit)s
+), anywhere AS (
+    SELECT term_id AS term, words[at] AS word, sqrt(frequency) * (8 + prominence[at]) AS weight
+    FROM common, LATERAL (
+        SELECT words, prominence, width_bucket(term_id, terms) AS at
         FROM (SELECT unnest(documents) AS id FROM posting WHERE posting.term_id = common.term_id
-              OFFSET 0) posted, LATERAL (
-            SELECT terms, words FROM document JOIN vocabulary ON document_id = document.id
+              ORDER BY top_impact DESC) posted, LATERAL (
+            SELECT vocabulary.* FROM document JOIN vocabulary ON document_id = document.id
             JOIN page ON page.id = page_id JOIN site ON site.id = document.site_id
             WHERE document.id = posted.id AND state = 'fetched' AND NOT trapper OFFSET 0) live
-        LIMIT 8) sampled)
-SELECT mode() WITHIN GROUP (ORDER BY spelling) AS spelling
-FROM met JOIN word ON word.id = met.word AND term_id = term
-WHERE starts_with(plain, unaccented(spelling_of(%(begun)s)))
-GROUP BY term ORDER BY sum(weight) DESC, max(frequency) DESC NULLS LAST, 1 LIMIT %(limit)s
+        LIMIT 6) sampled
+    WHERE frequency > 0
+), weighed AS (
+    SELECT mode() WITHIN GROUP (ORDER BY spelling) AS spelling, sum(weight) AS weight,
+           max(sum(weight)) OVER () AS heaviest
+    FROM (TABLE nearby UNION ALL TABLE anywhere) met JOIN word ON word.id = met.word
+    WHERE term_id = term AND starts_with(plain, unaccented(spelling_of(%(begun)s)))
+    GROUP BY term)
+SELECT spelling FROM weighed WHERE weight >= heaviest / 40
+ORDER BY weight DESC, spelling LIMIT %(limit)s
 
 -- name: largest_sites
 SELECT name, pages FROM site WHERE pages > 0 AND NOT trapper ORDER BY pages DESC, name LIMIT %s

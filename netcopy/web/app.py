@@ -21,6 +21,11 @@ from netcopy.web import api, commands, desk, guard, logins, monitoring, replay, 
 from netcopy.web.rendering import render
 from netcopy.web.services import Services
 
+ROUTERS = [
+    module.router
+    for module in (api, searching, timelines, replay, logins, desk, commands, monitoring)
+]
+
 _TITLES = {
     400: "That cannot be right",
     403: "This is not available",
@@ -50,9 +55,8 @@ def create_app(settings: Settings) -> FastAPI:
     )
     app.state.services = services
     app.add_middleware(guard.Guard, settings=settings.web)
-    app.include_router(api.router)
-    for module in (searching, timelines, replay, logins, desk, commands, monitoring):
-        app.include_router(module.router, include_in_schema=False)
+    for router in ROUTERS:
+        app.include_router(router, include_in_schema=router is api.router)
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
     for kind in (HTTPException, RequestValidationError, NetcopyError, psycopg.OperationalError):
         app.add_exception_handler(kind, _answer_failure)

@@ -6,7 +6,7 @@ from fastapi import Depends, Request
 
 from netcopy.db.pool import Pool
 from netcopy.settings import Settings
-from netcopy.tracker.proxies import client_address
+from netcopy.tracker.proxies import client_address, networks
 from netcopy.tracker.regions import Regions
 
 _DESK_CONNECTIONS = 3
@@ -16,6 +16,7 @@ class Services:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self._regions = Regions(settings)
+        networks(settings.tracker.trusted_proxies, "tracker.trusted_proxies")  # a bad one fails now
         web = settings.web
         self.readers = Pool(settings, web.connections, read_seconds=web.timeout)
         # Apart from the readers, so that an operator gets through a flood of searches.

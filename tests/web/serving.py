@@ -1,0 +1,81 @@
+"""The real server on a thread of the test's process, and a client for it."""
+
+import threading
+from urllib.parse import urlencode
+
+import lxml.html
+import requests
+
+from netcopy import access
+from netcopy.web import listening
+from netcopy.web.app import create_app
+from netcopy.web.server import make_server
+
+AS_BROWSER = {"Accept": "text/html"}
+
+
+class Web:
+    def __init__(self, home):
+        self.home = home
+        self.app = create_app(home.settings)
+        listener = listening.listen(home.settings.web, 0)
+        self.origin = listening.address_of(listener)
+        self._server = make_server(self.app)
+        self._thread = threading.Thread(target=self._server.run, args=([listener],))
+        self._thread.start()
+
+    def client(self, role=None):
+        """With cookies of its own; signed in if a role is named."""
+        client = Client(self.origin)
+        if role:
+            assert client.post("/login", secret=self.secret(role)).status_code == 303
+        return client
+
+    def get(self, path, headers=None, **parameters):
+        return self.client().get(path, headers, **parameters)
+
+    def page(self, path, **parameters):
+        return self.client().page(path, **parameters)
+
+    def secret(self, role="operator"):
+        return access.secret_of(self.home.conn, access.Role[role])
+
+    def close(self):
+        self._server.should_exit = True
+        self._thread.join()
+
+
+class Client:
+    def __init__(self, origin):
+        self.origin = origin
+        self.session = requests.Session()
+        self.session.trust_env = False
+        self.session.headers["Connection"] = "close"
+
+    def get(self, path, headers=None, **parameters):
+        """Follows no redirect."""
+        url = self.origin + path + (f"?{urlencode(parameters)}" if parameters else "")
+        return self.session.get(url, headers=headers, allow_redirects=False, timeout=60)
+
+    def post(self, path, headers=None, **form):
+        url = self.origin + path
+        return self.session.post(url, form, headers=headers, allow_redirects=False, timeout=60)
+
+    def send(self, path, **form):
+        """A form, with the token that our pages put in it."""
+        token = self.page("/").xpath("string(//input[@name='token']/@value)")
+        return self.post(path, token=token, **form)
+
+    def page(self, path, status=200, **parameters):
+        """Follows redirects, and parses."""
+        response = self.session.get(self.origin + path, params=parameters, headers=AS_BROWSER)
+        assert response.status_code == status, response.text
+        return lxml.html.document_fromstring(response.text)
+
+
+def texts(page, xpath):
+    return [" ".join(element.text_content().split()) for element in page.xpath(xpath)]
+
+
+def said(page):
+    return texts(page, "//main")[0]

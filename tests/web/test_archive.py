@@ -1,0 +1,198 @@
+import xml.etree.ElementTree as ET
+
+import pytest
+from requests.utils import parse_header_links
+
+from netcopy.crawler import orders
+from netcopy.parse import urls
+from tests.parse.test_pdf import pdf
+from tests.support.corpus import page
+from tests.support.shelf import Shelf, spoil
+from tests.support.web import Reply
+from tests.web.serving import AS_BROWSER, said, texts
+
+RED, BLUE = "20200309120000", "20220309120000"
+
+
+def shelve(home, url, *bodies, kind="text/html"):
+    """Versions of one page, a moment apart. Returns the last one's file."""
+    shelf = Shelf(home)
+    ids = [shelf.put(url, body, kind=kind) for body in bodies]
+    home.conn.execute("UPDATE page SET key = %s", (urls.key(url),))
+    return shelf.file_of(ids[-1])
+
+
+def relations(links):
+    found = parse_header_links(links.replace("\n", " "))
+    return {link["rel"]: link["url"] for link in found}
+
+
+@pytest.mark.parametrize(
+    ("asked", "stamp"), [("1999", RED), ("2021", RED), ("20220309115959", RED), ("2022", BLUE)]
+)
+def test_a_time_leads_to_the_version_of_that_time(orchard, asked, stamp):
+    url = orchard.site.url("/plum")
+    response = orchard.web.get(f"/web/{asked}/{url}")
+    assert (response.status_code, response.headers["Location"]) == (302, f"/web/{stamp}/{url}")
+
+
+def test_timegate_memento_and_timemap(orchard):
+    web, url = orchard.web, orchard.site.url("/plum")
+    gate = web.get(f"/web/{url}", {"Accept-Datetime": "Sun, 01 Jan 2023 00:00:00 GMT"})
+    assert (gate.status_code, gate.headers["Vary"]) == (302, "accept-datetime")
+    assert "Memento-Datetime" not in gate.headers
+
+    memento = web.client().session.head(web.origin + gate.headers["Location"])
+    assert memento.headers["Memento-Datetime"] == "Wed, 09 Mar 2022 12:00:00 GMT"
+    links = relations(memento.headers["Link"])
+    assert (links["original"], links["timegate"]) == (url, f"{web.origin}/web/{url}")
+    assert links["first prev memento"] == f"{web.origin}/web/{RED}/{url}"
+
+    timemap = web.get(links["timemap"].removeprefix(web.origin))
+    assert timemap.headers["Content-Type"] == "application/link-format"
+    listed = relations(timemap.text)
+    assert listed["memento"] == f"{web.origin}/web/{BLUE}/{url}"
+    assert listed["last memento"] == web.origin + web.get(f"/web/{url}").headers["Location"]
+    assert web.get(f"/web/{url}", {"Accept-Datetime": "soon"}).status_code == 400
+
+
+def test_a_style_sheet_points_into_the_archive(orchard):
+    site, asset = orchard.site, f"/web/{BLUE}im_/"
+    imports = orchard.web.get(asset + site.url("/main.css")).text
+    assert imports == f'@import "{asset}{site.url("/paint.css")}";'
+    assert orchard.web.get(asset + site.url("/paint.css")).text == (
+        f'h1 {{ color: blue; background: url("{asset}{site.url("/dot.svg")}") }}'
+    )
+
+
+def test_the_original_bytes_are_a_download_unless_harmless(orchard):
+    for path, is_download in (("/pear", True), ("/dot.svg", True), ("/notes.txt", False)):
+        served = orchard.site.pages[path]
+        body = getattr(served, "body", served)
+        response = orchard.web.get(f"/web/{RED}id_/{orchard.site.url(path)}")
+        assert response.content == (body if isinstance(body, bytes) else body.encode())
+        assert ("Content-Disposition" in response.headers) == is_download
+        assert response.headers["Content-Security-Policy"].startswith("sandbox ")
+
+
+def test_a_text_file_stays_text(orchard):
+    shown = orchard.web.page(f"/web/{orchard.site.url('/notes.txt')}")
+    assert texts(shown, "//pre") == ["café <b>notes</b>"]
+
+
+def test_a_pdf_is_shown_and_compared_as_text(home, web):
+    url, last = "http://archive.test/paper.pdf", pdf(["Plums are blue"])
+    shelve(home, url, pdf(["Plums are red"]), last, kind="application/pdf")
+    assert set(texts(web.page("/diff", url=url), "//ins")) == {"blue"}
+    assert "Plums are blue" in said(web.page(f"/web/{url}"))
+    for_a_program = web.client().session.get(f"{web.origin}/web/{url}")
+    assert for_a_program.content == last
+    assert for_a_program.headers["Content-Disposition"].endswith("paper.pdf")
+
+
+def test_redirects_stay_in_the_archive_and_loops_end(orchard):
+    for prefix in (f"/web/{RED}/", "/web/", "/web/*/", "/web/timemap/link/"):
+        response = orchard.web.get(prefix + orchard.site.url("/moved"))
+        assert response.headers["Location"] == prefix + orchard.site.url("/plum")
+        assert orchard.web.get(prefix + orchard.site.url("/loop")).status_code == 404
+
+
+def test_the_diff_marks_words_between_any_two_versions(orchard):
+    url = orchard.site.url("/plum")
+    for times, marked in (
+        ({}, ["blue", "green"]),
+        ({"to": BLUE}, ["red", "blue"]),
+        ({"from": "2999", "to": RED}, ["red", "green"]),
+    ):
+        assert texts(orchard.web.page("/diff", url=url, **times), "//del | //ins") == marked
+    assert "the same version" in said(orchard.web.page("/diff", url=orchard.site.url("/pear")))
+
+
+def test_the_feed_lists_a_sites_changes_as_text(orchard):
+    feed = ET.fromstring(orchard.web.get(f"/changes/{orchard.site.name}/feed.atom").content)
+    entries = feed.findall("{*}entry")
+    summaries = [entry.findtext("{*}summary") for entry in entries]
+    assert summaries[:2] == [f"Minor change: {orchard.site.url('/plum')}"] * 2
+    assert all(orchard.site.origin in each and "/secret" not in each for each in summaries)
+    assert len({entry.findtext("{*}id") for entry in entries}) == len(entries)
+    assert any(entry.findtext("{*}title").startswith("</title><img") for entry in entries)
+    newest = entries[0].find("{*}link").get("href").removeprefix(orchard.web.origin)
+    assert texts(orchard.web.page(newest), "//ins") == ["green"]
+
+    assert orchard.other.origin in orchard.web.get("/changes.atom").text
+    assert orchard.web.get("/changes/no%00such/feed.atom").status_code == 404
+
+
+def ways_to(url):
+    prefixes = ("/web/", "/web/*/", "/web/timemap/link/", "/diff?url=", "/history?url=")
+    return [prefix + url for prefix in (*prefixes, "/web/2999id_/", "/web/2999im_/")]
+
+
+def test_noarchive_leaves_no_copy_and_no_history(orchard):
+    operator, url = orchard.web.client("operator"), orchard.site.url("/secret")
+    assert {operator.get(path).status_code for path in ways_to(url)} == {403}
+    assert orchard.web.page("/search", q="medlar").xpath("//li//a/@href") == [url]
+    assert orchard.web.get("/api/search", q="medlar").json()["results"][0]["cached_url"] is None
+
+
+@pytest.mark.parametrize("how", ["removed", "trapper"])
+def test_what_left_search_is_for_editors_only(home, publish, web, how):
+    site = publish({"/plum": page("plum", "<p>greengage", title="Plum")})
+    url = site.url("/plum")
+    assert web.get("/api/suggest", q="green").json()[1] == ["greengage"]
+    if how == "removed":
+        orders.remove(home.conn, home.settings, url)
+    else:
+        orders.judge_site(home.conn, site.name, "mark")
+
+    assert {web.get(path).status_code for path in ways_to(url)} == {403}
+    assert "Plum" not in web.get("/changes.atom").text
+    assert web.get("/api/suggest", q="green").json()[1] == []
+    assert web.client("editor").page(f"/web/{url}").findtext(".//p") == "greengage"
+
+
+def test_a_deleted_page_keeps_its_copies(home, publish, web):
+    site = publish({"/plum": page("plum", "<p>greengage")})
+    site.pages["/plum"] = Reply("", 410)
+    home.recrawl(url := site.url("/plum"))
+    assert texts(web.page(f"/web/*/{url}"), "//td/span[contains(@class, 'badge')]") == [
+        "Deleted",
+        "New",
+    ]
+    assert "since deleted" in web.page(f"/web/{url}").text_content()
+
+
+def test_every_version_is_reached_though_many_share_a_second(home, web):
+    url = "http://archive.test/a%2Fb?x=1&page=2"
+    shelve(home, url, *(b"<p>version %d" % number for number in range(102)))
+    first = web.page(f"/web/*/{url}")
+    second = web.page(first.xpath("//a[@rel='next']/@href")[0])
+    links = [link for each in (first, second) for link in each.xpath("//td[1]/a/@href")]
+    assert len(set(links)) == 102
+    assert web.page(links[-2]).findtext(".//p").strip() == "version 1"
+
+
+def test_a_damaged_copy_is_reported_without_its_path(home, web):
+    spoil(shelve(home, "http://archive.test/", b"<p>plum" * 20))
+    shown = said(web.page("/web/http://archive.test/", status=500))
+    assert "netcopy check" in shown
+    assert str(home.folder) not in shown
+
+
+@pytest.mark.parametrize(
+    ("path", "status"),
+    [
+        ("/web/http://archive.test/never", 404),
+        ("/web/20201399/http://archive.test/", 400),
+        ("/web/2020/javascript:alert(1)", 400),
+        ("/web/2020/", 400),
+        ("/web/http://archive.test/%00%0a%ff", 404),
+        ("/web/?url=%00", 400),
+        ("/diff", 400),
+        ("/nowhere", 404),
+    ],
+)
+def test_a_bad_address_gets_a_page_that_says_so(orchard, path, status):
+    response = orchard.web.get(path, AS_BROWSER)
+    assert response.status_code == status
+    assert "<h1>" in response.text

@@ -1,0 +1,138 @@
+"""The pages in headless Chromium."""
+
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.corpus import page, with_front
+
+expect.set_options(timeout=30_000)
+
+RED = "20200309120000"
+
+
+def sign_in(tab, web, role="operator"):
+    tab.get_by_label("Secret").fill(web.secret(role))
+    tab.get_by_role("button", name="Sign in").click()
+
+
+def test_searching_by_keyboard(orchard, tab):
+    tab.goto(orchard.web.origin)
+    tab.get_by_role("combobox").press_sequentially("pear rip")
+    expect(tab.get_by_role("option")).to_have_text(["pear ripens"])
+    tab.keyboard.press("ArrowDown")
+    with tab.expect_navigation():
+        tab.keyboard.press("Enter")
+    expect(tab).to_have_title("pear ripens · netcopy")
+    tab.keyboard.press("j")
+    expect(tab.get_by_role("link", name="Pear", exact=True)).to_be_focused()
+    tab.keyboard.press("/")
+    expect(tab.get_by_role("combobox")).to_be_focused()
+
+
+def test_searching_on_a_dark_phone_without_javascript(orchard, browser):
+    phone = {"viewport": {"width": 360, "height": 700}, "color_scheme": "dark"}
+    with browser.new_context(java_script_enabled=False, **phone) as context:
+        tab = context.new_page()
+        tab.goto(orchard.web.origin)
+        tab.get_by_role("searchbox").fill("plum")
+        tab.keyboard.press("Enter")
+        tab.get_by_text("Why this result").first.click()
+        expect(tab.get_by_text("Words in the text").first).to_be_visible()
+        assert tab.evaluate("document.documentElement.scrollWidth") == 360
+        background = tab.evaluate("getComputedStyle(document.body).backgroundColor")
+        assert max(map(int, re.findall(r"\d+", background))) < 50
+
+
+@pytest.mark.parametrize("private", [False, True])
+def test_an_old_version_looks_as_it_did_and_leads_to_a_diff(orchard, start, tab, private):
+    web, asked = start(orchard.home, web__private=private), len(orchard.site.hits)
+    tab.goto(f"{web.origin}/search?q=plum")
+    if private:
+        sign_in(tab, web, "reader")
+    tab.get_by_role("link", name="History").first.click()
+    tab.get_by_role("link", name="9 Mar 2020 12:00").click()
+    expect(tab.get_by_text("The plum is a red fruit.")).to_be_visible()
+    expect(tab.get_by_role("heading")).to_have_css("color", "rgb(255, 0, 0)")
+    expect(tab.locator("p img")).to_have_js_property("naturalWidth", 7)
+    assert tab.get_by_role("link", name="Pear").get_attribute("href") == (
+        f"/web/{RED}/{orchard.site.url('/pear#core')}"
+    )
+
+    tab.get_by_role("link", name="Later version").click()
+    expect(tab.get_by_role("heading")).to_have_css("color", "rgb(0, 0, 255)")
+    tab.get_by_role("link", name="History").click()
+    tab.get_by_label("Compare from 9 Mar 2020").check()
+    tab.get_by_role("button", name="Compare").click()
+    expect(tab.locator("del, ins")).to_have_text(["red", "green"])
+    assert len(orchard.site.hits) == asked
+
+
+def test_crawled_script_runs_nowhere_and_nothing_live_is_loaded(orchard, tab):
+    origin, url = orchard.web.origin, orchard.site.url("/hostile?a=%27&b")
+    tab.goto(f"{origin}/admin")
+    sign_in(tab, orchard.web)
+    expect(tab).to_have_title("Desk · netcopy")
+    listed = f"/admin/sites/{orchard.site.name}/pages?state=indexed"
+    for path in ("/search?q=quince", f"/web/*/{url}", f"/changes/{orchard.site.name}", listed):
+        tab.goto(origin + path)
+        expect(tab.get_by_text("<img src=x onerror=").first).to_be_visible()
+        assert tab.title() != "ran"
+        assert tab.locator("main img, main script").count() == 0
+
+    tab.goto(f"{origin}/web/{orchard.site.url('/dot.svg')}")
+    expect(tab.locator("main img")).to_have_js_property("naturalWidth", 7)
+    assert tab.title() != "ran"
+
+    tab.goto(f"{origin}/web/{url}")
+    tab.get_by_text("Run", exact=True).click()
+    assert tab.title().startswith("</title><img")
+    assert tab.evaluate("window.origin") == "null"
+    assert tab.evaluate("try { document.cookie } catch (error) { error.name }") == "SecurityError"
+    assert orchard.live.hits == []
+
+
+def test_the_sandbox_alone_would_stop_a_page_that_was_not_rewritten(orchard, tab, monkeypatch):
+    url, ran = orchard.site.url("/hostile?a=%27&b"), "<script>document.title = 'ran'</script>"
+    page = f"<title>quiet</title>{ran}<img src={orchard.live.url()}>"
+    monkeypatch.setattr("netcopy.web.copies.rewrite_html", lambda *_: page)
+    tab.goto(f"{orchard.web.origin}/web/{url}")
+    assert (tab.title(), orchard.live.hits) == ("quiet", [])
+
+
+def test_adding_a_seed_marking_a_trapper_and_removing_the_seed(home, web, serve, tab):
+    site = serve(with_front({"/plum": page("plum", "<p>greengage"), "/a/a/a/a/a/a/a/a/": ""}))
+    tab.goto(f"{web.origin}/admin/seeds")
+    sign_in(tab, web)
+    tab.get_by_label("URLs").fill(site.url())
+    tab.get_by_label("Delay").fill("0")
+    tab.get_by_role("button", name="Add").click()
+    expect(tab.get_by_role("status")).to_contain_text(f"Added {site.url()}")
+    home.up()
+
+    tab.get_by_role("link", name="Traps").click()
+    expect(tab.locator(".evidence")).to_contain_text("/a/a/a/")
+    for button, outcome, found in (
+        ("Dismiss", "dismissed", ["/plum"]),
+        ("Mark as trapper", "marked as a trapper", []),
+        ("Unmark", "back in the crawl", ["/plum"]),
+    ):
+        tab.get_by_role("button", name=button).click()
+        expect(tab.get_by_role("status")).to_contain_text(outcome)
+        assert home.found("greengage") == found
+
+    tab.get_by_role("link", name="Seeds").click()
+    tab.get_by_text("Remove", exact=True).click()
+    tab.get_by_role("button", name="Yes, remove it").click()
+    expect(tab.get_by_role("status")).to_contain_text("Removed 1 seed")
+    assert home.found("greengage") == []
+
+
+def test_another_site_embeds_the_search(orchard, start, serve, tab):
+    embedder = serve({"/": "<title>Elsewhere</title>"})
+    allowing = start(orchard.home, web__cors_origins=f'["{embedder.origin}"]')
+    ask = "url => fetch(url).then(r => r.json()).then(found => found.results[0].title, String)"
+    tab.goto(embedder.url())
+    assert tab.evaluate(ask, f"{allowing.origin}/api/search?q=plum") == "Plum"
+    assert "Failed to fetch" in tab.evaluate(ask, f"{orchard.web.origin}/api/search?q=plum")

@@ -1,0 +1,54 @@
+"""`netcopy web`, and the pages under `netcopy up`."""
+
+import os
+import re
+import signal
+
+from netcopy.settings import WebSettings
+from netcopy.web import listening
+from tests.cli.conftest import cli  # noqa: F401
+from tests.cli.processes import read_until, wait_for
+from tests.web.serving import Client
+
+
+def announced(process):
+    return Client(re.search(r"Search at (\S+)/", read_until(process, "Search at"))[1])
+
+
+def test_web_serves_alone_takes_samples_and_stops_cleanly(home):
+    server = home.start("web", "--port", 0)
+    client = announced(server)
+    assert client.origin.startswith("http://127.0.0.1:")
+    assert client.get("/healthz").status_code == 200
+    wait_for(lambda: home.sql("SELECT FROM sample"))
+    server.terminate()
+    assert server.wait(60) == 0
+
+
+def test_up_serves_the_pages_and_a_killed_server_comes_back_at_its_address(home):
+    up = home.start("up")
+    client = announced(up)
+    assert client.get("/").status_code == 200
+    (running,) = (home.folder / "run").glob("web.*")
+    os.kill(int(running.suffix[1:]), signal.SIGKILL)
+    read_until(up, "The web was killed")
+    assert client.get("/").status_code == 200
+    up.terminate()
+    assert up.wait(60) == 0
+
+
+def test_only_a_port_that_was_asked_for_must_be_free(home, cli):  # noqa: F811
+    with listening.listen(WebSettings(), None) as one, listening.listen(WebSettings(), None) as two:
+        taken = one.getsockname()[1]
+        assert two.getsockname()[1] != taken
+        for command in (["web"], ["up", "http://127.0.0.1:1/"]):
+            assert f"port {taken} is in use" in cli(*command, "--port", taken, exits=1).stderr
+    assert home.sql("SELECT FROM seed") == []
+    assert "--once serves no pages" in cli("up", "--once", "--port", 0, exits=2).stderr
+
+
+def test_the_secret_is_printed_and_can_be_renewed(web, cli):  # noqa: F811
+    first = cli("web", "--secret").stdout
+    assert first == web.secret("operator") + "\n"
+    assert cli("web", "--secret", "reader").stdout == web.secret("reader") + "\n"
+    assert first != cli("web", "--secret", "--renew").stdout == web.secret("operator") + "\n"
