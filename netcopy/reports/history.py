@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from netcopy.db import Connection, Queries
 from netcopy.errors import NetcopyError
-from netcopy.parse.page import UnreadableError
+from netcopy.parse.page import Page, UnreadableError
 from netcopy.reports.pages import find_page
 from netcopy.settings import Settings
 from netcopy.store import Store
@@ -81,7 +81,11 @@ class History:
         except UnreadableError as error:
             when = _time(entry.fetched_at)
             raise NetcopyError(f"the version of {when} has no text to compare: {error}") from None
-        return [f"Title: {page.title}"] * bool(page.title) + [block.text for block in page.blocks]
+        return page_lines(page)
+
+
+def page_lines(page: Page) -> list[str]:
+    return [f"Title: {page.title}"] * bool(page.title) + [block.text for block in page.blocks]
 
 
 def _time(moment: datetime) -> str:
