@@ -15,14 +15,15 @@ WITH begun AS (
     SELECT term_id FROM word
     WHERE plain >= unaccented(spelling_of(%(begun)s)) AND NOT supportive
       AND plain < unaccented(spelling_of(%(begun)s)) || chr(1114111)
-    ORDER BY id LIMIT 400  -- common words are learned early
+    ORDER BY id + 0 LIMIT 400  -- common words are learned early; the sum keeps the scan on `plain`
 ), nearby AS (
     SELECT term, word, 1 + shown::float8 AS weight
     FROM parse_query(%(before)s) parsed, candidates(parsed, parsed.probes, 0, 60),
          unnest(chosen[:60]) best (id), LATERAL (
             SELECT * FROM vocabulary WHERE document_id = best.id OFFSET 0) own,
          unnest(terms, words, prominence) held (term, word, shown)
-    WHERE %(before)s <> '' AND term IN (SELECT term_id FROM begun)
+    -- IS TRUE makes it a hashed test, where a join would unnest each page again for each term.
+    WHERE %(before)s <> '' AND (term IN (SELECT term_id FROM begun)) IS TRUE
 ), common AS (
     SELECT term_id, frequency_of(term_id) AS frequency FROM begun
     WHERE NOT EXISTS (SELECT FROM nearby)

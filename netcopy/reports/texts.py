@@ -7,7 +7,8 @@ import threading
 
 from netcopy.parse import reader
 from netcopy.parse.media import PDF, media_type
-from netcopy.parse.page import Page, UnreadableError
+from netcopy.parse.page import UnreadableError
+from netcopy.reports.history import page_lines
 from netcopy.store.versions import Version
 
 _PDF_SECONDS = 30
@@ -17,7 +18,7 @@ _readers = threading.Semaphore(2)
 def lines_of(version: Version) -> list[str]:
     """Its title, then a line for each block. Raises UnreadableError."""
     if media_type(version.body, version.headers) != PDF:
-        return _lines(reader.read(*version))
+        return page_lines(reader.read(*version))
     command = [sys.executable, "-P", "-m", __name__]
     try:
         with _readers:
@@ -30,10 +31,6 @@ def lines_of(version: Version) -> list[str]:
     return lines
 
 
-def _lines(page: Page) -> list[str]:
-    return [f"Title: {page.title}"] * bool(page.title) + [block.text for block in page.blocks]
-
-
 if __name__ == "__main__":
     given = Version("http://localhost/", sys.stdin.buffer.read(), [("Content-Type", PDF)])
-    print(json.dumps(_lines(reader.read(*given))))
+    print(json.dumps(page_lines(reader.read(*given))))

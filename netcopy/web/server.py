@@ -1,6 +1,7 @@
 """Runs the application until SIGTERM or SIGINT, and takes the samples for its charts."""
 
 import contextlib
+import logging
 import os
 import signal
 import socket
@@ -43,6 +44,7 @@ def serve(app: FastAPI, listener: socket.socket, *, orders: int | None) -> None:
             pass
         stop()
 
+    logging.getLogger("psycopg.pool").setLevel(logging.ERROR)  # it warns of each lost connection
     # uvicorn raises the signal again once it has stopped, for whoever handled it before.
     for each in (signal.SIGINT, signal.SIGTERM):
         signal.signal(each, stop)

@@ -87,14 +87,16 @@ def _pages(live):
         <svg><style><img src="{away}" onerror="{SCRIPT}"></style></svg>
         <iframe srcdoc="<script>parent.{SCRIPT}</script>"></iframe><iframe src="{away}"></iframe>
         <object data="{away}"></object><video poster="{away}" src="{away}"></video>"""
-    sections = '<h1>Pear</h1><h2 id="core">The core</h2><p>It ripens from within, this fruit.'
+    sections = (
+        '<h1>Pear</h1><h2 id="core">The core</h2><p>It ripens from within, this fruit, fibre.'
+    )
     return {
         **_plum("red"),
         **{f"/apple{n}": page(f"apple{n}", f"<p>apple fruit number{n}") for n in range(12)},
         "/pear": page("pear", after=sections, title="Pear"),
         "/main.css": _file('@import "paint.css";', "text/css"),
         "/dot.svg": _file(SVG, "image/svg+xml"),
-        "/hostile?a='&b": html(TITLE.replace("<", "&lt;")) + hostile,
+        "/hostile?a=%27&b": html(TITLE.replace("<", "&lt;")) + hostile,
         "/secret": page("secret", "<p>medlar", head='<meta name="robots" content="noarchive">'),
         "/notes.txt": _file("caf\xe9 <b>notes</b>".encode("latin-1"), "text/plain; charset=latin1"),
         "/moved": redirect("/plum"),

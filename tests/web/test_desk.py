@@ -35,7 +35,7 @@ def test_a_sites_page_has_its_states_and_broken_links(orchard, desk):
     shown = desk.page(address)
     counts = "SELECT initcap(state), count(*)::text FROM pages WHERE site = %s GROUP BY 1"
     assert shares(shown, "Pages by state") == dict(orchard.home.sql(counts, orchard.site.name))
-    assert "/missing more" in said(shown)
+    assert "/linking HTTP 404" in said(shown)
     assert "/linking HTTP 404" in said(desk.page(f"{address}/broken"))
     assert "/missing HTTP 404" in said(desk.page(f"{address}/pages", state="failed"))
     assert "None was found" in said(desk.page(f"/admin/sites/{orchard.other.name}"))

@@ -63,7 +63,8 @@ def test_completions(orchard, typed, expected):
 
 
 def test_the_earlier_words_choose_the_completion(orchard):
-    assert orchard.web.get("/api/suggest", q="number7 num").json()[1][0] == "number7 number7"
+    assert orchard.web.get("/api/suggest", q="ripens fi").json()[1] == ["ripens fibre"]
+    assert orchard.web.get("/api/suggest", q="tree fi").json()[1] == ["tree fig"]
 
 
 def test_the_empty_states_follow_the_crawl(home, serve, web):
