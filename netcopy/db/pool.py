@@ -66,7 +66,7 @@ class Pool:
             self._open().close()
             self._pool.check()
             self._was_lost = False
-        conn = self._pool.getconn()
+        conn: Connection = self._pool.getconn()
         try:
             ConnectionPool.check_connection(conn)
         except psycopg.OperationalError as error:

@@ -28,13 +28,15 @@ class Entry(NamedTuple):
 
 
 class History:
-    def __init__(self, conn: Connection, settings: Settings, url: str) -> None:
+    def __init__(
+        self, conn: Connection, settings: Settings, url: str, store: Store | None = None
+    ) -> None:
         page = find_page(conn, settings, url)
         if page.holder_id is None:
             raise NetcopyError(f"no copy of {url} is stored; `netcopy why` tells why")
         if page.noarchive:
             raise NetcopyError(f"{url} asks that no cached copy be shown (noarchive)")
-        self._conn, self._store, self._url = conn, Store(settings), url
+        self._conn, self._store, self._url = conn, store or Store(settings), url
         rows = conn.execute(_queries.versions, (page.holder_id,))
         self._all = [Entry(**row._asdict()) for row in rows]
         self.entries = [entry for entry in self._all if not entry.noarchive]

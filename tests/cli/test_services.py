@@ -86,4 +86,4 @@ def test_the_units_run_this_installation_and_the_target_wants_them_all(cli, tmp_
         commands.add(shlex.split(line)[0])
     bots = {"crawler", "compressor", "indexer", "archiver", "proctor", "tracker"}
     assert commands == {*bots, "web", "database"}
-    assert commands <= set(netcopy.list_commands(click.Context(netcopy))) | {"web"}
+    assert commands <= set(netcopy.list_commands(click.Context(netcopy)))
