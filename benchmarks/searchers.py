@@ -7,7 +7,6 @@ large enough to outlast the run.
 
 import argparse
 import contextlib
-import os
 import random
 import re
 import statistics
@@ -22,6 +21,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import requests
+from harness import NETCOPY, clean_environment
 
 from netcopy import db, reports, settings
 
@@ -31,11 +31,20 @@ FIRST_PAGES = 200
 @contextlib.contextmanager
 def running(seeds: Sequence[str]) -> Iterator[tuple[str, db.Connection]]:
     """The address of a new home's pages, and a connection to its database."""
-    environ = {name: value for name, value in os.environ.items() if not name.startswith("NETCOPY_")}
+    environ = clean_environment()
     with tempfile.TemporaryDirectory() as folder:
         chosen = settings.load(Path(folder, "home"), environ)
-        command = [sys.executable, "-m", "netcopy", "up", "--home", str(chosen.home)]
-        command += ["--delay", "0", "--port", "0", *seeds]
+        command = [
+            *NETCOPY,
+            "up",
+            "--home",
+            str(chosen.home),
+            "--delay",
+            "0",
+            "--port",
+            "0",
+            *seeds,
+        ]
         up = subprocess.Popen(command, env=environ, stderr=subprocess.PIPE, text=True)
         try:
             announced = (re.match(r"Search at (\S+)/", line) for line in up.stderr)
@@ -93,6 +102,7 @@ def main() -> None:
         while (before := reports.progress(conn)).indexed < FIRST_PAGES:
             if before.fetched and not (before.to_crawl or before.to_index):
                 sys.exit("The sites are too small: the crawl has ended already")
+            requests.get(f"{address}/healthz", timeout=60, proxies={"http": ""}).raise_for_status()
             time.sleep(1)
         rows = conn.execute("SELECT title FROM pages WHERE state = 'indexed' ORDER BY url")
         crowd = Searchers(address, [row.title for row in rows], given.seconds)

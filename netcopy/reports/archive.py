@@ -9,7 +9,7 @@ from netcopy.errors import NetcopyError
 from netcopy.parse import urls
 from netcopy.reports.history import Entry, History
 from netcopy.search import sendable
-from netcopy.settings import Settings
+from netcopy.store import Store
 
 _queries = Queries.beside(__file__)
 
@@ -50,7 +50,8 @@ class Change(NamedTuple):
 class Timeline:
     """Editors also see what was taken out of search, since they must judge it."""
 
-    def __init__(self, conn: Connection, settings: Settings, url: str, *, as_editor: bool) -> None:
+    def __init__(self, conn: Connection, store: Store, url: str, *, as_editor: bool) -> None:
+        settings = store.settings
         key = urls.key(urls.without_noise(url, settings.crawler.drop_parameters))
         page = conn.execute(_queries.page, (key,)).fetchone()
         if page is None or (page.version_id is None and page.target is None):
@@ -68,7 +69,7 @@ class Timeline:
         self.redirects_to: str | None = page.redirect_url if page.state == "redirect" else None
         self.withheld: bool = page.withheld
         self._is_asset = page.role == "asset"
-        self.history = History(conn, settings, url)
+        self.history = History(conn, settings, url, store)
         self.events = _stamped(self.history.entries)
         self.copies = [event for event in self.events if event.entry.digest]
 

@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 from netcopy.db import Connection, Queries
 from netcopy.reports.overview import progress
-from netcopy.settings import Settings
 from netcopy.store import Store
 
 _queries = Queries.beside(__file__)
@@ -32,7 +31,7 @@ class Vitals(NamedTuple):
     open_warnings: int
 
 
-def vitals(conn: Connection, settings: Settings) -> Vitals:
+def vitals(conn: Connection, store: Store) -> Vitals:
     queues = progress(conn)
     figures = conn.execute(_queries.figures).fetchall()[0]._asdict()
     to_archive = figures.pop("to_archive")
@@ -41,6 +40,6 @@ def vitals(conn: Connection, settings: Settings) -> Vitals:
         queues={"crawl": queues.to_crawl, "index": queues.to_index, "archive": to_archive},
         stored_pages=queues.fetched,
         indexed_pages=queues.indexed,
-        free_bytes=Store(settings).free_bytes(),
+        free_bytes=store.free_bytes(),
         **figures,
     )

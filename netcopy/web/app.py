@@ -16,7 +16,7 @@ from netcopy import __version__
 from netcopy.errors import InputError, NetcopyError
 from netcopy.reports.archive import NotArchivedError, WithheldError
 from netcopy.settings import Settings
-from netcopy.store import StoreError
+from netcopy.store.errors import NotKeptError, StoreError
 from netcopy.web import api, commands, desk, guard, logins, monitoring, replay, searching, timelines
 from netcopy.web.rendering import render
 from netcopy.web.services import Services
@@ -100,6 +100,8 @@ def _explained(error: Exception) -> tuple[int, str]:
             return 503, "That took too long, and was stopped. A shorter query may do better."
         case psycopg.OperationalError():
             return 503, "The database is not answering."
+        case NotKeptError():
+            return 404, "That version is no longer kept."
         case StoreError():
             return 500, "The stored copy cannot be read. `netcopy check` tells why."
     statuses: dict[type, int] = {InputError: 400, WithheldError: 403, NotArchivedError: 404}

@@ -29,7 +29,7 @@ def overview(
     request: Request, services: Shared, span: Literal["hour", "day", "week"] = "hour"
 ) -> Response:
     with services.desk.borrow() as conn:
-        status, now = reports.status(conn, services.settings), vitals(conn, services.settings)
+        status, now = reports.status(conn, services.settings), vitals(conn, services.store)
         trend = trends.trend(conn, span)
     return _page(request, "overview", status=status, vitals=now, trend=trend, span=span)
 

@@ -29,7 +29,7 @@ def health(services: Shared) -> dict[str, str]:
 @router.get("/metrics", dependencies=[Depends(logins.reader)])
 def metrics(services: Shared) -> Response:
     with _ONE_SCRAPE, services.desk.borrow() as conn:
-        now = vitals(conn, services.settings)
+        now = vitals(conn, services.store)
     return Response(generate_latest(_Gauges(now, services.settings)), media_type=_TEXT_FORMAT)
 
 

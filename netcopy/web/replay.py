@@ -70,7 +70,7 @@ def _answer(
 ) -> Response:
     origin, mode = origin_of(request), asked["mode"] or asked["part"] or ""
     with services.readers.borrow() as conn:
-        timeline = Timeline(conn, services.settings, url, as_editor=viewer.role >= Role.editor)
+        timeline = Timeline(conn, services.store, url, as_editor=viewer.role >= Role.editor)
         if asked["listing"] == "timemap/link":
             return Response(memento.timemap(origin, timeline), media_type=memento.LINK_FORMAT)
         if asked["listing"]:

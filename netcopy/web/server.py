@@ -11,11 +11,13 @@ import psycopg
 import uvicorn
 from fastapi import FastAPI
 
+from netcopy import supervision
 from netcopy.reports import trends
 from netcopy.web.services import Services
 
 _SAMPLE_SECONDS = 20
 _GRACE_SECONDS = 5
+_HEARTBEAT_SECONDS = 5
 
 
 def make_server(app: FastAPI) -> uvicorn.Server:
@@ -28,6 +30,8 @@ def make_server(app: FastAPI) -> uvicorn.Server:
         server_header=False,
         ws="none",
         timeout_graceful_shutdown=_GRACE_SECONDS,
+        callback_notify=_show_life,
+        timeout_notify=_HEARTBEAT_SECONDS,
     )
     return uvicorn.Server(config)
 
@@ -54,7 +58,14 @@ def serve(app: FastAPI, listener: socket.socket, *, orders: int | None) -> None:
     try:
         server.run([listener])
     finally:
+        supervision.report_stopping()
         over.set()
+
+
+async def _show_life() -> None:
+    """From the loop that takes requests, and first when it begins to."""
+    supervision.report_ready()
+    supervision.report_alive()
 
 
 def _sample(services: Services, over: threading.Event) -> None:

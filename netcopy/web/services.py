@@ -6,6 +6,7 @@ from fastapi import Depends, Request
 
 from netcopy.db.pool import Pool
 from netcopy.settings import Settings
+from netcopy.store import Store
 from netcopy.tracker.proxies import client_address, networks
 from netcopy.tracker.regions import Regions
 
@@ -15,6 +16,7 @@ _DESK_CONNECTIONS = 3
 class Services:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
+        self.store = Store(settings)
         self._regions = Regions(settings)
         networks(settings.tracker.trusted_proxies, "tracker.trusted_proxies")  # a bad one fails now
         web = settings.web

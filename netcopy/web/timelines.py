@@ -71,7 +71,7 @@ def history(
     request.state.url = url = urls.from_user(url)
     try:
         with services.readers.borrow() as conn:
-            timeline = Timeline(conn, services.settings, url, as_editor=viewer.role >= Role.editor)
+            timeline = Timeline(conn, services.store, url, as_editor=viewer.role >= Role.editor)
     except MovedError as moved:
         return RedirectResponse(addresses.history_of(moved.target), 302)
     return timeline_page(request, timeline, page)
@@ -89,7 +89,7 @@ def diff(
     request.state.url = url = urls.from_user(url)
     try:
         with services.readers.borrow() as conn:
-            timeline = Timeline(conn, services.settings, url, as_editor=viewer.role >= Role.editor)
+            timeline = Timeline(conn, services.store, url, as_editor=viewer.role >= Role.editor)
             new = timeline.at(read_moment(to) if to else None)
             old = timeline.at(read_moment(since)) if since else timeline.around(new)[0] or new
             old, new = sorted((old, new), key=lambda copy: copy.at)

@@ -41,6 +41,7 @@ def test_searching_on_a_dark_phone_without_javascript(orchard, browser):
         tab.get_by_text("Why this result").first.click()
         expect(tab.get_by_text("Words in the text").first).to_be_visible()
         assert tab.evaluate("document.documentElement.scrollWidth") == 360
+        assert tab.locator(".hit").first.bounding_box()["width"] > 300
         background = tab.evaluate("getComputedStyle(document.body).backgroundColor")
         assert max(map(int, re.findall(r"\d+", background))) < 50
 

@@ -8,6 +8,7 @@ from netcopy.settings import WebSettings
 from netcopy.web import listening
 from tests.cli.conftest import cli  # noqa: F401
 from tests.cli.processes import read_until, wait_for
+from tests.cli.test_services import systemd  # noqa: F401
 from tests.web.serving import Client
 
 
@@ -15,10 +16,12 @@ def announced(process):
     return Client(re.search(r"Search at (\S+)/", read_until(process, "Search at"))[1])
 
 
-def test_web_serves_alone_takes_samples_and_stops_cleanly(home):
+def test_web_serves_alone_takes_samples_and_stops_cleanly(home, systemd):  # noqa: F811
     server = home.start("web", "--port", 0)
     client = announced(server)
     assert client.origin.startswith("http://127.0.0.1:")
+    systemd("READY=1")
+    systemd("WATCHDOG=1")
     assert client.get("/healthz").status_code == 200
     wait_for(lambda: home.sql("SELECT FROM sample"))
     server.terminate()

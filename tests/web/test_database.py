@@ -15,7 +15,8 @@ def assert_cannot_write(web):
                 conn.execute(statement)
 
 
-WRITER = "CREATE FUNCTION public.writer() RETURNS void SECURITY DEFINER AS 'DELETE FROM seed' LANGUAGE sql"
+WRITER = """CREATE FUNCTION public.writer() RETURNS void SECURITY DEFINER LANGUAGE sql
+            AS 'DELETE FROM seed'"""
 
 
 def test_search_neither_writes_nor_is_a_superuser(home, web):
