@@ -69,7 +69,12 @@ def _plum(colour):
     head = '<link rel="stylesheet" href="main.css">'
     body = f'<h1>Plum</h1><p>The plum is a {colour} fruit.<p><a href="/pear#core">Pear</a>'
     return {
-        "/plum": page("plum", body + '<img src="dot.svg">', title="Plum", head=head),
+        "/plum": page(
+            "plum",
+            body + '<img src="dot.svg"><iframe src="notes.txt"></iframe>',
+            title="Plum",
+            head=head,
+        ),
         "/paint.css": _file(f"h1 {{ color: {colour}; background: url(dot.svg) }}", "text/css"),
     }
 

@@ -1,5 +1,6 @@
 """The real server on a thread of the test's process, and a client for it."""
 
+import re
 import threading
 from urllib.parse import urlencode
 
@@ -10,6 +11,7 @@ from netcopy import access
 from netcopy.web import listening
 from netcopy.web.app import create_app
 from netcopy.web.server import make_server
+from tests.cli.processes import read_until
 
 AS_BROWSER = {"Accept": "text/html"}
 
@@ -71,6 +73,11 @@ class Client:
         response = self.session.get(self.origin + path, params=parameters, headers=AS_BROWSER)
         assert response.status_code == status, response.text
         return lxml.html.document_fromstring(response.text)
+
+
+def announced(process):
+    """A client for the address that a command prints."""
+    return Client(re.search(r"Search at (\S+)/", read_until(process, "Search at"))[1])
 
 
 def texts(page, xpath):

@@ -57,6 +57,7 @@ def test_an_old_version_looks_as_it_did_and_leads_to_a_diff(orchard, start, tab,
     expect(tab.get_by_text("The plum is a red fruit.")).to_be_visible()
     expect(tab.get_by_role("heading")).to_have_css("color", "rgb(255, 0, 0)")
     expect(tab.locator("p img")).to_have_js_property("naturalWidth", 7)
+    expect(tab.frame_locator("iframe").locator("pre")).to_have_text("café <b>notes</b>")
     assert tab.get_by_role("link", name="Pear").get_attribute("href") == (
         f"/web/{RED}/{orchard.site.url('/pear#core')}"
     )

@@ -1,19 +1,11 @@
-"""`netcopy web`, and the pages under `netcopy up`."""
-
-import os
-import re
-import signal
+"""`netcopy web`, its port and its secrets."""
 
 from netcopy.settings import WebSettings
 from netcopy.web import listening
 from tests.cli.conftest import cli  # noqa: F401
-from tests.cli.processes import read_until, wait_for
+from tests.cli.processes import wait_for
 from tests.cli.test_services import systemd  # noqa: F401
-from tests.web.serving import Client
-
-
-def announced(process):
-    return Client(re.search(r"Search at (\S+)/", read_until(process, "Search at"))[1])
+from tests.web.serving import announced
 
 
 def test_web_serves_alone_takes_samples_and_stops_cleanly(home, systemd):  # noqa: F811
@@ -26,18 +18,6 @@ def test_web_serves_alone_takes_samples_and_stops_cleanly(home, systemd):  # noq
     wait_for(lambda: home.sql("SELECT FROM sample"))
     server.terminate()
     assert server.wait(60) == 0
-
-
-def test_up_serves_the_pages_and_a_killed_server_comes_back_at_its_address(home):
-    up = home.start("up")
-    client = announced(up)
-    assert client.get("/").status_code == 200
-    (running,) = (home.folder / "run").glob("web.*")
-    os.kill(int(running.suffix[1:]), signal.SIGKILL)
-    read_until(up, "The web was killed")
-    assert client.get("/").status_code == 200
-    up.terminate()
-    assert up.wait(60) == 0
 
 
 def test_only_a_port_that_was_asked_for_must_be_free(home, cli):  # noqa: F811
