@@ -11,6 +11,7 @@ from netcopy import db, settings
 from netcopy.db.cluster import Cluster
 from tests.cli.processes import bots, read_until, wait_for
 from tests.support.web import Reply, html, redirect
+from tests.web.serving import announced
 
 
 @pytest.fixture
@@ -109,13 +110,21 @@ def test_a_bot_that_cannot_start_ends_up_with_its_message(home, cli, orchard):
 
 def test_a_killed_bot_is_restarted_and_a_killed_up_leaves_no_bot(home, orchard):
     up = home.start("up")
+    pages = announced(up)
     for pid in wait_for(lambda: bots(home, "crawler")):
         os.kill(pid, signal.SIGKILL)
     read_until(up, "The crawler was killed by signal 9; starting it again")
     home.add(orchard.url())
     wait_for(lambda: home.found("prune"))
 
-    children = bots(home)
+    def servers():
+        assert "Plum" in pages.get("/search", q="prune").text
+        return [int(file.suffix[1:]) for file in (home.folder / "run").glob("web.*")]
+
+    os.kill(*servers(), signal.SIGKILL)
+    read_until(up, "The web was killed")
+
+    children = bots(home) + servers()
     up.kill()
     up.communicate()
     wait_for(lambda: all(map(has_ended, children)))
