@@ -1,6 +1,7 @@
 -- name: summaries
 SELECT name, pages, bytes, trapper, health::text, uptime,
-       (SELECT count(*) FROM warning WHERE warning.site_id = site.id AND verdict IS NULL) AS warnings
+       (SELECT count(*) FROM warning WHERE warning.site_id = site.id AND verdict IS NULL)
+       AS warnings
 FROM site LEFT JOIN watch ON watch.site_id = site.id
 WHERE (name = %(name)s OR %(name)s::text IS NULL) AND strpos(name, lower(%(part)s)) > 0
 ORDER BY pages DESC, name LIMIT %(limit)s OFFSET %(skip)s
