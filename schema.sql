@@ -99,6 +99,17 @@ CREATE TABLE removal (
     removed_at timestamptz NOT NULL DEFAULT clock_timestamp()
 );
 
+-- What `focus train` has learned. The arrays are of little-endian 32-bit floats.
+CREATE TABLE classifier (
+    name text PRIMARY KEY,
+    trained_at timestamptz NOT NULL DEFAULT clock_timestamp(),
+    categories text[] NOT NULL,  -- paths, such as sports/cycling
+    terms text[] NOT NULL,
+    rarities bytea NOT NULL,  -- one for each term
+    weights bytea NOT NULL,  -- for each term, one for each category
+    intercepts bytea NOT NULL  -- one for each category
+);
+
 CREATE FUNCTION announce_seeds() RETURNS trigger
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 BEGIN
@@ -112,6 +123,7 @@ CREATE TRIGGER announce AFTER INSERT OR DELETE OR UPDATE OF url, start_url, opti
     EXECUTE FUNCTION announce_seeds();
 CREATE TRIGGER announce AFTER INSERT OR UPDATE ON seed_secret EXECUTE FUNCTION announce_seeds();
 CREATE TRIGGER announce AFTER INSERT ON removal EXECUTE FUNCTION announce_seeds();
+CREATE TRIGGER announce AFTER INSERT OR UPDATE ON classifier EXECUTE FUNCTION announce_seeds();
 
 CREATE TABLE site (
     id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
@@ -131,7 +143,7 @@ CREATE TABLE network (
     holder uuid,
     leased_until timestamptz,
     ready_at timestamptz NOT NULL DEFAULT '-infinity',  -- its gaps have passed for a new holder
-    awaited_until timestamptz,  -- see book_request()
+    awaited_until timestamptz,  -- see book_request() and lend_turn()
     due_at timestamptz,  -- the earliest of its hosts'
     CHECK ((holder IS NULL) = (leased_until IS NULL))
 );
@@ -143,7 +155,7 @@ CREATE TABLE host (
     id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
     origin text NOT NULL UNIQUE,
     name text NOT NULL,
-    site_id bigint NOT NULL REFERENCES site,
+    site_id bigint REFERENCES site,  -- NULL while only errands have gone there
     network_id bigint NOT NULL REFERENCES network,
     addresses text[] NOT NULL DEFAULT '{}',  -- it is pinned to the first
     resolved_at timestamptz,
@@ -174,7 +186,8 @@ CREATE TYPE page_role AS ENUM ('page', 'listing', 'probe', 'asset');
 CREATE TYPE page_state AS ENUM ('queued', 'fetched', 'redirect', 'excluded', 'gone', 'failed');
 CREATE TYPE cause AS ENUM (
     'removed', 'scope', 'filter', 'depth', 'limit', 'robots', 'address', 'media type', 'size',
-    'repeating path', 'endless space', 'soft 404', 'redirect loop', 'status', 'unreachable', 'fault'
+    'repeating path', 'endless space', 'soft 404', 'redirect loop', 'status', 'unreachable',
+    'fault', 'focus', 'rendering'
 );
 
 -- Every URL that a seed's scope covers, under one spelling. Written under the frontier lock.
@@ -198,6 +211,7 @@ CREATE TABLE page (
     links_seen integer NOT NULL,
     boost smallint NOT NULL,  -- the operator's --priority
     sitemap_priority real,
+    promise real,  -- under --focus, from 0 to 1; one more if a hub links to it
     family text,  -- see the table of that name
     plain_key uuid,  -- of its URL without what may be a session id
 
@@ -318,6 +332,23 @@ CREATE INDEX ON version (pack_id) WHERE pack_id IS NOT NULL;
 CREATE INDEX ON version (packed_digest) WHERE packed_digest IS NOT NULL;
 CREATE INDEX ON version (chain_id) WHERE chain_id IS NOT NULL;
 ALTER TABLE chain ADD FOREIGN KEY (base_id) REFERENCES version DEFERRABLE INITIALLY DEFERRED;
+
+-- What a browser made of a version, under --render. A page whose served bytes are the same as last
+-- time gets a new version if this has changed.
+CREATE TABLE rendering (
+    version_id bigint PRIMARY KEY REFERENCES version ON DELETE CASCADE,
+    digest bytea NOT NULL,  -- of its text and links, since scripts vary the markup at random
+    html bytea NOT NULL  -- UTF-8, in a zstd frame with a checksum
+);
+
+-- What the classifier of a seed with --focus made of a page.
+CREATE TABLE topic (
+    page_id bigint PRIMARY KEY,
+    version_id bigint NOT NULL UNIQUE REFERENCES version ON DELETE CASCADE,
+    category text NOT NULL,
+    relevance real NOT NULL,
+    links bigint[] NOT NULL  -- the pages that it leads to, for the distiller; only if relevant
+);
 
 -- Files to be deleted: those that rows have ceased to name, and drafts that none names yet.
 CREATE TABLE unwanted_file (
@@ -511,9 +542,12 @@ CREATE FUNCTION first_band() RETURNS smallint IMMUTABLE RETURN -32768;
 CREATE FUNCTION revisit_band() RETURNS smallint IMMUTABLE RETURN 32767;
 
 -- The operator's priority outweighs all else. Then a level of depth is worth four times the links,
--- or an eighth of the range of sitemap priorities.
+-- or an eighth of the range of sitemap priorities. Under --focus only the promise counts, in finer
+-- steps where it is low: that is where a crawl has to find its way to the subject.
 CREATE FUNCTION band_of(page page) RETURNS smallint IMMUTABLE RETURN
     CASE WHEN page.depth = 0 THEN first_band()
+    WHEN page.promise > 1 THEN -32 * page.boost + round(3 * (2 - page.promise))
+    WHEN page.promise >= 0 THEN -32 * page.boost + 31 - round(27 * sqrt(page.promise))
     ELSE -32 * page.boost + 8 + least(page.depth, 16)
          - (page.links_seen >= 4)::integer - (page.links_seen >= 16)::integer
          + round(8 * (0.5 - coalesce(page.sitemap_priority, 0.5))) END;
@@ -531,7 +565,7 @@ CREATE TABLE lane (
 CREATE TABLE turn (
     id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
     host_id bigint NOT NULL UNIQUE,
-    site_id bigint NOT NULL,
+    site_id bigint,
     network_id bigint NOT NULL,
     seed_ids bigint[] NOT NULL,
     new_pages integer NOT NULL  -- held against the limits, so that turns together stay within them
@@ -688,7 +722,7 @@ END $$;
 CREATE TYPE offer AS (
     key uuid, url text, spare_url text, origin text, host text, site text, domain text,
     role page_role, seed_id bigint, depth integer, links_seen integer, boost smallint,
-    family text, plain_key uuid, first_family text,
+    promise real, family text, plain_key uuid, first_family text,
     cause cause, reason text,
     sitemap_priority real, listed_period double precision, listed_change timestamptz,
     trail jsonb,
@@ -700,7 +734,8 @@ LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 DECLARE
     strangers offer[] := ARRAY(
         SELECT DISTINCT ON (origin) offer FROM unnest(offers) offer
-        WHERE NOT EXISTS (SELECT FROM host WHERE host.origin = offer.origin));
+        WHERE NOT EXISTS (
+            SELECT FROM host WHERE host.origin = offer.origin AND site_id IS NOT NULL));
 BEGIN
     IF cardinality(strangers) = 0 THEN RETURN; END IF;
     INSERT INTO site (name, domain) SELECT site, domain FROM unnest(strangers)
@@ -708,7 +743,8 @@ BEGIN
     INSERT INTO network (name) SELECT host FROM unnest(strangers) ON CONFLICT DO NOTHING;
     INSERT INTO host (origin, name, site_id, network_id)
     SELECT origin, offer.host, site.id, network.id FROM unnest(strangers) offer
-    JOIN site ON site.name = offer.site JOIN network ON network.name = offer.host;
+    JOIN site ON site.name = offer.site JOIN network ON network.name = offer.host
+    ON CONFLICT (origin) DO UPDATE SET site_id = excluded.site_id;
 END $$;
 
 -- What a new sighting adds to known pages.
@@ -727,7 +763,7 @@ BEGIN
                    AND seed.options ? 'max_depth'
             ) AS afresh,
             offer.cause IS NULL AND (
-                page.cause IN ('removed', 'scope', 'filter', 'depth')
+                page.cause IN ('removed', 'scope', 'filter', 'depth', 'focus')
                 OR page.cause = 'endless space' AND offer.family IS NULL
                 OR offer.insist = 'unless fetched' AND page.state IN ('redirect', 'failed')
                 OR page.state = 'failed' AND page.spare_url IS NULL AND offer.url <> page.url
@@ -746,6 +782,7 @@ BEGIN
             seed_id = CASE WHEN adopted THEN judged.seed_id ELSE page.seed_id END,
             depth = least(page.depth, judged.depth),
             links_seen = greatest(page.links_seen, judged.links_seen),
+            promise = greatest(page.promise, judged.promise),
             family = CASE WHEN judged.family IS NOT NULL THEN page.family END,
             sitemap_priority = coalesce(judged.sitemap_priority, page.sitemap_priority),
             listed_period = coalesce(judged.listed_period, page.listed_period),
@@ -756,6 +793,7 @@ BEGIN
         WHERE page.id = judged.id AND (
             afresh OR again OR judged.depth < page.depth
             OR page.state = 'queued' AND judged.links_seen > page.links_seen
+            OR page.state = 'queued' AND judged.promise > coalesce(page.promise, -1)
             OR page.family IS NOT NULL AND judged.family IS NULL
             OR page.spare_url IS NULL AND coalesce(judged.spare_url, judged.url) <> page.url
             OR nullif(judged.sitemap_priority, page.sitemap_priority) IS NOT NULL
@@ -799,10 +837,11 @@ BEGIN
     WITH found AS (
         INSERT INTO page (
             key, url, spare_url, role, site_id, host_id, seed_id, state, cause, reason, depth,
-            links_seen, boost, sitemap_priority, listed_period, listed_change, plain_key, family)
+            links_seen, boost, promise, sitemap_priority, listed_period, listed_change, plain_key,
+            family)
         SELECT key, url, spare_url, role, site_id, host.id, seed_id,
             CASE WHEN cause IS NULL THEN 'queued' ELSE 'excluded' END::page_state, cause, reason,
-            depth, coalesce(links_seen, 1), coalesce(boost, 0),
+            depth, coalesce(links_seen, 1), coalesce(boost, 0), promise,
             sitemap_priority, listed_period, listed_change, plain_key,
             -- One spelling of each page is spared, or session ids would cut off real pages.
             CASE WHEN plain_key IS NOT NULL
@@ -902,6 +941,34 @@ BEGIN
     FROM candidate LEFT JOIN tightest USING (seed_id);
 END $$;
 
+-- Notes a turn on a host, and returns what its holder must know to keep the gaps and robots.txt.
+CREATE FUNCTION open_turn(the_host host, seed_ids bigint[], new_pages integer) RETURNS jsonb
+LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+DECLARE
+    token bigint;
+BEGIN
+    INSERT INTO turn (host_id, site_id, network_id, seed_ids, new_pages)
+    VALUES (the_host.id, the_host.site_id, the_host.network_id, seed_ids, new_pages)
+    RETURNING id INTO token;
+    UPDATE host SET due_at = NULL WHERE id = the_host.id;
+    RETURN jsonb_build_object(
+        'id', token,
+        'origin', the_host.origin,
+        'network', (SELECT name FROM network WHERE id = the_host.network_id),
+        'addresses', the_host.addresses,
+        'resolved_ago', extract(epoch FROM now() - the_host.resolved_at),
+        'requested_ago', extract(epoch FROM clock_timestamp() - max(last_request_at)),
+        'ready_in', extract(epoch FROM max(ready_at) - clock_timestamp()),
+        'strain', the_host.strain,
+        'failures', the_host.failures,
+        -- Counted from the first request that it allowed, or a day's Crawl-delay would allow none.
+        'robots', (
+            SELECT translate(encode(body, 'base64'), E'\n', '') FROM robots
+            WHERE host_id = the_host.id
+              AND fetched_at + seconds(coalesce(the_host.gap, 0)) > now() - interval '24 hours'))
+    FROM host WHERE name = the_host.name;
+END $$;
+
 -- Gives a host's due pages to the caller, who holds its network. NULL when there are none to give.
 CREATE FUNCTION start_turn(
     the_host host, turn_seconds real, limits limits, revisits_until timestamptz)
@@ -912,9 +979,8 @@ DECLARE
     verdict record;
     chosen bigint[];
     fresh integer;
-    token bigint;
 BEGIN
-    SELECT count(turn.id) > 0 AS busy, max(last_request_at) AS last_at, max(ready_at) AS ready_at,
+    SELECT count(turn.id) > 0 AS busy,
            max(paused_until) FILTER (WHERE pause_was_asked) AS paused_until,
            max(trouble) FILTER (WHERE pause_was_asked) AS trouble
     INTO namesakes FROM host LEFT JOIN turn ON host_id = host.id WHERE name = the_host.name;
@@ -952,37 +1018,66 @@ BEGIN
         RETURN NULL;
     END IF;
 
-    INSERT INTO turn (host_id, site_id, network_id, seed_ids, new_pages)
-    VALUES (the_host.id, the_host.site_id, the_host.network_id,
-            ARRAY(SELECT DISTINCT seed_id FROM page WHERE id = ANY (chosen)), fresh)
-    RETURNING id INTO token;
-    UPDATE host SET due_at = NULL WHERE id = the_host.id;
-    RETURN jsonb_build_object(
-        'id', token,
-        'origin', the_host.origin,
-        'network', (SELECT name FROM network WHERE id = the_host.network_id),
-        'addresses', the_host.addresses,
-        'resolved_ago', extract(epoch FROM now() - the_host.resolved_at),
-        'requested_ago', extract(epoch FROM clock_timestamp() - namesakes.last_at),
-        'ready_in', extract(epoch FROM namesakes.ready_at - clock_timestamp()),
-        'strain', the_host.strain,
-        'failures', the_host.failures,
+    RETURN open_turn(
+        the_host, ARRAY(SELECT DISTINCT seed_id FROM page WHERE id = ANY (chosen)), fresh
+    ) || jsonb_build_object(
         'bytes_left', (SELECT limits.max_site_bytes - bytes FROM site WHERE id = the_host.site_id),
-        -- Counted from the first request that it allowed, or a day's Crawl-delay would allow none.
-        'robots', (
-            SELECT translate(encode(body, 'base64'), E'\n', '') FROM robots
-            WHERE host_id = the_host.id
-              AND fetched_at + seconds(coalesce(the_host.gap, 0)) > now() - interval '24 hours'),
         'tasks', (SELECT jsonb_agg(task ORDER BY place) FROM (
             SELECT place, page_id, url, spare_url, role, seed_id, state, depth, family, etag,
                    last_modified, visits, changes, watched, listed_period, misses, attempts, trail,
                    extract(epoch FROM now() - page.fetched_at) AS fetched_ago,
                    CASE WHEN NOT EXISTS (SELECT FROM version WHERE id = version_id AND damaged)
                         THEN encode(live_digest(page_id), 'hex') END AS digest,
+                   (SELECT encode(digest, 'hex') FROM rendering WHERE version_id = page.version_id)
+                       AS rendering,
                    depth = 0 AND EXISTS (
                        SELECT FROM seed WHERE start_key = page.key AND NOT settled) AS starts_seed
             FROM unnest(chosen) WITH ORDINALITY AS pick (page_id, place)
             JOIN to_be_crawled USING (page_id) JOIN page ON page.id = page_id) task));
+END $$;
+
+-- A turn without pages, for an errand: `live`, `focus train`, or a browser that needs another host.
+-- The answer has the turn, or how long the host wants to be left alone, or neither while it is in
+-- use. Whoever keeps asking is next.
+CREATE FUNCTION lend_turn(me uuid, lease real, the_origin text, the_name text) RETURNS jsonb
+LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+DECLARE
+    the_host host;
+    rest record;
+    in_use bigint[];
+BEGIN
+    PERFORM lock_frontier();
+    IF NOT EXISTS (SELECT FROM host WHERE origin = the_origin) THEN
+        INSERT INTO network (name) VALUES (the_name) ON CONFLICT DO NOTHING;
+        INSERT INTO host (origin, name, network_id)
+        SELECT the_origin, the_name, id FROM network WHERE name = the_name;
+    END IF;
+    SELECT * INTO the_host FROM host WHERE origin = the_origin;
+
+    -- The last second of a gap is spent in the turn, or a crawler would always get there first.
+    SELECT greatest(ready_at - seconds(1),
+                    CASE WHEN id = the_host.id OR pause_was_asked THEN paused_until END) AS until,
+           trouble
+    INTO rest FROM host WHERE name = the_name ORDER BY 1 DESC NULLS LAST LIMIT 1;
+    IF rest.until > clock_timestamp() THEN
+        RETURN jsonb_build_object(
+            'wait', extract(epoch FROM rest.until - clock_timestamp()), 'trouble', rest.trouble);
+    END IF;
+
+    in_use := ARRAY(
+        SELECT turn.network_id FROM turn JOIN host ON host.id = host_id WHERE name = the_name
+        UNION
+        SELECT id FROM network WHERE id = the_host.network_id
+          AND coalesce(holder <> me, ready_at > clock_timestamp()));
+    IF cardinality(in_use) > 0 THEN
+        UPDATE network SET awaited_until = clock_timestamp() + seconds(1) WHERE id = ANY (in_use);
+        PERFORM schedule_networks(in_use);
+        RETURN '{}';
+    END IF;
+    UPDATE network
+    SET holder = me, leased_until = clock_timestamp() + seconds(lease), awaited_until = NULL
+    WHERE id = the_host.network_id;
+    RETURN jsonb_build_object('turn', open_turn(the_host, '{}', 0) || '{"tasks": []}');
 END $$;
 
 -- Ends turns whose crawler never reported. It may have been fetching until its lease ran out.
@@ -1161,7 +1256,8 @@ END $$;
 
 CREATE TYPE copy AS (
     url text, headers jsonb, media_type text, noarchive boolean, digest text, bytes bigint,
-    path text
+    path text,
+    rendering text, rendered text  -- a rendering's digest in hex, and its frame in base64
 );
 
 CREATE TYPE visit AS (
@@ -1175,7 +1271,8 @@ CREATE TYPE visit AS (
     attempts smallint,
     trail jsonb,
     onward jsonb,  -- the offer that a redirect makes
-    moves_seed boolean
+    moves_seed boolean,
+    topic jsonb  -- see note_topics()
 );
 
 -- Counts looks, and the barren runs of families. Comes before the pages are given their new looks.
@@ -1270,6 +1367,21 @@ BEGIN
     RETURN taken;
 END $$;
 
+-- Notes what pages are about. Their links must have been offered already.
+CREATE FUNCTION note_topics(topics jsonb) RETURNS void
+LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+BEGIN
+    IF topics IS NULL THEN RETURN; END IF;
+    INSERT INTO topic
+    SELECT DISTINCT ON (id) id, version_id, category, relevance,
+           ARRAY(SELECT id FROM page WHERE key = ANY (links) AND role = 'page')
+    FROM jsonb_to_recordset(topics)
+         AS given (page_id bigint, category text, relevance real, links uuid[])
+    JOIN page ON id = page_id WHERE version_id IS NOT NULL
+    ON CONFLICT (page_id) DO UPDATE SET (version_id, category, relevance, links) = (
+        excluded.version_id, excluded.category, excluded.relevance, excluded.links);
+END $$;
+
 -- Applies what a crawler found. Safe to repeat. Returns the paths of the copies that it did not
 -- take: from a turn that was lost, or of a page that was removed meanwhile.
 CREATE FUNCTION record_visits(batch jsonb) RETURNS text[]
@@ -1297,7 +1409,10 @@ BEGIN
             decode((copy).digest, 'hex'), (copy).bytes, (copy).path
         FROM unnest(valid) JOIN page ON page.id = page_id
         WHERE (facts ->> 'state' = 'gone' OR (copy).path IS NOT NULL)
-          AND decode((copy).digest, 'hex') IS DISTINCT FROM live_digest(page_id)
+          AND (decode((copy).digest, 'hex') IS DISTINCT FROM live_digest(page_id)
+               OR (copy).path IS NOT NULL AND (copy).path <> ALL (coalesce(taken, '{}'))
+                  AND decode((copy).rendering, 'hex') IS DISTINCT FROM (
+                      SELECT digest FROM rendering WHERE version_id = page.version_id))
         RETURNING id, page_id, bytes, path
     ), updated AS (
         UPDATE page SET
@@ -1316,6 +1431,12 @@ BEGIN
         WHERE page.id = visit.page_id)
     SELECT taken || array_agg(path) INTO taken FROM recorded WHERE path IS NOT NULL;
 
+    INSERT INTO rendering
+    SELECT version_id, decode((copy).rendering, 'hex'), decode((copy).rendered, 'base64')
+    FROM unnest(valid) JOIN page ON page.id = page_id
+    WHERE (copy).rendering IS NOT NULL AND (copy).path = ANY (taken)
+    ON CONFLICT (version_id) DO UPDATE SET digest = excluded.digest, html = excluded.html;
+
     DELETE FROM to_be_crawled queued USING unnest(valid) visit
     WHERE queued.page_id = visit.page_id AND next_in IS NULL;
     UPDATE to_be_crawled queued SET
@@ -1328,6 +1449,7 @@ BEGIN
     UPDATE seed SET settled = true FROM unnest(valid) JOIN page ON page.id = page_id
     WHERE confirmed AND depth = 0 AND start_key = page.key AND NOT settled;
     PERFORM follow_redirects(valid);
+    PERFORM note_topics(jsonb_agg(topic)) FROM unnest(valid) WHERE topic IS NOT NULL;
     PERFORM exclude_soft_404s(ARRAY(SELECT page_id FROM unnest(valid) WHERE facts ? 'look'));
 
     RETURN ARRAY(
@@ -2642,20 +2764,23 @@ SELECT page.id, page.url, site.name AS site,
     CASE WHEN verdict = 'indexed' AND NOT site.trapper
          THEN coalesce((SELECT votes FROM standing WHERE page_id = page.id), 1) END AS votes,
     fetched_at, changed_at,
-    (SELECT due_at FROM to_be_crawled WHERE page_id = page.id) AS next_visit_at
+    (SELECT due_at FROM to_be_crawled WHERE page_id = page.id) AS next_visit_at,
+    category, round(relevance::numeric, 3)::float8 AS relevance
 FROM page JOIN site ON site.id = site_id
 LEFT JOIN document
     ON page_id = page.id AND page.state = 'fetched' AND document.version_id = page.version_id
+LEFT JOIN topic ON topic.version_id = page.version_id AND page.state = 'fetched'
 WHERE role = 'page';
 
 CREATE VIEW public.pages AS
 SELECT url, site, state, reason, http_status, title, text, language, depth, votes,
-       fetched_at, changed_at, next_visit_at
+       fetched_at, changed_at, next_visit_at, category, relevance
 FROM page_view;
 
 COMMENT ON VIEW public.pages IS
     'Every known URL in scope. The state is queued, fetched, indexed, duplicate, redirect, '
-    'excluded, gone or failed, and the reason says why.';
+    'excluded, gone or failed, and the reason says why. Under --focus, the category is the '
+    'likeliest, and the relevance is the probability that the page is in the focus.';
 
 CREATE VIEW public.keywords AS
 SELECT page.url, found.*

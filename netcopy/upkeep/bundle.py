@@ -25,6 +25,7 @@ SAVED_TABLES = (
     "trace", "chain", "version", "ready_to_archive", "look", "family", "warning", "to_be_crawled",
     "lane", "watch", "check_day", "outage", "alert",
     "log_digest", "page_traffic", "site_traffic", "site_rating", "average_rating", "page_rating",
+    "classifier", "topic", "rendering",
 )
 # fmt: on
 
