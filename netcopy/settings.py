@@ -72,6 +72,13 @@ class CrawlerSettings(Struct, frozen=True):
     ca_file: str = ""
 
 
+class RenderingSettings(Struct, frozen=True):
+    browser: str = ""
+    browsers: Annotated[int, Meta(ge=1, le=64)] = 2
+    timeout: Seconds = 20.0
+    max_requests: Count = 200
+
+
 class RevisitSettings(Struct, frozen=True):
     policy: Literal["uniform", "proportional", "tiered"] = "tiered"
     interval: Seconds = 18 * HOUR
@@ -182,6 +189,7 @@ class DatabaseSettings(Struct, frozen=True):
 class Settings(Struct, frozen=True):
     home: Path
     crawler: CrawlerSettings = CrawlerSettings()
+    rendering: RenderingSettings = RenderingSettings()
     revisit: RevisitSettings = RevisitSettings()
     indexer: IndexerSettings = IndexerSettings()
     ranking: RankingSettings = RankingSettings()
