@@ -9,7 +9,7 @@ from netcopy.db import Connection
 from netcopy.parse import reader
 from netcopy.parse.page import Page, UnreadableError
 from netcopy.store import DamagedError, Store
-from netcopy.store.versions import read_version
+from netcopy.store.renderings import read_shown
 
 _UNCLASSIFIED = """
     SELECT id, (
@@ -33,9 +33,7 @@ def classify_versions(
 ) -> None:
     for version, previous in conn.execute(_UNCLASSIFIED, (page_ids,)).fetchall():
         try:
-            before, after = (
-                reader.read(*read_version(conn, store, v)) for v in (previous, version)
-            )
+            before, after = (reader.read(*read_shown(conn, store, v)) for v in (previous, version))
             change = classify(before, after, major_share)
         except (UnreadableError, DamagedError):
             change = "major"  # nothing shows that any text is left of it

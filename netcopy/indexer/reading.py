@@ -22,6 +22,7 @@ from netcopy.parse import reader, words
 from netcopy.parse.page import Page, UnreadableError
 from netcopy.settings import Settings
 from netcopy.store import DamagedError, Store
+from netcopy.store.renderings import read_shown, rendered_among
 from netcopy.store.versions import Version, read_version
 
 log = logging.getLogger(__name__)
@@ -89,7 +90,9 @@ class BatchReader:
     def read(self, jobs: Sequence[Job]) -> list[Document]:
         if self._lexicon.is_full:
             self._lexicon = Lexicon()
-        documents = [self._parse(job, job.version_id) for job in jobs if job.version_id]
+        wanted = [(job, job.version_id) for job in jobs if job.version_id]
+        rendered = rendered_among(self._conn, [version_id for _, version_id in wanted])
+        documents = [self._parse(job, each, each in rendered) for job, each in wanted]
         samples = defaultdict(list)
         for document in documents:
             if document.verdict == "indexed":
@@ -108,13 +111,14 @@ class BatchReader:
                 self._weigh(document, tokens)
         return documents
 
-    def _parse(self, job: Job, version_id: int) -> Document:
+    def _parse(self, job: Job, version_id: int, is_rendered: bool) -> Document:
         document = Document(job)
         if job.attempts > _MOST_ATTEMPTS:
             document.fail(f"the indexer failed on it {_MOST_ATTEMPTS} times; its log has more")
             return document
         try:
-            version = read_version(self._conn, self._store, version_id)
+            read = read_shown if is_rendered else read_version
+            version = read(self._conn, self._store, version_id)
         except DamagedError as error:
             document.fail(str(error))
             return document

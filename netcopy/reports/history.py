@@ -9,6 +9,7 @@ from netcopy.parse.page import Page, UnreadableError
 from netcopy.reports.pages import find_page
 from netcopy.settings import Settings
 from netcopy.store import Store
+from netcopy.store.renderings import read_shown
 from netcopy.store.versions import Version, read_version
 
 _queries = Queries.beside(__file__)
@@ -25,6 +26,7 @@ class Entry(NamedTuple):
     storage: str | None
     id: int
     noarchive: bool
+    rendering: str | None = None  # its digest, under --render
 
 
 class History:
@@ -68,7 +70,8 @@ class History:
     def last_change(self) -> tuple[Entry, Entry] | None:
         """The last copy, after the latest one that differs from it."""
         last = self.last_copy
-        earlier = (e for e in reversed(self.entries) if e.digest not in (None, last.digest))
+        copies = (each for each in reversed(self.entries) if each.digest)
+        earlier = (e for e in copies if (e.digest, e.rendering) != (last.digest, last.rendering))
         return next(((entry, last) for entry in earlier), None)
 
     def read(self, entry: Entry) -> Version:
@@ -79,7 +82,7 @@ class History:
         from netcopy.parse import reader  # lxml is slow to import, and `cat` does without
 
         try:
-            page = reader.read(*self.read(entry))
+            page = reader.read(*read_shown(self._conn, self._store, entry.id))
         except UnreadableError as error:
             when = _time(entry.fetched_at)
             raise NetcopyError(f"the version of {when} has no text to compare: {error}") from None

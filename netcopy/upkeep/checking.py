@@ -8,6 +8,7 @@ from netcopy.db import Connection, Queries
 from netcopy.settings import HOUR
 from netcopy.store import DamagedError, Store, packs
 from netcopy.store.errors import NotKeptError
+from netcopy.store.renderings import read_rendering
 from netcopy.store.versions import read_version
 from netcopy.upkeep.stillness import no_deletions
 
@@ -57,6 +58,7 @@ def verify_versions(conn: Connection, store: Store) -> Report:
         for version in versions.execute(_queries.versions):
             try:
                 read_version(conn, store, version.id)
+                read_rendering(conn, version.id)
                 report.verified += 1
             except NotKeptError:
                 pass

@@ -61,6 +61,7 @@ def _fill(
         raise BadBackupError("this home has pages already; restore into a new one with --home")
 
     settings = None
+    conn.execute(_queries.forget_errands)
     _for_each_table(conn, "ALTER TABLE {} DISABLE TRIGGER USER")  # their work is in the backup
     for name, chunks in members:
         table = name.removeprefix(bundle.TABLES).removesuffix(".zst")

@@ -3,7 +3,12 @@
 SELECT lock_frontier()
 
 -- name: state
-SELECT format, EXISTS (SELECT FROM site UNION ALL SELECT FROM seed) AS in_use FROM installation
+SELECT format, EXISTS (SELECT FROM site UNION ALL SELECT FROM seed UNION ALL SELECT FROM classifier)
+       AS in_use FROM installation
+
+-- name: forget_errands
+-- `live` and `focus train` leave hosts' gaps behind, and the backup has its own.
+DELETE FROM turn; DELETE FROM robots; DELETE FROM host; DELETE FROM network
 
 -- name: rename_file
 UPDATE version SET path = %s WHERE path = %s
