@@ -25,25 +25,28 @@ _HEADER = re.compile(r"([\w!#$%&'*+.^`|~-]+): *([^\r\n\0]*)", re.ASCII)
 _OUR_HEADERS = {"user-agent", "host", "connection", "content-length", "accept-encoding"}
 
 
-def _finite(_: click.Context, __: click.Parameter, value: float | None) -> float | None:
+def finite(_: click.Context, __: click.Parameter, value: float | None) -> float | None:
     if value is not None and math.isnan(value):
         raise click.BadParameter("it is not a number")
     return value
 
 
+delay_option = click.option(
+    "--delay",
+    type=click.FloatRange(0, 86400),
+    callback=finite,
+    metavar="SECONDS",
+    help="The gap between requests to a host (1). Never less than a site's Crawl-delay.",
+)
+scope_option = click.option(
+    "--scope",
+    type=click.Choice(["folder", "host", "domain", "web"]),
+    help="How far links are followed (the seed's folder).",
+)
+
 _OPTIONS = (
-    click.option(
-        "--delay",
-        type=click.FloatRange(0, 86400),
-        callback=_finite,
-        metavar="SECONDS",
-        help="The gap between requests to a host (1). Never less than a site's Crawl-delay.",
-    ),
-    click.option(
-        "--scope",
-        type=click.Choice(["folder", "host", "domain", "web"]),
-        help="How far links are followed (the seed's folder).",
-    ),
+    delay_option,
+    scope_option,
     click.option("--include", multiple=True, metavar="GLOB", help="Fetch only URLs that match."),
     click.option("--exclude", multiple=True, metavar="GLOB", help="Fetch no URL that matches."),
     click.option(
@@ -64,6 +67,18 @@ _OPTIONS = (
     ),
     click.option(
         "--assets/--no-assets", default=None, help="Also keep styles, images and fonts (no)."
+    ),
+    click.option(
+        "--render/--no-render", default=None, help="Run pages' scripts in Chromium first (no)."
+    ),
+    click.option(
+        "--focus",
+        multiple=True,
+        metavar="NAME:CATEGORY",
+        help="Fetch pages on this subject first, by a classifier from `netcopy focus train`.",
+    ),
+    click.option(
+        "--hard/--soft", default=None, help="With --focus: follow no link of an off-topic page."
     ),
     click.option(
         "--auth",

@@ -12,18 +12,23 @@ from psycopg.errors import Diagnostic
 
 from netcopy.crawler import easing, frontier, rejudging
 from netcopy.crawler.backlog import Backlog
+from netcopy.crawler.caller import NO_CONTACT, Caller
 from netcopy.crawler.discovery import Discovery
+from netcopy.crawler.errands.desk import Desk
 from netcopy.crawler.families import Families
-from netcopy.crawler.line import Exchange, Line
-from netcopy.crawler.networks import Networks
-from netcopy.crawler.pacing import Gates
+from netcopy.crawler.focus.steering import Steering
+from netcopy.crawler.line import Exchange, Line, renew
 from netcopy.crawler.reading import Finding
 from netcopy.crawler.records import Claim, Turn, TurnEnd
+from netcopy.crawler.rendering.browsers import Browsers
+from netcopy.crawler.rendering.gateway import Means
+from netcopy.crawler.rendering.renderer import Renderer
+from netcopy.crawler.rendering.shelf import Shelf
 from netcopy.crawler.selection import Selection
 from netcopy.crawler.turn import HostTurn
 from netcopy.daemon import Daemon, Rest
 from netcopy.db import Connection
-from netcopy.fetch import Client, Resolver, is_public
+from netcopy.fetch import Resolver, is_public
 from netcopy.settings import MB, Settings
 from netcopy.store import DiskFullError, Store, StoreError
 
@@ -31,7 +36,6 @@ log = logging.getLogger(__name__)
 
 _TICK = 0.25  # findings wait this long for company, unless a turn ends
 _SHORTEST_REST = 0.02
-_LEASE_MARGIN = 0.5  # we stop this long before the database would let another crawler start
 _GRACE_ON_STOP = 2.0
 _TURNS_PER_CLAIM = 100
 _FILES_PER_TURN = 4
@@ -46,17 +50,14 @@ class Crawler:
         self._daemon = daemon
         self._me = uuid.uuid4()
         self._store = Store(settings)
-        self._exchange = Exchange(
-            settings.crawler,
-            resolver or Resolver(),
-            Networks(settings.crawler.asn_database, settings.home),
-            Gates(),
-            threading.Event(),
-        )
-        Client(settings.crawler).close()  # a bad proxy or CA file is an error now, not in a turn
+        self._exchange = Exchange.of(settings, resolver)
         self._most_turns = _make_room_for(settings.crawler.concurrent_hosts)
         self._selection = Selection(settings.crawler, ())
         self._families = Families()
+        self._steering = Steering()
+        self._desk = Desk(self._exchange, self._me, daemon.wake, self._report)
+        self._browsers = Browsers(settings)
+        self._means = Means(settings, lambda: self._selection, self._desk, Shelf())
         self._discovery = Discovery(self._selection, self._families)
         self._revision = -1
         self._started_at: datetime | None = None
@@ -74,6 +75,8 @@ class Crawler:
 
     def work(self, conn: Connection) -> Rest:
         self._record(conn)
+        self._desk.lend(conn, self._lines)
+        self._browsers.close_idle()
         trouble, self._store_error = self._store_error or self._lack_of_room(), None
         free = min(self._most_turns - len(self._lines), _TURNS_PER_CLAIM)
         claim = self._claim(conn, 0 if trouble or self._backlog.is_behind else free)
@@ -95,6 +98,7 @@ class Crawler:
             for line in self._lines.values():
                 line.client.abort()
             self._wait_for_turns(_GRACE_ON_STOP)
+        self._browsers.close()
         if conn:
             self._record(conn)
             while self._backlog.is_behind:
@@ -108,11 +112,11 @@ class Crawler:
         running = [*self._lines, *(end.id for end in self._backlog.ends)]
         settings = self._settings.crawler
         claim = frontier.claim(conn, settings, self._me, running, wanted, revisits_until)
-        leased_until = asked_at + (claim.leased_for or 0) - _LEASE_MARGIN
-        for turn_id, line in self._lines.items():
-            line.leased_until = leased_until if turn_id in claim.still_running else 0
+        leased_until = renew(self._lines, claim, asked_at)
         if claim.seeds_revision != self._revision:
-            self._selection = frontier.load_selection(conn, settings)
+            selection = frontier.load_selection(conn, settings)
+            self._steering.load(conn, selection.seeds.values())
+            self._selection = selection
             self._discovery = Discovery(self._selection, self._families)
             self._revision = claim.seeds_revision
         for turn in claim.started:
@@ -121,13 +125,17 @@ class Crawler:
 
     def _start(self, turn: Turn, leased_until: float) -> None:
         if not self._settings.crawler.contact and any(map(is_public, turn.addresses)):
-            self._say_once(
-                "Crawling public hosts without a contact. Set crawler.contact to a mail address "
-                "or a page about the crawl, so that their owners can reach you."
-            )
+            self._say_once(NO_CONTACT)
         line = self._lines[turn.id] = Line(turn, self._exchange, leased_until)
+        caller = Caller(line, self._settings.crawler)
         work = HostTurn(
-            turn, line, lambda: self._selection, self._settings, self._store, self._report
+            caller,
+            Renderer(self._means, self._browsers, caller),
+            lambda: self._selection,
+            self._settings,
+            self._store,
+            self._steering,
+            self._report,
         )
         threading.Thread(target=work.run, name=turn.origin, daemon=True).start()
 
@@ -139,6 +147,8 @@ class Crawler:
     def _take(self, report: Finding | TurnEnd | StoreError) -> None:
         if isinstance(report, Finding):
             self._backlog.add(report.visit, self._discovery.offers(report))
+            if report.visit.topic:
+                self._steering.count(report.task.seed_id, report.visit.topic)
         elif isinstance(report, TurnEnd):
             self._backlog.ends.append(report)
             del self._lines[report.id]
@@ -150,6 +160,8 @@ class Crawler:
             for _ in range(self._reports.qsize()):
                 self._take(self._reports.get())
         self._backlog.record_some(conn)
+        if not self._backlog.is_behind:
+            self._steering.distil(conn)
 
     def _wait_for_turns(self, seconds: float) -> bool:
         give_up_at = time.monotonic() + seconds

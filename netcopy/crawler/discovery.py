@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from netcopy.crawler import traps
 from netcopy.crawler.families import Families
+from netcopy.crawler.focus.steering import steer
 from netcopy.crawler.reading import Finding
 from netcopy.crawler.recent import Recent, Seen
 from netcopy.crawler.records import Offer, Role, Task
@@ -31,6 +32,7 @@ class _Sighting:
     depth: int
     lineage: str | None  # its family, until it is found on a page that says something new
     facets: str | None
+    promise: float | None
     count: int = 1
 
 
@@ -59,20 +61,25 @@ class Discovery:
         if finding.may_be_missing or verdict.is_second:
             yield self._probe(task)
         for link in finding.links:
-            if sighting := self._news(link, task, verdict.family):
+            if sighting := self._news(link, task, verdict.family, finding.promises.get(link)):
                 yield self._link(link, task, sighting)
 
-    def _news(self, link: str, source: Task, lineage: str | None) -> _Sighting | None:
+    def _news(
+        self, link: str, source: Task, lineage: str | None, promise: float | None
+    ) -> _Sighting | None:
         """Count a link, and return what is known of it if the frontier should hear that."""
         depth = source.depth + 1
         seen = self._links.get((link, source.seed_id))
         if seen is None:
             facets = self._families.of_facets(urls.without_noise(link))
-            seen = self._links[link, source.seed_id] = _Sighting(depth, lineage, facets)
+            seen = self._links[link, source.seed_id] = _Sighting(depth, lineage, facets, promise)
             return seen
         seen.count += 1
         vouched = seen.lineage is not None and lineage is None
-        if depth < seen.depth or vouched or seen.count in _TELLING_COUNTS:
+        promises_more = promise is not None and promise > (seen.promise or 0)
+        if promises_more:
+            seen.promise = promise
+        if depth < seen.depth or vouched or promises_more or seen.count in _TELLING_COUNTS:
             seen.depth, seen.lineage = min(depth, seen.depth), lineage and seen.lineage
             return seen
         return None
@@ -82,6 +89,7 @@ class Discovery:
         if offer is None:
             return None
         offer.links_seen = seen.count
+        steer(offer, self._selection, source.seed_id, seen.promise)
         if self._selection.seeds[offer.seed_id].options.trap_limits:
             offer.family = seen.facets or seen.lineage
             if token := traps.token(offer.url):
@@ -94,6 +102,7 @@ class Discovery:
             return self._aside(entry.url, listing, listing.depth + 1, "listing")
         offer = self._page(entry.url, listing, depth=1)
         if offer:
+            steer(offer, self._selection, listing.seed_id, None)
             # Rounded, since the column refuses what is too near zero for its type.
             offer.sitemap_priority = entry.priority and round(entry.priority, 4)
             offer.listed_period = entry.change_period

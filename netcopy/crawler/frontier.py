@@ -8,10 +8,11 @@ import msgspec
 from msgspec.structs import replace
 
 from netcopy.crawler.line import TURN_SECONDS
-from netcopy.crawler.records import Claim, Offer, TurnEnd, Visit
+from netcopy.crawler.records import Claim, Loan, Offer, TurnEnd, Visit
 from netcopy.crawler.seed import Options, Seed
 from netcopy.crawler.selection import Removal, Selection
 from netcopy.db import Connection, Queries
+from netcopy.parse import urls
 from netcopy.settings import CrawlerSettings
 
 _queries = Queries.beside(__file__)
@@ -97,6 +98,12 @@ def claim(
     }
     answer = conn.execute(_queries.claim_turns, arguments).fetchall()[0][0]
     return msgspec.json.decode(answer, type=Claim)
+
+
+def lend(conn: Connection, settings: CrawlerSettings, me: UUID, origin: str) -> Loan:
+    arguments = (me, settings.lease, origin, urls.host(f"{origin}/"))
+    answer = conn.execute(_queries.lend_turn, arguments).fetchall()[0][0]
+    return msgspec.json.decode(answer, type=Loan)
 
 
 def has_due_work(conn: Connection, revisits_until: datetime | None) -> bool:

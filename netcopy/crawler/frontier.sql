@@ -38,6 +38,9 @@ SELECT claim_turns(
     %(me)s, %(lease)s::real, %(running)s::bigint[], %(wanted)s::integer, %(turn_seconds)s::real,
     %(turns_per_network)s::integer, %(limits)s::jsonb, %(revisits_until)s::timestamptz)::text
 
+-- name: lend_turn
+SELECT lend_turn(%s, %s::real, %s, %s)::text
+
 -- name: has_due_work
 -- Whether a run that ends by itself should go on. It waits for other crawlers' turns, for gaps and
 -- for short pauses, but not for revisits that fell due after it began.

@@ -3,17 +3,19 @@
 import math
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from typing import Self
 
 from netcopy.crawler.networks import Networks
 from netcopy.crawler.pacing import Gates, HostPace
-from netcopy.crawler.records import Turn, TurnEnd
+from netcopy.crawler.records import Claim, Turn, TurnEnd
 from netcopy.fetch import Cause, Client, FetchError, Request, Resolver, Response, is_public
 from netcopy.parse import urls
-from netcopy.settings import CrawlerSettings
+from netcopy.settings import CrawlerSettings, Settings
 
 TURN_SECONDS = 10.0
+LEASE_MARGIN = 0.5  # we stop this long before the database would let another crawler start
 _ADDRESS_LIFETIME = 600.0
 
 
@@ -31,6 +33,12 @@ class Exchange:
     gates: Gates
     stopping: threading.Event
 
+    @classmethod
+    def of(cls, settings: Settings, resolver: Resolver | None = None) -> Self:
+        Client(settings.crawler).close()  # a bad proxy or CA file is an error now, not in a turn
+        networks = Networks(settings.crawler.asn_database, settings.home)
+        return cls(settings.crawler, resolver or Resolver(), networks, Gates(), threading.Event())
+
 
 class Line:
     def __init__(self, turn: Turn, exchange: Exchange, leased_until: float) -> None:
@@ -38,7 +46,8 @@ class Line:
         self.pace = HostPace(turn)
         self.client = Client(exchange.settings, exchange.resolver)
         self.located = False
-        self._turn = turn
+        self.busy_seconds = 0.0  # spent in exchanges, rather than between them
+        self.turn = turn
         self._exchange = exchange
         self._settings = exchange.settings
         self._ends_at = time.monotonic() + TURN_SECONDS
@@ -47,10 +56,10 @@ class Line:
 
     def locate(self, *, allow_private: bool) -> None:
         """Pin the host to an address. If that lies in another network, its holder takes over."""
-        end, age = self._end, self._turn.resolved_ago
+        end, age = self._end, self.turn.resolved_ago
         if age is None or age > _ADDRESS_LIFETIME:
             try:
-                found = self._exchange.resolver.addresses(urls.host(f"{self._turn.origin}/"))
+                found = self._exchange.resolver.addresses(urls.host(f"{self.turn.origin}/"))
             except FetchError:
                 if not self._settings.proxy:  # which may know names that we do not
                     raise
@@ -58,7 +67,7 @@ class Line:
             usable = [each for each in found if allow_private or is_public(each)] or found
             end.addresses = sorted(usable, key=lambda each: [each] != end.addresses[:1])
             end.resolved = True
-        if end.addresses and (network := self._network()) != self._turn.network:
+        if end.addresses and (network := self._network()) != self.turn.network:
             end.network = network
             raise TurnOverError
         self.located = True
@@ -71,10 +80,10 @@ class Line:
         self._sleep(wait)
         # A delay below the usual is the operator's leave to lower the other gaps too.
         most = delay if delay < max(self._settings.delay, 1) else math.inf
-        address = self._end.addresses[0] if self._end.addresses else self._turn.origin
+        address = self._end.addresses[0] if self._end.addresses else self.turn.origin
         self._gaps = {
             f"address {address}": min(self._settings.address_gap, most),
-            f"network {self._turn.network}": min(self._settings.network_gap, most),
+            f"network {self.turn.network}": min(self._settings.network_gap, most),
         }
         passage = self._exchange.gates.enter(self._gaps, self._sleep)
         try:
@@ -101,7 +110,7 @@ class Line:
         return end
 
     def _send(self, request: Request, on_sent: Callable[[], None]) -> Response:
-        own = urls.host(request.url) == urls.host(f"{self._turn.origin}/")
+        own = urls.host(request.url) == urls.host(f"{self.turn.origin}/")
         pinned = self._end.addresses[0] if own and not self._settings.proxy else None
         cap = self._settings.site_bytes_per_second
         started, owed = time.monotonic(), 0.0
@@ -117,6 +126,7 @@ class Line:
                 raise TurnOverError from None
             raise
         finally:
+            self.busy_seconds += time.monotonic() - started
             self.pace.exchanged(owed=owed)
 
     def _network(self) -> str:
@@ -128,3 +138,11 @@ class Line:
             raise TurnOverError
         if time.monotonic() >= self.leased_until:
             raise TurnOverError
+
+
+def renew(lines: Mapping[int, Line], claim: Claim, asked_at: float) -> float:
+    """Tell the lines what a pulse said of their lease. Returns when that ends."""
+    leased_until = asked_at + (claim.leased_for or 0) - LEASE_MARGIN
+    for turn_id, line in lines.items():
+        line.leased_until = leased_until if turn_id in claim.still_running else 0
+    return leased_until

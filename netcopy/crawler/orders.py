@@ -7,16 +7,18 @@ import msgspec
 
 from netcopy.crawler import easing, frontier
 from netcopy.crawler.belongings import own_assets
+from netcopy.crawler.focus import choosing
 from netcopy.crawler.rejudging import rejudge
+from netcopy.crawler.rendering.finding import find_browser
 from netcopy.crawler.seed import Options, Seed
-from netcopy.crawler.selection import REMOVED, Removal, Selection
+from netcopy.crawler.selection import REMOVED, Removal, Selection, check_scope
 from netcopy.db import Connection, Queries
-from netcopy.errors import NetcopyError
+from netcopy.errors import InputError, NetcopyError
 from netcopy.parse import reader, urls
 from netcopy.parse.assets import assets_of
 from netcopy.settings import Settings
 from netcopy.store import DamagedError, Store, purging
-from netcopy.store.versions import read_version
+from netcopy.store.renderings import read_shown
 
 _queries = Queries.beside(__file__)
 
@@ -37,16 +39,19 @@ def add(
     secret_headers: Mapping[str, str] | None = None,
 ) -> list[Seed]:
     """Add seeds, or change those of their `Options` that are given. Makes no request."""
-    if options.get("scope") == "web" and not settings.crawler.contact:
-        raise NetcopyError(
-            "--scope web needs the setting crawler.contact: a mail address, or a page about the "
-            "crawl, by which the owners of other sites can reach you"
-        )
+    check_scope(options.get("scope"), settings.crawler)
+    if options.get("render"):
+        find_browser(settings.rendering)
+    if options.get("focus"):
+        options = {**options, "focus": choosing.checked(conn, options["focus"])}
+    elif "focus" in options:
+        options = {"hard": False, **options}
     cleaned = (urls.without_noise(url, settings.crawler.drop_parameters) for url in seed_urls)
     wanted = list({urls.key(url): url for url in cleaned}.values())
     ids: list[int] = []
     changed: set[int] = set()
     rescoped: set[int] = set()
+    refocused: set[int] = set()
     for start in range(0, len(wanted), _SEEDS_PER_TRANSACTION):
         chunk = wanted[start : start + _SEEDS_PER_TRANSACTION]
         for seed_id, before, after in _save(conn, settings, chunk, options, secret_headers):
@@ -57,6 +62,8 @@ def add(
                 rescoped.add(seed_id)
             if after.assets and not (before and before.assets):
                 rescoped.add(seed_id)
+            if choosing.needs_rescoring(before, after):
+                refocused.add(seed_id)
 
     selection = frontier.load_selection(conn, settings.crawler)
     if changed:
@@ -67,6 +74,7 @@ def add(
             conn.execute(_queries.reread_listings, (sites,))
     if rescoped:
         _offer_stored_links(conn, Store(settings), selection, sorted(rescoped))
+    choosing.rescore(conn, settings, selection, sorted(refocused))
     return [selection.seeds[each] for each in ids]
 
 
@@ -86,11 +94,15 @@ def _save(
         after = {
             key: msgspec.structs.replace(before.get(key, Options()), **options) for key in url_of
         }
+        if any(each.hard and not each.focus for each in after.values()):
+            raise InputError("--hard needs --focus NAME:CATEGORY")
         given = [{"key": key, "url": url, "options": after[key]} for key, url in url_of.items()]
         if secret_headers:
             conn.execute(_queries.unsettle, (list(url_of), frontier.as_json(secret_headers)))
         saved = conn.execute(_queries.save_seeds, (frontier.as_json(given),)).fetchall()
         ids = [row.id for row in saved]
+        refocused = (r for r in saved if choosing.needs_rescoring(before.get(r.key), after[r.key]))
+        choosing.forget(conn, [row.id for row in refocused])
 
         starts = [
             Seed(row.id, url_of[row.key], url_of[row.key], after[row.key])
@@ -105,6 +117,8 @@ def _save(
             # Now, while we still have the robots.txt that a retry forgets.
             easing.ease_gaps(conn, settings.crawler, ordered=True)
         conn.execute(_queries.retry_starts, (ids,))
+        toggled = [key for key, was in before.items() if was.render != after[key].render]
+        conn.execute(_queries.render_anew, (toggled,))
         if secret_headers is not None:
             conn.execute(_queries.save_secrets, (ids, frontier.as_json(secret_headers)))
             conn.execute(_queries.retry_denied, (ids,))
@@ -121,10 +135,11 @@ def _offer_stored_links(
         assets: set[tuple[str, int, int]] = set()
         for page in pages:
             try:
-                _, body, headers = read_version(conn, store, page.version_id)
+                _, body, headers = read_shown(conn, store, page.version_id)
             except DamagedError:
                 continue  # the indexer reports it; the other pages' links are still wanted
-            for link in reader.skim(page.url, body, headers).links if page.role == "page" else ():
+            is_plain = page.role == "page" and not selection.seeds[page.seed_id].options.focus
+            for link in reader.skim(page.url, body, headers).links if is_plain else ():
                 here = (page.depth + 1, page.seed_id)
                 links[link] = min(links.get(link, here), here)
             if selection.seeds[page.seed_id].options.assets and not page.noarchive:

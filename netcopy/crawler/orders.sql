@@ -47,6 +47,15 @@ SELECT make_due(ARRAY(
     SELECT id FROM page
     WHERE seed_id = ANY (%s::bigint[]) AND http_status IN (302, 303, 307, 401, 403)))
 
+-- name: render_anew
+-- With or without a browser, a seed's pages say other things than before, and so do its probes.
+WITH fresh AS (
+    UPDATE page SET family = NULL FROM seed
+    WHERE seed.id = seed_id AND seed.key = ANY (%s::uuid[]) AND role IN ('page', 'probe')
+      AND (state = 'fetched' OR cause IN ('soft 404', 'endless space', 'rendering'))
+    RETURNING page.id)
+SELECT make_due(ARRAY(SELECT id FROM fresh))
+
 -- name: reread_listings
 -- A site's listings may name pages that a new scope covers.
 WITH listing AS (
@@ -96,7 +105,7 @@ WITH chosen AS (
       AND (%(everything)s OR key = %(key)s OR seed_id = ANY (%(seeds)s::bigint[])
            OR site.name = %(site)s AND starts_with(substring(url FROM '//[^/]*(.*)'), %(folder)s))
       AND (state <> 'excluded' OR cause IN ('robots', 'address', 'media type', 'soft 404')
-           OR key = %(key)s AND cause = 'endless space'))
+           OR key = %(key)s AND cause IN ('endless space', 'focus')))
 SELECT count(*) FILTER (WHERE role = 'page') AS pages, recrawl(coalesce(array_agg(id), '{}'))
 FROM chosen
 

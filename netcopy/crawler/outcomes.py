@@ -113,6 +113,10 @@ class Outcomes:
         reason = "the server answered with a web page, not a style sheet, image or font"
         return self._failed(task, Refusal(Cause.MEDIA_TYPE, reason), status)
 
+    def unrendered(self, task: Task, why: str, status: int, *, hope: bool) -> Visit:
+        refusal = Refusal(Cause.RENDERING, f"it could not be rendered: {why}")
+        return self._failed(task, refusal, status, hope=hope)
+
     def faulted(self, task: Task, error: Exception) -> Visit:
         reason = f"netcopy could not handle it ({type(error).__name__}); the log has more"
         return self._failed(task, Refusal(Cause.FAULT, reason), None)

@@ -117,6 +117,13 @@ class HostPace:
             self.pause = min(asked, 7 * DAY) if self.pause_was_asked else self.pause
         self.trouble = trouble
 
+    def give_up(self, trouble: str) -> None:
+        """Pause for long at once."""
+        self.failed(trouble, weight=len(_QUICK_PAUSES) + 1)
+
+    def rest(self, seconds: float) -> None:
+        self.ready_at = max(self.ready_at, time.monotonic() + seconds)
+
     @property
     def given_up(self) -> bool:
         """Whether the quick tries are spent."""

@@ -1,13 +1,15 @@
 """From a response to a finding: the page saved, and what it leads to."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 
 from netcopy.crawler import likeness, traps
+from netcopy.crawler.focus.steering import Steering
 from netcopy.crawler.likeness import Likeness
 from netcopy.crawler.outcomes import Outcomes
 from netcopy.crawler.records import Cause, Copy, Facts, Refusal, Task, Visit
+from netcopy.crawler.rendering.messages import Rendered, RenderError, UnfinishedError
 from netcopy.crawler.seed import Seed
 from netcopy.crawler.selection import Selection
 from netcopy.fetch import Response
@@ -18,7 +20,8 @@ from netcopy.parse.headers import without_credentials
 from netcopy.parse.listings import Entry, read_listing
 from netcopy.parse.media import HTML, XHTML
 from netcopy.parse.page import Skim
-from netcopy.store import Store, digest
+from netcopy.store import Store, digest, renderings
+from netcopy.store.versions import Version
 
 _REDIRECTS = {301, 302, 303, 307, 308}
 _UNDECLARED = {"", "application/octet-stream"}
@@ -42,13 +45,23 @@ class Finding:
     declared_listings: Sequence[str] | None = None  # by robots.txt; None if that was not read
     likeness: Likeness | None = None  # of a page that was read
     may_be_missing: bool = False
+    promises: Mapping[str, float] = field(default_factory=dict)  # of the links that a focus follows
 
 
 class Reader:
-    def __init__(self, outcomes: Outcomes, selection: Selection, store: Store) -> None:
+    def __init__(
+        self,
+        outcomes: Outcomes,
+        selection: Selection,
+        store: Store,
+        steering: Steering,
+        render: Callable[[Task, Response, Seed], Rendered],
+    ) -> None:
         self._outcomes = outcomes
         self._selection = selection
         self._store = store
+        self._steering = steering
+        self._render = render
 
     def wants(self, media_type: str) -> bool:
         """Whether a body that is declared to be of this type is worth downloading."""
@@ -113,12 +126,21 @@ class Reader:
         return Finding(task, visit, assets=assets_of(response.url, body, response.headers))
 
     def _read_page(self, task: Task, response: Response, media_type: str, seed: Seed) -> Finding:
-        body = response.body or b""
-        skim = reader.skim(response.url, body, response.headers)
-        checksum = digest(body)
-        changed = checksum.hex() != task.digest
+        try:
+            rendered = self._render(task, response, seed) if seed.options.render else Rendered(None)
+        except RenderError as error:
+            hope = isinstance(error, UnfinishedError) and not task.has_good_copy
+            visit = self._outcomes.unrendered(task, str(error), response.status, hope=hope)
+            return Finding(task, visit)
+        served = Version(response.url, response.body or b"", response.headers)
+        shown = renderings.as_rendered(served, rendered.html) if rendered.html else served
+        skim = reader.skim(*shown)
+        if rendered.moved_to and not skim.refresh:
+            skim.refresh = rendered.moved_to
+        checksum, rendering = digest(served.body), _digest_of(skim) if rendered.html else None
+        changed = (checksum.hex(), rendering) != (task.digest, task.rendering)
         visit = self._outcomes.confirmed(task, response, changed=changed)
-        alike = likeness.of_page(task.url, body, skim)
+        alike = likeness.of_page(task.url, shown.body, skim)
         if task.role == "probe":
             visit.facts.look = alike.look
             return Finding(task, visit)
@@ -131,16 +153,23 @@ class Reader:
         noarchive = skim.directives.noarchive
         if changed:
             visit.copy = self._save(task, response, checksum, media_type, noarchive)
+            visit.copy.rendering = rendering
+            visit.copy.rendered = rendered.html and renderings.compress(rendered.html)
+        visit.facts.reason = rendered.remark
         needs_assets = seed.options.assets and not noarchive
         links = [*skim.links, skim.refresh] if skim.refresh else skim.links
+        promises: Mapping[str, float] = {}
+        if focus := self._steering.focus_of(seed):
+            visit.topic, promises = focus.judge(task.page_id, task.depth, shown, links)
         return Finding(
             task,
             visit,
             links,
-            assets=assets_of(response.url, body, response.headers) if needs_assets else (),
+            assets=assets_of(*served) if needs_assets else (),
             linked_listings=skim.listings,
             likeness=alike,
             may_be_missing=says_missing,
+            promises=promises,
         )
 
     def _save(
@@ -156,6 +185,11 @@ class Reader:
             bytes=len(body),
             path=self._store.save(task.url, body, checksum),
         )
+
+
+def _digest_of(skim: Skim) -> str:
+    said = (skim.title, skim.text, skim.links, skim.directives)
+    return digest(repr(said).encode(errors="replace")).hex()
 
 
 def _only_redirects(skim: Skim, url: str) -> bool:

@@ -1,5 +1,6 @@
 """What the crawler and the frontier's SQL functions say to each other, as JSON."""
 
+import builtins
 from datetime import datetime
 from enum import StrEnum
 from typing import Literal, NamedTuple
@@ -29,6 +30,8 @@ class Cause(StrEnum):
     STATUS = "status"
     UNREACHABLE = "unreachable"
     FAULT = "fault"
+    FOCUS = "focus"
+    RENDERING = "rendering"
 
 
 class Refusal(NamedTuple):
@@ -66,6 +69,7 @@ class Task(Struct):
     attempts: int = 0
     misses: int = 0
     digest: str | None = None  # of its last version, unless that is a deletion
+    rendering: str | None = None  # the digest of what a browser made of that
     etag: str | None = None
     last_modified: str | None = None
     fetched_ago: float | None = None
@@ -92,8 +96,16 @@ class Turn(Struct):
     ready_in: float | None
     strain: float
     failures: int
-    bytes_left: int | None
     robots: bytes | None  # None when it must be fetched
+    bytes_left: int | None = None
+
+
+class Loan(Struct):
+    """The answer to an errand that asks for a turn. It is empty while the host is in use."""
+
+    turn: Turn | None = None
+    wait: float | None = None  # for a pause or a long gap
+    trouble: str | None = None
 
 
 class Claim(Struct):
@@ -136,6 +148,7 @@ class Offer(Struct, omit_defaults=True):
     spare_url: str | None = None
     links_seen: int = 1
     boost: int = 0
+    promise: float | None = None  # under --focus
     family: str | None = None
     plain_key: UUID | None = None  # of the URL without what may be a session id
     first_family: str | None = None  # holds instead, if no known page has that plain key
@@ -151,8 +164,12 @@ class Offer(Struct, omit_defaults=True):
         """One offer that says what two sightings of a page said."""
         best, other = (later, self) if later.depth < self.depth else (self, later)
         listed = later if later.is_listed else self
+        judged = other if best.cause == Cause.FOCUS and other.cause is None else best
         return replace(
             best,
+            cause=judged.cause,
+            reason=judged.reason,
+            promise=other.promise if (other.promise or 0) > (best.promise or 0) else best.promise,
             spare_url=best.spare_url or other.spare_url,
             links_seen=max(self.links_seen, later.links_seen),
             family=other.family and best.family,
@@ -198,6 +215,17 @@ class Copy(Struct):
     digest: str
     bytes: int
     path: str
+    rendering: str | None = None
+    rendered: builtins.bytes | None = None
+
+
+class Topic(Struct):
+    """What a classifier made of a page."""
+
+    page_id: int
+    category: str
+    relevance: float
+    links: list[UUID]
 
 
 class Visit(Struct, omit_defaults=True):
@@ -212,3 +240,4 @@ class Visit(Struct, omit_defaults=True):
     trail: Trail | None = None
     onward: Offer | None = None
     moves_seed: bool = False
+    topic: Topic | None = None

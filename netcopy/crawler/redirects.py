@@ -24,6 +24,12 @@ def cookie_header(trail: Trail | None) -> str:
     )
 
 
+def with_cookies(headers: dict[str, str], trail: Trail | None) -> dict[str, str]:
+    if cookies := cookie_header(trail):
+        return headers | {"Cookie": "; ".join(filter(None, (headers.get("Cookie"), cookies)))}
+    return headers
+
+
 def extend(task: Task, response: Response, target: str, most_hops: int) -> Trail | Refusal:
     """The trail that goes on to `target`, unless it has gone round or on for too long."""
     before = task.trail or Trail(task.url)

@@ -128,6 +128,7 @@ def _is_released(selection: Selection, seed: Seed, page: Any, ask_again: bool) -
     return page.state == "excluded" and bool(
         page.cause in RULED_OUT
         or page.has_room
+        or (page.cause == Cause.FOCUS and not seed.options.hard)
         or page.has_patience
         or (page.cause in _TRAPPED and not seed.options.trap_limits)
         or (page.cause == Cause.ADDRESS and selection.is_named(page.url))

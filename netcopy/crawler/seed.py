@@ -24,6 +24,9 @@ class Options(Struct, frozen=True, omit_defaults=True):
     priorities: tuple[tuple[str, int], ...] = ()
     trap_limits: bool = True
     assets: bool = False
+    focus: tuple[str, ...] = ()  # each is NAME:CATEGORY, all with one name
+    hard: bool = False
+    render: bool = False
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from netcopy.crawler import traps
 from netcopy.crawler.records import Cause, Offer, Refusal, Role
-from netcopy.crawler.seed import Seed
+from netcopy.crawler.seed import Scope, Seed
+from netcopy.errors import NetcopyError
 from netcopy.parse import urls
 from netcopy.settings import CrawlerSettings
 
@@ -28,6 +29,14 @@ def is_possible(url: str) -> bool:
 def is_same_server(one: str, other: str) -> bool:
     """Whether two URLs' hosts differ in no more than their ports and `www.`."""
     return urls.host(one).removeprefix("www.") == urls.host(other).removeprefix("www.")
+
+
+def check_scope(scope: Scope | None, settings: CrawlerSettings) -> None:
+    if scope == "web" and not settings.contact:
+        raise NetcopyError(
+            "--scope web needs the setting crawler.contact: a mail address, or a page about the "
+            "crawl, by which the owners of other sites can reach you"
+        )
 
 
 class Removal(NamedTuple):
@@ -144,6 +153,7 @@ class Selection:
             seed_id=seed.id,
             depth=depth,
             boost=seed.boost(url),
+            promise=0.0 if seed.options.focus and role == "page" else None,
         )
         if refusal := self.refusal(url, seed, depth, role):
             offer.cause, offer.reason = refusal

@@ -10,6 +10,8 @@ from netcopy.db import Connection, Queries
 from netcopy.parse import urls
 from netcopy.parse.robots import Robots
 from netcopy.settings import Settings
+from netcopy.store import DamagedError, Store
+from netcopy.store.versions import read_version
 
 _queries = Queries.beside(__file__)
 
@@ -30,12 +32,37 @@ def why(conn: Connection, settings: Settings, url: str) -> list[Answer]:
         seen.add(key)
         page = conn.execute(_queries.page, (key,)).fetchone()
         if page is None:
-            answers.append(Answer(hop, "unknown", False, _of_unknown(conn, selection, hop)))
+            reason = _of_unknown(conn, selection, hop)
+            if seed := selection.seed_for(hop):
+                start = conn.execute(_queries.page, (urls.key(seed.start_url),)).fetchone()
+                reason += _shell_hint(conn, settings, selection, start, "Its seed")
+            answers.append(Answer(hop, "unknown", False, reason))
             break
         state = {"page": page.state, "asset": "asset"}.get(page.role, "listing")
-        answers.append(Answer(page.url, state, state == "indexed", _of_known(page)))
+        reason = _of_known(page) + _shell_hint(conn, settings, selection, page, "It")
+        answers.append(Answer(page.url, state, state == "indexed", reason))
         hop = page.redirect_url if page.state == "redirect" else None
     return answers
+
+
+def _shell_hint(
+    conn: Connection, settings: Settings, selection: Selection, page: Any, subject: str
+) -> str:
+    seed = page and page.role == "page" and page.version_id and selection.seeds.get(page.seed_id)
+    if not seed or seed.options.render:
+        return ""
+    from netcopy.parse.shells import is_script_shell  # lxml is slow to import
+
+    try:
+        _, body, headers = read_version(conn, Store(settings), page.version_id)
+    except DamagedError:
+        return ""
+    if not is_script_shell(body, headers):
+        return ""
+    return (
+        f". {subject} is an empty shell that a script fills in; to read it as a browser does, "
+        f"run: netcopy add {shlex.quote(seed.url)} --render"
+    )
 
 
 def _of_known(page: Any) -> str:

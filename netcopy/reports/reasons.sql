@@ -2,6 +2,7 @@
 SELECT page.url, role, redirect_url, coalesce(shown.state, page.state::text) AS state,
        coalesce(shown.reason, page.reason) AS reason, page.depth, page.fetched_at,
        (SELECT due_at FROM to_be_crawled WHERE page_id = page.id) AS next_visit_at,
+       page.version_id, page.seed_id,
        imported AND seed_id IS NULL AS only_imported,
        paused_until > now() AS paused, paused_until,
        EXISTS (SELECT FROM running_bot WHERE name = 'crawler') AS crawler_runs,

@@ -7,6 +7,7 @@ import pytest
 import trustme
 
 from netcopy.crawler import pacing
+from tests.cli.conftest import cli  # noqa: F401
 
 
 @pytest.fixture

@@ -1,0 +1,120 @@
+"""Commands for crawls on one subject."""
+
+import signal
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+import click
+
+from netcopy.cli import seed_arguments
+from netcopy.cli.context import command, connect, home_option, settings
+from netcopy.cli.output import Format, counted, format_options, print_rows, remark, say
+from netcopy.crawler.seed import Scope
+from netcopy.errors import InputError, NetcopyError
+
+
+@click.group
+@home_option
+def focus() -> None:
+    """Train a classifier for `add --focus`."""
+
+
+@command
+@click.argument("name")
+@click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
+@seed_arguments.delay_option
+@format_options
+def train(name: str, folder: Path, delay: float | None, form: Format | None) -> None:
+    """Learn the categories of a taxonomy from examples.
+
+    Each folder under DIR is a category, and folders may nest. They hold example pages (HTML, text
+    or PDF), or lists of URLs, which are fetched.
+    """
+    from netcopy.crawler.focus import training
+
+    trained = training.train(connect(), settings(), name, folder, delay, remark)
+    print_rows(form, training.Score._fields, trained.scores)
+    (remark if form else say)(
+        f"Trained {name} on {counted(trained.examples, 'example')}. "
+        f"Cross-validated accuracy: {trained.accuracy:.1%} ({trained.folds} folds)"
+    )
+    remark(f"Next: netcopy up URL --focus {name}:CATEGORY")
+
+
+focus.add_command(train)
+
+
+@command
+@click.argument("arguments", nargs=-1, required=True, metavar="QUERY")
+@click.option(
+    "--from", "sources", multiple=True, required=True, metavar="URL...", help="Where to start."
+)
+@click.option(
+    "--max-pages", type=click.IntRange(1), default=100, metavar="N", help="Stop at N pages (100)."
+)
+@click.option(
+    "--max-seconds",
+    type=click.FloatRange(0, 86400, min_open=True),
+    callback=seed_arguments.finite,
+    default=120,
+    metavar="SECONDS",
+    help="Stop after this long (120).",
+)
+@click.option(
+    "--limit", type=click.IntRange(1), default=10, metavar="N", help="List the best N at last (10)."
+)
+@seed_arguments.scope_option
+@seed_arguments.delay_option
+@format_options
+def live(
+    arguments: Sequence[str],
+    sources: Sequence[str],
+    max_pages: int,
+    max_seconds: float,
+    limit: int,
+    scope: Scope | None,
+    delay: float | None,
+    form: Format | None,
+) -> None:
+    """Search the live web by crawling now, best links first. Nothing is stored.
+
+    Hits are printed as they arrive, each with its rank so far, and the best again at the end.
+    """
+    from netcopy.crawler.errands.courier import Courier
+    from netcopy.crawler.live.crawl import Hit, LiveCrawl
+    from netcopy.crawler.live.query import Query
+
+    # `--from A B` leaves B among the arguments.
+    more = [each for each in arguments if each.startswith(("http://", "https://"))]
+    starts = seed_arguments.read_sources([*sources, *more])
+    if set(starts) != {None}:
+        raise InputError("live takes no login in a URL; it uses that of a seed on the same origin")
+    conn, tell = connect(), remark if form else say
+    query = Query(conn, " ".join(each for each in arguments if each not in more))
+    interrupted = False
+    with Courier(
+        conn, settings(), starts[None], scope=scope or "folder", delay=delay, seconds=max_seconds
+    ) as courier:
+        crawl = LiveCrawl(courier, query, remark)
+        before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+        try:
+            for hit in crawl.run(max_pages, max_seconds):
+                tell(f"#{hit.rank:<3} {hit.score:.3f}  {hit.url}  {hit.title}")
+                sys.stdout.flush()
+        except KeyboardInterrupt:
+            interrupted = True
+        finally:
+            signal.signal(signal.SIGTERM, before)
+    if not (crawl.pages or interrupted):
+        raise NetcopyError("no page could be fetched")
+    hits = crawl.ranking()
+    remark(f"{counted(len(hits), 'hit')} in {counted(crawl.pages, 'page')}")
+    if form:
+        print_rows(form, Hit._fields, hits[:limit])
+    for hit in () if form else hits[:limit]:
+        say()
+        say(f"{hit.rank:2}. {hit.title}")
+        for line in filter(None, (hit.url, hit.snippet)):
+            say(f"    {line}")
+    sys.exit(1 if interrupted else 0)

@@ -1,0 +1,42 @@
+"""What a classifier sees of a page: its words, and never its URL."""
+
+from collections import Counter
+from collections.abc import Iterable
+from functools import lru_cache
+
+from netcopy.parse import reader, words
+from netcopy.parse.media import PDF
+from netcopy.parse.page import Page
+from netcopy.store.versions import Version
+
+_MOST_BYTES = 1_000_000  # a page shows its subject long before this
+_HEADING_WEIGHT = 3
+
+
+def read(source: Version) -> Page:
+    """Raises UnreadableError."""
+    url, body, headers = source
+    is_pdf = reader.media_type(body, headers) == PDF
+    return reader.read(url, body if is_pdf else body[:_MOST_BYTES], headers)
+
+
+def page_terms(page: Page) -> Counter[str]:
+    """Menus are left out, since they name every subject of the site."""
+    blocks = [block for block in page.blocks if not block.navigation] or page.blocks
+    headings = [page.title, *(block.text for block in blocks if block.heading == 1)]
+    return terms([*headings * _HEADING_WEIGHT, *(block.text for block in blocks)])
+
+
+def terms(texts: Iterable[str]) -> Counter[str]:
+    """Words in lower case. An identifier counts whole and by its parts."""
+    found: Counter[str] = Counter()
+    for token, times in Counter(words.tokens(" ".join(texts))).items():
+        for term in _forms(token):
+            found[term] += times
+    return found
+
+
+@lru_cache(maxsize=20_000)
+def _forms(token: str) -> tuple[str, ...]:
+    forms = (words.spelling(token), *words.parts(token))
+    return tuple(form for form in forms if not form.replace(".", "").isdigit())

@@ -1,0 +1,26 @@
+-- name: lock_frontier
+SELECT lock_frontier()
+
+-- name: adopt
+-- Pages that a focused seed has taken over from another wait with the rest of its unknown ones.
+WITH adopted AS (
+    UPDATE page SET promise = 0
+    WHERE seed_id = ANY (%s::bigint[]) AND role = 'page' AND promise IS NULL
+    RETURNING id, band_of(page) AS band)
+UPDATE to_be_crawled queued SET band = adopted.band FROM adopted
+WHERE page_id = adopted.id AND queued.band NOT IN (first_band(), revisit_band())
+
+-- name: stored_pages
+SELECT id, seed_id, depth, version_id FROM page
+WHERE seed_id = ANY (%s::bigint[]) AND id > %s AND state = 'fetched' AND role = 'page'
+ORDER BY id LIMIT 100
+
+-- name: note_topics
+SELECT note_topics(%s::jsonb)
+
+-- name: exclude_unfollowed
+-- A link that is followed has some promise. Starts and the targets of redirects need none.
+SELECT exclude_pages(ARRAY(
+    SELECT id FROM page JOIN to_be_crawled ON page_id = id
+    WHERE seed_id = ANY (%s::bigint[]) AND state = 'queued' AND promise = 0
+      AND band <> first_band()), 'focus', %s)

@@ -1,0 +1,1 @@
+"""A topical crawl: the query alone guides it, and nothing is stored."""

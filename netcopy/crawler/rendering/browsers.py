@@ -1,0 +1,58 @@
+"""A crawler's few browsers. A turn keeps one until it ends."""
+
+import threading
+import time
+from typing import TYPE_CHECKING
+
+from netcopy.crawler.rendering.finding import find_browser
+from netcopy.settings import Settings
+
+if TYPE_CHECKING:
+    from netcopy.crawler.rendering.chromium import Chromium
+
+_IDLE_SECONDS = 60.0
+
+
+class Browsers:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._lock = threading.Lock()
+        self._idle: list[tuple[float, Chromium]] = []  # the longest idle first
+        self._taken = 0
+
+    def take(self) -> "Chromium | None":
+        """None when all are in use. Raises NoBrowserError."""
+        with self._lock:
+            if self._taken >= self._settings.rendering.browsers:
+                return None
+            browser = self._idle.pop()[1] if self._idle else self._new()
+            self._taken += 1
+            return browser
+
+    def give_back(self, browser: "Chromium") -> None:
+        with self._lock:
+            self._taken -= 1
+            self._idle.append((time.monotonic(), browser))
+
+    def close_idle(self) -> None:
+        """Without waiting, as the caller has leases to keep."""
+        if self._idle:
+            for browser in self._idle_for(_IDLE_SECONDS):
+                threading.Thread(target=browser.close, daemon=True).start()
+
+    def close(self) -> None:
+        """One that is still in use ends with this process."""
+        for browser in self._idle_for(0):
+            browser.close()
+
+    def _idle_for(self, seconds: float) -> list["Chromium"]:
+        with self._lock:
+            old = [each for since, each in self._idle if since <= time.monotonic() - seconds]
+            del self._idle[: len(old)]
+            return old
+
+    def _new(self) -> "Chromium":
+        program = find_browser(self._settings.rendering)
+        from netcopy.crawler.rendering.chromium import Chromium
+
+        return Chromium(program, self._settings)

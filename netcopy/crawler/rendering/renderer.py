@@ -1,0 +1,85 @@
+"""Rendering as a turn sees it: a served page goes in, and what a reader would see comes out."""
+
+from typing import TYPE_CHECKING
+
+from netcopy.crawler.caller import Caller
+from netcopy.crawler.line import TurnOverError
+from netcopy.crawler.outcomes import QUICK_TRIES
+from netcopy.crawler.records import Task
+from netcopy.crawler.rendering.browsers import Browsers
+from netcopy.crawler.rendering.finding import NoBrowserError
+from netcopy.crawler.rendering.gateway import Gateway, Means, for_browser
+from netcopy.crawler.rendering.messages import Answer, Rendered, RenderError, UnfinishedError
+from netcopy.crawler.seed import Seed
+from netcopy.fetch import Response
+from netcopy.parse.charset import decode_with_encoding
+from netcopy.parse.media import HTML, XHTML, media_type
+from netcopy.parse.shells import is_script_shell
+
+if TYPE_CHECKING:
+    from netcopy.crawler.rendering.chromium import Chromium
+
+_BUSY_REST = 0.5
+_LONGEST_URL_SHOWN = 200
+
+
+class Renderer:
+    def __init__(self, means: Means, browsers: Browsers, caller: Caller) -> None:
+        self._means = means
+        self._browsers = browsers
+        self._caller = caller
+        self._browser: Chromium | None = None
+
+    def reserve(self) -> "Chromium":
+        """A turn ends rather than wait, since the page in the browser may need this very host."""
+        try:
+            self._browser = self._browser or self._browsers.take()
+        except NoBrowserError as error:
+            raise self._pause(error) from None
+        if self._browser is None:
+            self._caller.line.pace.rest(_BUSY_REST)
+            raise TurnOverError
+        return self._browser
+
+    def release(self) -> None:
+        if self._browser:
+            self._browsers.give_back(self._browser)
+
+    def render(self, task: Task, response: Response, seed: Seed) -> Rendered:
+        """Raises RenderError when that would cost a rendered copy, or leave only an empty shell."""
+        body = response.body or b""
+        if media_type(body, response.headers) not in (HTML, XHTML):
+            return Rendered(None)
+        gateway = Gateway(self._means, self._caller, task, seed)
+        try:
+            snapshot = self.reserve().render(response.url, _as_read(response), gateway.fetch)
+        except NoBrowserError as error:
+            raise self._pause(error) from None
+        except RenderError as error:
+            if (task.has_good_copy and task.rendering) or is_script_shell(body, response.headers):
+                raise
+            return Rendered(None, remark=f"it is read as served, since {error}")
+        # In the end a page is taken as it is, or a broken advertisement would freeze it.
+        if gateway.troubles and task.attempts <= (QUICK_TRIES if task.has_good_copy else 0):
+            raise UnfinishedError(_remark(gateway.troubles))
+        unmet = gateway.troubles | gateway.refused
+        return Rendered(snapshot.html, snapshot.moved_to, _remark(unmet) if unmet else None)
+
+    def _pause(self, error: NoBrowserError) -> TurnOverError:
+        """The pages stay queued, for this crawler once it is mended, or for another."""
+        self._caller.line.pace.give_up(str(error))
+        return TurnOverError()
+
+
+def _as_read(response: Response) -> Answer:
+    """With the type and charset that netcopy takes it to have, so that the browser agrees."""
+    status, headers, body = for_browser(response)
+    encoding = decode_with_encoding(body, headers).encoding
+    declared = ("Content-Type", f"{media_type(body, headers)}; charset={encoding}")
+    return Answer(status, [*(h for h in headers if h[0].lower() != "content-type"), declared], body)
+
+
+def _remark(unmet: dict[str, str]) -> str:
+    url, why = next(iter(unmet.items()))
+    others = f", and {len(unmet) - 1} more" if len(unmet) > 1 else ""
+    return f"the browser had to do without {url[:_LONGEST_URL_SHOWN]} ({why}){others}"
