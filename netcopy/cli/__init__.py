@@ -20,6 +20,7 @@ _COMMANDS = {
     "running": ("up", "down"),
     "web": ("web",),
     "seeds": ("add", "remove", "recrawl", "traps"),
+    "focus": ("focus", "live"),
     "querying": ("search", "sql", "dsn"),
     "inspecting": ("status", "why", "broken", "copies"),
     "versions": ("history", "cat", "diff"),

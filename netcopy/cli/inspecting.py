@@ -23,6 +23,8 @@ def status(as_json: bool) -> None:
         return
     seeds = [
         f"{seed.url}: {counted(seed.pages, 'page')}; scope: {seed.scope}"
+        + (f"; focus: {', '.join(seed.focus)}" if seed.focus else "")
+        + ("" if seed.harvest_rate is None else f"; harvest rate: {seed.harvest_rate:.0%}")
         + (f"; {seed.trouble}" if seed.trouble else "")
         for seed in now.seeds[:_MOST_SEEDS_SHOWN]
     ]

@@ -4,6 +4,7 @@ from datetime import datetime
 
 from msgspec import Struct
 
+from netcopy.crawler.focus import RELEVANT
 from netcopy.crawler.frontier import load_selection
 from netcopy.db import Connection, Queries
 from netcopy.errors import NetcopyError
@@ -30,6 +31,8 @@ class SeedStatus(Struct):
     pages: int
     tried: bool
     trouble: str | None
+    focus: tuple[str, ...] = ()
+    harvest_rate: float | None = None  # the share of its classified pages that are relevant
 
 
 class BotStatus(Struct):
@@ -66,10 +69,25 @@ def progress(conn: Connection) -> Progress:
 def seeds(conn: Connection, settings: Settings) -> list[SeedStatus]:
     known = load_selection(conn, settings.crawler).seeds
     return [
-        SeedStatus(row.id, seed.url, seed.scope_in_words, row.pages, row.tried, row.trouble)
+        SeedStatus(
+            row.id,
+            seed.url,
+            seed.scope_in_words,
+            row.pages,
+            row.tried,
+            row.trouble,
+            seed.options.focus,
+        )
         for row in conn.execute(_queries.seeds)
         if (seed := known.get(row.id))
     ]
+
+
+def _with_harvest_rates(conn: Connection, found: list[SeedStatus]) -> list[SeedStatus]:
+    rates = dict(conn.execute(_queries.harvest_rates, (RELEVANT,)).fetchall())
+    for seed in found:
+        seed.harvest_rate = rates.get(seed.id) if seed.focus else None
+    return found
 
 
 def is_running(conn: Connection, bot: str) -> bool:
@@ -85,7 +103,7 @@ def status(conn: Connection, settings: Settings) -> Status:
     queues = progress(conn)
     return Status(
         home=str(settings.home),
-        seeds=seeds(conn, settings),
+        seeds=_with_harvest_rates(conn, seeds(conn, settings)),
         pages=dict(conn.execute(_queries.states).fetchall()),
         to_crawl=queues.to_crawl,
         to_index=queues.to_index,

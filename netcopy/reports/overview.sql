@@ -33,11 +33,14 @@ SELECT seed.id, seed.pages, page.state <> 'queued' OR host.trouble IS NOT NULL A
     WHEN site.trapper THEN 'an editor marked its site as a trapper'
     WHEN down_until > now() THEN 'its site is down: ' || (
         SELECT cause FROM outage WHERE outage.site_id = site.id AND ended_at IS NULL)
-    WHEN page.state = 'fetched' THEN coalesce(page.reason, (
-        SELECT host.trouble FROM to_be_crawled WHERE page_id = page.id AND due_at <= now()))
+    WHEN page.state = 'fetched' AND page.cause IS NOT NULL THEN page.reason
+    WHEN page.state = 'fetched' THEN (
+        SELECT host.trouble FROM to_be_crawled WHERE page_id = page.id AND due_at <= now())
     WHEN seed.pages > 0 AND NOT seed.settled THEN NULL  -- a sitemap made up for it
     WHEN page.state = 'redirect' THEN (
-        SELECT CASE WHEN count(*) = 0 THEN page.reason ELSE min(reason) END FROM final_page(page.key))
+        SELECT CASE WHEN count(*) = 0 THEN page.reason
+                    ELSE min(reason) FILTER (WHERE cause IS NOT NULL) END
+        FROM final_page(page.key))
     ELSE coalesce(page.reason, host.trouble, 'not fetched yet') END AS trouble
 FROM seed JOIN page ON page.key = start_key JOIN host ON host.id = host_id
 JOIN site ON site.id = page.site_id
@@ -45,6 +48,10 @@ ORDER BY seed.id
 
 -- name: health
 SELECT health::text, count(*) FROM watch WHERE health IS NOT NULL GROUP BY watch.health ORDER BY 2 DESC
+
+-- name: harvest_rates
+SELECT seed_id, round(avg((relevance >= %s)::integer), 3)::float8
+FROM topic JOIN page ON page.id = page_id WHERE state = 'fetched' GROUP BY seed_id
 
 -- name: notes
 (SELECT format('%s has been down since %s: %s', site, to_char(started_at, 'YYYY-MM-DD HH24:MI:SS TZ'), cause)
@@ -58,6 +65,10 @@ UNION ALL
 UNION ALL
 (SELECT format('%s; URLs left out: %s', reason, count(*)) FROM page
  WHERE cause = 'limit' GROUP BY reason ORDER BY reason LIMIT 20)
+UNION ALL
+-- A good copy with a reason but no cause has a remark from its rendering.
+(SELECT format('%s: %s', page.url, reason) FROM seed JOIN page ON page.key = start_key
+ WHERE state = 'fetched' AND cause IS NULL AND reason IS NOT NULL ORDER BY seed.id LIMIT 20)
 UNION ALL
 SELECT format('trap warnings that await a verdict: %s; see `netcopy traps`', count(*)) FROM warning
 WHERE verdict IS NULL HAVING count(*) > 0
