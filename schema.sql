@@ -30,6 +30,7 @@ CREATE TABLE bot (
     name text NOT NULL,
     machine text NOT NULL,
     pid integer NOT NULL,
+    label text,  -- a crawler's
     started_at timestamptz NOT NULL DEFAULT now(),
     heartbeat_at timestamptz NOT NULL DEFAULT now(),
     trouble text
@@ -144,7 +145,7 @@ CREATE TABLE network (
     leased_until timestamptz,
     ready_at timestamptz NOT NULL DEFAULT '-infinity',  -- its gaps have passed for a new holder
     awaited_until timestamptz,  -- see book_request() and lend_turn()
-    due_at timestamptz,  -- the earliest of its hosts'
+    due_at timestamptz,  -- the earliest of its hosts' that have no label
     CHECK ((holder IS NULL) = (leased_until IS NULL))
 );
 CREATE INDEX ON network (due_at) WHERE holder IS NULL;
@@ -157,6 +158,7 @@ CREATE TABLE host (
     name text NOT NULL,
     site_id bigint REFERENCES site,  -- NULL while only errands have gone there
     network_id bigint NOT NULL REFERENCES network,
+    label text NOT NULL DEFAULT '',  -- only crawlers and proctors with the same one come here
     addresses text[] NOT NULL DEFAULT '{}',  -- it is pinned to the first
     resolved_at timestamptz,
     last_request_at timestamptz,
@@ -172,6 +174,7 @@ CREATE TABLE host (
 CREATE INDEX ON host (name);
 CREATE INDEX ON host (site_id);
 CREATE INDEX ON host (network_id, due_at);
+CREATE INDEX ON host (label, due_at) WHERE label <> '';
 
 CREATE TABLE robots (
     host_id bigint PRIMARY KEY REFERENCES host,
@@ -425,6 +428,7 @@ CREATE TRIGGER leave_moved AFTER UPDATE OF pack_id ON version FOR EACH ROW
 CREATE TABLE ready_to_archive (
     id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
     page_id bigint NOT NULL,
+    queued_at timestamptz NOT NULL DEFAULT now(),
     after_indexer boolean NOT NULL DEFAULT false,  -- which has yet to read a version that must go
     failed_at timestamptz  -- see may_retry()
 );
@@ -578,7 +582,7 @@ BEGIN
     UPDATE network SET due_at = (
         SELECT greatest(
             host.due_at, awaited_until, CASE WHEN holder IS NULL THEN network.ready_at END)
-        FROM host WHERE network_id = network.id AND host.due_at IS NOT NULL
+        FROM host WHERE network_id = network.id AND host.due_at IS NOT NULL AND label = ''
         ORDER BY host.due_at LIMIT 1)
     WHERE id = ANY (ids);
 END $$;
@@ -741,10 +745,12 @@ BEGIN
     INSERT INTO site (name, domain) SELECT site, domain FROM unnest(strangers)
     ON CONFLICT DO NOTHING;
     INSERT INTO network (name) SELECT host FROM unnest(strangers) ON CONFLICT DO NOTHING;
-    INSERT INTO host (origin, name, site_id, network_id)
-    SELECT origin, offer.host, site.id, network.id FROM unnest(strangers) offer
+    INSERT INTO host (origin, name, site_id, network_id, label)
+    SELECT origin, offer.host, site.id, network.id,
+           coalesce((SELECT options ->> 'label' FROM seed WHERE id = seed_id), '')
+    FROM unnest(strangers) offer
     JOIN site ON site.name = offer.site JOIN network ON network.name = offer.host
-    ON CONFLICT (origin) DO UPDATE SET site_id = excluded.site_id;
+    ON CONFLICT (origin) DO UPDATE SET site_id = excluded.site_id, label = excluded.label;
 END $$;
 
 -- What a new sighting adds to known pages.
@@ -1030,6 +1036,10 @@ BEGIN
                         THEN encode(live_digest(page_id), 'hex') END AS digest,
                    (SELECT encode(digest, 'hex') FROM rendering WHERE version_id = page.version_id)
                        AS rendering,
+                   version_id, (
+                       SELECT jsonb_path_query_array(
+                           headers, 'strict $[*] ? (@[0] like_regex "^x-robots-tag$" flag "i")')
+                       FROM version WHERE id = version_id) AS robots_headers,
                    depth = 0 AND EXISTS (
                        SELECT FROM seed WHERE start_key = page.key AND NOT settled) AS starts_seed
             FROM unnest(chosen) WITH ORDINALITY AS pick (page_id, place)
@@ -1092,10 +1102,20 @@ BEGIN
     PERFORM advance_lanes(hosts);
 END $$;
 
+-- When a crawler with a label could next start a turn on each of its hosts.
+CREATE FUNCTION labelled_work(me uuid, my_label text)
+RETURNS TABLE (network_id bigint, due_at timestamptz) STABLE BEGIN ATOMIC
+    SELECT network.id, greatest(
+        host.due_at, awaited_until, CASE WHEN holder IS NULL THEN network.ready_at END)
+    FROM host JOIN network ON network.id = host.network_id
+    WHERE my_label <> '' AND label <> '' AND label = my_label AND host.due_at IS NOT NULL
+      AND coalesce(holder, me) = me;
+END;
+
 -- A crawler's pulse: keeps the networks of its running turns, gives up its others, frees those of
 -- dead crawlers, and starts up to `wanted` new turns.
 CREATE FUNCTION claim_turns(
-    me uuid, lease real, running bigint[], wanted integer,
+    me uuid, my_label text, lease real, running bigint[], wanted integer,
     turn_seconds real, turns_per_network integer, limits_json jsonb, revisits_until timestamptz)
 RETURNS jsonb LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 DECLARE
@@ -1118,12 +1138,16 @@ BEGIN
     touched := '{}';
     FOR due_host IN
         SELECT host.* FROM (
-            (SELECT id FROM network WHERE holder IS NULL AND due_at <= now()
+            (SELECT id FROM network WHERE my_label = '' AND holder IS NULL AND due_at <= now()
              ORDER BY due_at LIMIT wanted)
             UNION ALL
-            SELECT id FROM network WHERE holder = me AND due_at <= now()
+            SELECT id FROM network WHERE my_label = '' AND holder = me AND due_at <= now()
+            UNION ALL
+            (SELECT network_id FROM labelled_work(me, my_label) WHERE due_at <= now()
+             GROUP BY network_id ORDER BY min(due_at) LIMIT wanted)
         ) network, LATERAL (
-            SELECT * FROM host WHERE network_id = network.id AND due_at <= now() ORDER BY due_at
+            SELECT * FROM host
+            WHERE network_id = network.id AND due_at <= now() AND label = my_label ORDER BY due_at
             LIMIT turns_per_network - (SELECT count(*) FROM turn WHERE network_id = network.id)
         ) host
         ORDER BY host.due_at LIMIT wanted
@@ -1144,8 +1168,9 @@ BEGIN
             SELECT extract(epoch FROM min(leased_until) - clock_timestamp())
             FROM network WHERE holder = me),
         'next_due_in', extract(epoch FROM least(
-            (SELECT min(due_at) FROM network WHERE holder IS NULL),
-            (SELECT min(due_at) FROM network WHERE holder = me)) - clock_timestamp()),
+            (SELECT min(due_at) FROM network WHERE my_label = '' AND holder IS NULL),
+            (SELECT min(due_at) FROM network WHERE my_label = '' AND holder = me),
+            (SELECT min(due_at) FROM labelled_work(me, my_label))) - clock_timestamp()),
         'seeds_revision', (SELECT seeds_revision FROM installation));
 END $$;
 
@@ -1257,6 +1282,7 @@ END $$;
 CREATE TYPE copy AS (
     url text, headers jsonb, media_type text, noarchive boolean, digest text, bytes bigint,
     path text,
+    supersedes bigint,  -- a version with these bytes, but another rendering or robots header
     rendering text, rendered text  -- a rendering's digest in hex, and its frame in base64
 );
 
@@ -1411,8 +1437,7 @@ BEGIN
         WHERE (facts ->> 'state' = 'gone' OR (copy).path IS NOT NULL)
           AND (decode((copy).digest, 'hex') IS DISTINCT FROM live_digest(page_id)
                OR (copy).path IS NOT NULL AND (copy).path <> ALL (coalesce(taken, '{}'))
-                  AND decode((copy).rendering, 'hex') IS DISTINCT FROM (
-                      SELECT digest FROM rendering WHERE version_id = page.version_id))
+                  AND (copy).supersedes = page.version_id)
         RETURNING id, page_id, bytes, path
     ), updated AS (
         UPDATE page SET
@@ -1475,6 +1500,7 @@ CREATE FUNCTION settling_lock() RETURNS bigint IMMUTABLE RETURN 1852142708;
 CREATE TABLE ready_to_parse (
     id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
     page_id bigint NOT NULL,
+    queued_at timestamptz NOT NULL DEFAULT now(),
     holder integer,  -- a bot
     leased_until timestamptz,
     attempts smallint NOT NULL DEFAULT 0  -- claims that were never finished
@@ -1794,6 +1820,9 @@ CREATE TABLE watch (
     uptime_votes integer,
     downtime_votes integer
 ) WITH (fillfactor = 50);
+
+CREATE FUNCTION has_label(of_page bigint, wanted text) RETURNS boolean STABLE RETURN wanted = (
+    SELECT label FROM page JOIN host ON host.id = host_id WHERE page.id = of_page);
 
 -- Checks are summed as they are made, so a site costs one row a day.
 CREATE TABLE check_day (

@@ -27,6 +27,7 @@ Share = Annotated[float, Meta(ge=0, le=1)]
 Weight = Annotated[float, Meta(ge=1, le=100)]  # in mentions as plain text
 # Goes into a header as it is: printable ASCII, without the brackets that would end the comment.
 Contact = Annotated[str, Meta(pattern=r"\A[ -'*-~]*\Z", max_length=200)]
+LABEL_PATTERN = r"\A[\w.-]{0,60}\Z"
 
 # fmt: off
 _UNREADABLE_EXTENSIONS = (
@@ -41,6 +42,7 @@ _SEARCH_ENGINE_NETWORKS = ("66.249.64.0/19", "40.77.167.0/24", "157.55.39.0/24",
 
 class CrawlerSettings(Struct, frozen=True):
     contact: Contact = ""
+    label: Annotated[str, Meta(pattern=LABEL_PATTERN)] = ""
     delay: Gap = 1.0
     address_gap: Gap = 0.25
     network_gap: Gap = 0.05

@@ -16,6 +16,7 @@ from netcopy.cli.url_argument import typed_url
 from netcopy.crawler.seed import Options
 from netcopy.errors import InputError, NetcopyError
 from netcopy.parse.url_lists import read_url_list
+from netcopy.settings import LABEL_PATTERN
 
 _LOOKS_LIKE_A_FILE = re.compile(
     r"[./~].*|[^/]+\.(txt|csv|tsv|xml|gz|rss|atom|lst|xlsx?)|[^/.:]+/.*\.(txt|csv)"
@@ -28,6 +29,12 @@ _OUR_HEADERS = {"user-agent", "host", "connection", "content-length", "accept-en
 def finite(_: click.Context, __: click.Parameter, value: float | None) -> float | None:
     if value is not None and math.isnan(value):
         raise click.BadParameter("it is not a number")
+    return value
+
+
+def _label(_: click.Context, __: click.Parameter, value: str | None) -> str | None:
+    if value and not re.match(LABEL_PATTERN, value):
+        raise click.BadParameter("use up to 60 letters, digits, dots, hyphens and underscores")
     return value
 
 
@@ -79,6 +86,12 @@ _OPTIONS = (
     ),
     click.option(
         "--hard/--soft", default=None, help="With --focus: follow no link of an off-topic page."
+    ),
+    click.option(
+        "--label",
+        callback=_label,
+        metavar="NAME",
+        help="Leave these sites to the crawlers whose crawler.label is NAME.",
     ),
     click.option(
         "--auth",

@@ -70,6 +70,7 @@ class Crawler:
     def prepare(self, conn: Connection) -> None:
         conn.add_notice_handler(self._pass_on)
         self._started_at = self._started_at or conn.execute("SELECT now()").fetchall()[0][0]
+        frontier.show_label(conn, self._daemon.bot_id, self._settings.crawler.label)
         rejudging.follow_settings(conn, self._settings.crawler)
         easing.ease_gaps(conn, self._settings.crawler)
 
@@ -88,7 +89,8 @@ class Crawler:
         if self._lines:
             return Rest(min(max(until_due, _SHORTEST_REST), _TICK))
         self._exchange.gates.forget_open_gates()
-        done = self._daemon.once and not frontier.has_due_work(conn, self._started_at)
+        label = self._settings.crawler.label
+        done = self._daemon.once and not frontier.has_due_work(conn, label, self._started_at)
         # Another crawler's lease may run out, and nobody announces that.
         return Rest(min(max(until_due, _SHORTEST_REST), 1 if self._daemon.once else 5), done)
 

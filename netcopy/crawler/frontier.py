@@ -88,6 +88,7 @@ def claim(
 ) -> Claim:
     arguments = {
         "me": me,
+        "label": settings.label,
         "lease": settings.lease,
         "running": running,
         "wanted": wanted,
@@ -106,9 +107,13 @@ def lend(conn: Connection, settings: CrawlerSettings, me: UUID, origin: str) -> 
     return msgspec.json.decode(answer, type=Loan)
 
 
-def has_due_work(conn: Connection, revisits_until: datetime | None) -> bool:
-    rows = conn.execute(_queries.has_due_work, {"revisits_until": revisits_until}).fetchall()
-    return bool(rows[0][0])
+def has_due_work(conn: Connection, label: str, revisits_until: datetime | None) -> bool:
+    arguments = {"label": label, "revisits_until": revisits_until}
+    return bool(conn.execute(_queries.has_due_work, arguments).fetchall()[0][0])
+
+
+def show_label(conn: Connection, bot_id: int, label: str) -> None:
+    conn.execute(_queries.show_label, (label, bot_id))
 
 
 def limits(settings: CrawlerSettings) -> str:

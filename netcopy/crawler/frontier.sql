@@ -35,8 +35,9 @@ SELECT end_turns(%s::jsonb)
 
 -- name: claim_turns
 SELECT claim_turns(
-    %(me)s, %(lease)s::real, %(running)s::bigint[], %(wanted)s::integer, %(turn_seconds)s::real,
-    %(turns_per_network)s::integer, %(limits)s::jsonb, %(revisits_until)s::timestamptz)::text
+    %(me)s, %(label)s, %(lease)s::real, %(running)s::bigint[], %(wanted)s::integer,
+    %(turn_seconds)s::real, %(turns_per_network)s::integer, %(limits)s::jsonb,
+    %(revisits_until)s::timestamptz)::text
 
 -- name: lend_turn
 SELECT lend_turn(%s, %s::real, %s, %s)::text
@@ -44,8 +45,11 @@ SELECT lend_turn(%s, %s::real, %s, %s)::text
 -- name: has_due_work
 -- Whether a run that ends by itself should go on. It waits for other crawlers' turns, for gaps and
 -- for short pauses, but not for revisits that fell due after it began.
-SELECT EXISTS (SELECT FROM turn) OR EXISTS (
+SELECT EXISTS (SELECT FROM turn JOIN host ON host.id = host_id WHERE label = %(label)s) OR EXISTS (
     SELECT FROM lane JOIN host ON host.id = host_id JOIN site ON site.id = site_id
     WHERE lane.due_at <= CASE WHEN band = revisit_band() THEN %(revisits_until)s ELSE now() END
-      AND host.due_at <= now() + interval '1 hour'
+      AND label = %(label)s AND host.due_at <= now() + interval '1 hour'
       AND (greatest(paused_until, down_until) > now() + interval '2 minutes') IS NOT TRUE)
+
+-- name: show_label
+UPDATE bot SET label = %s WHERE id = %s

@@ -113,6 +113,9 @@ def _save(
         offers = [alone.offer_under(seed, seed.url, depth=0) for seed in starts]
         frontier.enqueue(conn, [msgspec.structs.replace(o, insist="respell") for o in offers])
         conn.execute(_queries.name_sites, ([offer.site for offer in offers],))
+        if "label" in options:
+            moved = conn.execute(_queries.relabel, {"seeds": ids, "label": options["label"]})
+            conn.execute(_queries.reschedule_networks, ([row.network_id for row in moved],))
         if any(was.delay != after[key].delay for key, was in before.items()):
             # Now, while we still have the robots.txt that a retry forgets.
             easing.ease_gaps(conn, settings.crawler, ordered=True)

@@ -34,6 +34,18 @@ ON CONFLICT (seed_id) DO UPDATE SET headers = excluded.headers
 -- name: name_sites
 UPDATE site SET named = true WHERE name = ANY (%s::text[]) AND NOT named
 
+-- name: relabel
+WITH known AS (
+    SELECT site_id FROM page WHERE seed_id = ANY (%(seeds)s::bigint[])
+    UNION SELECT site_id FROM seed JOIN page ON page.key = start_key
+    WHERE seed.id = ANY (%(seeds)s::bigint[]))
+UPDATE host SET label = %(label)s FROM known
+WHERE host.site_id = known.site_id AND label <> %(label)s
+RETURNING network_id
+
+-- name: reschedule_networks
+SELECT schedule_networks(%s::bigint[])
+
 -- name: retry_starts
 -- Seeds' start pages that have no good copy are tried again now, whatever went wrong before.
 SELECT recrawl(ARRAY(
@@ -100,13 +112,14 @@ INSERT INTO removal (identity, whole_folder) VALUES (%s, %s)
 -- Makes due the pages of some seeds, those under a folder, one page, or all. What the operator's
 -- own rules, a limit or a trap keep out stays out, unless it is the one page named.
 WITH chosen AS (
-    SELECT page.id, role FROM page JOIN site ON site.id = site_id
+    SELECT page.id, key, role FROM page JOIN site ON site.id = site_id
     WHERE role <> 'probe' AND NOT trapper AND NOT (imported AND seed_id IS NULL)
       AND (%(everything)s OR key = %(key)s OR seed_id = ANY (%(seeds)s::bigint[])
            OR site.name = %(site)s AND starts_with(substring(url FROM '//[^/]*(.*)'), %(folder)s))
       AND (state <> 'excluded' OR cause IN ('robots', 'address', 'media type', 'soft 404')
            OR key = %(key)s AND cause IN ('endless space', 'focus')))
-SELECT count(*) FILTER (WHERE role = 'page') AS pages, recrawl(coalesce(array_agg(id), '{}'))
+SELECT count(*) FILTER (WHERE role = 'page' OR key = %(key)s) AS pages,
+       recrawl(coalesce(array_agg(id), '{}'))
 FROM chosen
 
 -- name: trust

@@ -76,6 +76,9 @@ class Reader:
         if status == 304 and task.has_good_copy:
             if task.role == "listing":
                 return Finding(task, outcomes.listed(task, response))
+            if directives(response.headers) != task.header_directives and task.attempts == 0:
+                afresh = Facts(etag=None, last_modified=None)
+                return Finding(task, Visit(task.page_id, afresh, next_in=0, attempts=1))
             return Finding(task, outcomes.confirmed(task, response, changed=False))
         if status in _REDIRECTS and task.role != "probe":
             target = response.location and urls.resolve(response.location, response.url)
@@ -118,11 +121,11 @@ class Reader:
             return Finding(task, self._outcomes.not_an_asset(task, response.status))
         body = response.body or b""
         checksum = digest(body)
-        changed = checksum.hex() != task.digest
+        asked = directives(response.headers)
+        changed = (checksum.hex(), asked) != (task.digest, task.header_directives)
         visit = self._outcomes.confirmed(task, response, changed=changed)
         if changed:
-            noarchive = directives(response.headers).noarchive
-            visit.copy = self._save(task, response, checksum, media_type, noarchive)
+            visit.copy = self._save(task, response, checksum, media_type, asked.noarchive)
         return Finding(task, visit, assets=assets_of(response.url, body, response.headers))
 
     def _read_page(self, task: Task, response: Response, media_type: str, seed: Seed) -> Finding:
@@ -139,6 +142,7 @@ class Reader:
             skim.refresh = rendered.moved_to
         checksum, rendering = digest(served.body), _digest_of(skim) if rendered.html else None
         changed = (checksum.hex(), rendering) != (task.digest, task.rendering)
+        changed |= directives(response.headers) != task.header_directives
         visit = self._outcomes.confirmed(task, response, changed=changed)
         alike = likeness.of_page(task.url, shown.body, skim)
         if task.role == "probe":
@@ -184,6 +188,7 @@ class Reader:
             digest=checksum.hex(),
             bytes=len(body),
             path=self._store.save(task.url, body, checksum),
+            supersedes=task.version_id,
         )
 
 

@@ -9,6 +9,9 @@ from uuid import UUID
 from msgspec import UNSET, Struct, UnsetType
 from msgspec.structs import replace
 
+from netcopy.parse.directives import directives
+from netcopy.parse.page import Directives
+
 Role = Literal["page", "listing", "probe", "asset"]
 State = Literal["queued", "fetched", "redirect", "excluded", "gone", "failed"]
 
@@ -70,6 +73,8 @@ class Task(Struct):
     misses: int = 0
     digest: str | None = None  # of its last version, unless that is a deletion
     rendering: str | None = None  # the digest of what a browser made of that
+    version_id: int | None = None
+    robots_headers: list[tuple[str, str]] | None = None  # of that version
     etag: str | None = None
     last_modified: str | None = None
     fetched_ago: float | None = None
@@ -81,6 +86,10 @@ class Task(Struct):
     @property
     def has_good_copy(self) -> bool:
         return self.state == "fetched"
+
+    @property
+    def header_directives(self) -> Directives:
+        return directives(self.robots_headers or ())
 
 
 class Turn(Struct):
@@ -215,6 +224,7 @@ class Copy(Struct):
     digest: str
     bytes: int
     path: str
+    supersedes: int | None = None  # the last version, which may have had the same bytes
     rendering: str | None = None
     rendered: builtins.bytes | None = None
 

@@ -27,6 +27,7 @@ class Options(Struct, frozen=True, omit_defaults=True):
     focus: tuple[str, ...] = ()  # each is NAME:CATEGORY, all with one name
     hard: bool = False
     render: bool = False
+    label: str = ""
 
 
 @dataclass(frozen=True)

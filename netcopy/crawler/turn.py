@@ -16,6 +16,7 @@ from netcopy.crawler.seed import Seed
 from netcopy.crawler.selection import NO_ASSETS, OUT_OF_SCOPE, Selection
 from netcopy.fetch import FetchError, Request
 from netcopy.parse import listings, robots
+from netcopy.parse.page import Directives
 from netcopy.settings import Settings
 from netcopy.store import Store, StoreError
 
@@ -149,6 +150,8 @@ class HostTurn:
         headers = redirects.with_cookies(seed.headers_for(url), task.trail)
         # The same bytes may render otherwise now, or be wanted without their rendering.
         would_do = task.has_good_copy and not (task.rendering or _is_rendered(task, seed))
+        # Nor would a 304 tell us that a robots header has been lifted.
+        would_do &= task.header_directives == Directives()
         if would_do and task.etag:
             headers["If-None-Match"] = task.etag
         if would_do and task.last_modified:

@@ -61,7 +61,8 @@ class Proctor:
             return Rest(_COURIER_POLL)
         if len(self._running) == self._settings.proctor.concurrent_sites:
             return Rest(_ROSTER_SECONDS)
-        return Rest(conn.execute(_queries.next_due_in).fetchall()[0][0], done=not self._running)
+        [(due_in,)] = conn.execute(_queries.next_due_in, (self._settings.crawler.label,))
+        return Rest(due_in, done=not self._running)
 
     def finish(self, conn: Connection | None) -> None:
         self._asker.stop()
@@ -83,6 +84,7 @@ class Proctor:
 
     def _start_checks(self, conn: Connection) -> None:
         arguments = {
+            "label": self._settings.crawler.label,
             "free": self._settings.proctor.concurrent_sites - len(self._running),
             "running": [site.id for site in self._running.values()],
             "passed_over": list(self._passed_over),

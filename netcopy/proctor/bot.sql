@@ -10,6 +10,7 @@ UPDATE watch SET due_at = now() + seconds(%(interval)s) WHERE site_id IN (
 -- A run that ends by itself takes each site once, due or not.
 SELECT site_id FROM watch
 WHERE site_id <> ALL (%(running)s::bigint[] || %(passed_over)s::bigint[])
+  AND has_label(page_id, %(label)s)
   AND CASE WHEN %(unchecked_since)s::timestamptz IS NULL THEN due_at <= now()
            ELSE (checked_at >= %(unchecked_since)s) IS NOT TRUE END
 ORDER BY due_at LIMIT %(free)s FOR UPDATE SKIP LOCKED
@@ -34,4 +35,5 @@ UPDATE watch SET due_at = now() WHERE site_id = %s
 
 -- name: next_due_in
 -- A site whose check is still running may be overdue, hence the least wait.
-SELECT greatest(coalesce(extract(epoch FROM min(due_at) - now()), 60), 0.25)::float8 FROM watch
+SELECT greatest(coalesce(extract(epoch FROM min(due_at) - now()), 60), 0.25)::float8
+FROM watch WHERE has_label(page_id, %s)

@@ -45,6 +45,6 @@ def peers(conn: Connection, settings: Settings, site: Site, most: int) -> list[S
 
     Public ones say nothing of a VPN or an intranet's resolver, so they are the last resort.
     """
-    likeliest = [row[0] for row in conn.execute(_queries.likeliest_up, (site.id,))]
-    others = load(conn, settings, likeliest)
+    likeliest = conn.execute(_queries.likeliest_up, (site.id, settings.crawler.label))
+    others = load(conn, settings, [row.site_id for row in likeliest])
     return ([other for other in others if not other.is_public] or others)[:most]

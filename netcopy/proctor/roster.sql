@@ -59,5 +59,5 @@ LEFT JOIN seed ON seed.id = seed_id, coalesce((options ->> 'delay')::float8, %(d
 ORDER BY place
 
 -- name: likeliest_up
-SELECT site_id FROM watch WHERE site_id <> %s
+SELECT site_id FROM watch WHERE site_id <> %s AND has_label(page_id, %s)
 ORDER BY health = 'up' DESC NULLS LAST, may_be_private DESC, site_id LIMIT 50

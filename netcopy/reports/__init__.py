@@ -1,11 +1,9 @@
 """Answers to an operator's questions, which span all the bots. Only `trends` writes."""
 
 from netcopy.reports.overview import (
-    Progress,
     SeedStatus,
     is_running,
     notes,
-    progress,
     seeds,
     status,
 )
@@ -17,6 +15,7 @@ from netcopy.reports.pages import (
     copies,
     warnings,
 )
+from netcopy.reports.queues import Progress, progress
 from netcopy.reports.reasons import Answer, why
 from netcopy.reports.uptime import SiteUptime, sites_down, uptime
 

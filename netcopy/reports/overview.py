@@ -1,4 +1,4 @@
-"""Queues, bots, rates and disk."""
+"""All that `status` shows."""
 
 from datetime import datetime
 
@@ -9,19 +9,13 @@ from netcopy.crawler.frontier import load_selection
 from netcopy.db import Connection, Queries
 from netcopy.errors import NetcopyError
 from netcopy.proctor import references
+from netcopy.reports.alarms import alarms
+from netcopy.reports.vitals import vitals
 from netcopy.settings import Settings
 from netcopy.store import Store
 from netcopy.tracker.regions import Regions
 
 _queries = Queries.beside(__file__)
-
-
-class Progress(Struct):
-    fetched: int
-    indexed: int
-    to_crawl: int
-    to_index: int
-    seconds_of_gaps: float  # what politeness alone adds up to on the slowest host
 
 
 class SeedStatus(Struct):
@@ -62,10 +56,6 @@ class Status(Struct):
     notes: list[str]
 
 
-def progress(conn: Connection) -> Progress:
-    return Progress(**conn.execute(_queries.progress).fetchall()[0]._asdict())
-
-
 def seeds(conn: Connection, settings: Settings) -> list[SeedStatus]:
     known = load_selection(conn, settings.crawler).seeds
     return [
@@ -100,19 +90,21 @@ def notes(conn: Connection) -> list[str]:
 
 
 def status(conn: Connection, settings: Settings) -> Status:
-    queues = progress(conn)
+    now = vitals(conn, Store(settings))
     return Status(
         home=str(settings.home),
         seeds=_with_harvest_rates(conn, seeds(conn, settings)),
         pages=dict(conn.execute(_queries.states).fetchall()),
-        to_crawl=queues.to_crawl,
-        to_index=queues.to_index,
+        to_crawl=now.queues["crawl"],
+        to_index=now.queues["index"],
         bots=[BotStatus(*row) for row in conn.execute(_queries.bots)],
-        free_bytes=Store(settings).free_bytes(),
+        store_bytes=now.store_bytes,
+        database_bytes=now.database_bytes,
+        free_bytes=now.free_bytes,
         health=dict(conn.execute(_queries.health).fetchall()),
         references=references.in_words(conn, settings.proctor),
         regions=_regions(settings),
-        notes=notes(conn),
+        notes=[*alarms(now, settings), *notes(conn)],
         **conn.execute(_queries.recent).fetchall()[0]._asdict(),
     )
 

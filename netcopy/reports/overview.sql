@@ -1,26 +1,10 @@
--- name: progress
-SELECT (SELECT coalesce(sum(pages), 0)::bigint FROM site) AS fetched,
-       (SELECT sum(documents)::bigint FROM language) AS indexed,
-       (SELECT count(*) FROM ready_to_parse) AS to_index,
-       coalesce(sum(waiting), 0)::bigint AS to_crawl,
-       coalesce(max(waiting * gap), 0)::float8 AS seconds_of_gaps
-FROM (
-    SELECT max(gap) AS gap, sum(due.waiting) AS waiting
-    FROM lane JOIN host ON host.id = host_id JOIN site ON site.id = site_id, LATERAL (
-        SELECT count(*) AS waiting FROM to_be_crawled
-        WHERE (host_id, band) = (lane.host_id, lane.band) AND due_at BETWEEN lane.due_at AND now()) due
-    WHERE lane.due_at <= now() AND NOT trapper AND (down_until > now()) IS NOT TRUE
-    GROUP BY host.id) each_host
-
 -- name: states
 SELECT state, count(*) AS pages FROM pages GROUP BY state ORDER BY 2 DESC, 1
 
 -- name: recent
 SELECT count(*) FILTER (WHERE fetched_at > now() - interval '1 minute') AS last_minute,
        count(*) FILTER (WHERE fetched_at > now() - interval '1 hour') AS last_hour,
-       (SELECT min(due_at) FROM lane WHERE due_at > now()) AS next_visit_at,
-       (SELECT coalesce(sum(bytes), 0)::bigint FROM version) AS store_bytes,
-       pg_database_size(current_database()) AS database_bytes
+       (SELECT min(due_at) FROM lane WHERE due_at > now()) AS next_visit_at
 FROM page WHERE role = 'page'
 
 -- name: bots

@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from netcopy.db import Connection, Queries
-from netcopy.reports.overview import progress
+from netcopy.reports.queues import progress
 
 _queries = Queries.beside(__file__)
 

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from netcopy.db import Connection, Queries
-from netcopy.reports.overview import progress
+from netcopy.reports.queues import progress
 from netcopy.store import Store
 
 _queries = Queries.beside(__file__)
@@ -22,10 +22,13 @@ class Bots(NamedTuple):
 class Vitals(NamedTuple):
     bots: list[Bots]
     queues: dict[str, int]
+    waits: dict[str, float]  # of each queue's oldest entry, in seconds
+    unserved_labels: list[str]
     stored_pages: int
     indexed_pages: int
     free_bytes: int
     store_bytes: int
+    bytes_last_day: int  # of new versions, before packing
     database_bytes: int
     snapshot_age: float
     open_warnings: int
@@ -38,6 +41,7 @@ def vitals(conn: Connection, store: Store) -> Vitals:
     return Vitals(
         bots=[Bots(*row) for row in conn.execute(_queries.bots, (_BOTS,))],
         queues={"crawl": queues.to_crawl, "index": queues.to_index, "archive": to_archive},
+        waits=conn.execute(_queries.waits).fetchall()[0]._asdict(),
         stored_pages=queues.fetched,
         indexed_pages=queues.indexed,
         free_bytes=store.free_bytes(),

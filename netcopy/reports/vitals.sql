@@ -3,13 +3,25 @@ SELECT name, count(id) AS running, count(trouble) AS paused,
        extract(epoch FROM now() - min(heartbeat_at))::float8 AS heartbeat_age
 FROM unnest(%s::text[]) name FULL JOIN running_bot USING (name) GROUP BY name ORDER BY name
 
+-- name: waits
+SELECT greatest(extract(epoch FROM now() - (
+           SELECT queued_at FROM ready_to_parse ORDER BY id LIMIT 1)), 0)::float8 AS index,
+       greatest(extract(epoch FROM now() - (
+           SELECT min(queued_at) FROM ready_to_archive WHERE failed_at IS NULL
+       )), 0)::float8 AS archive
+
 -- name: figures
 -- While a snapshot or a writing transaction is open, vacuum must keep every dead row since.
 SELECT (SELECT count(*) FROM ready_to_archive) AS to_archive,
        (SELECT coalesce(sum(bytes), 0)::bigint FROM stored_file) AS store_bytes,
+       (SELECT coalesce(sum(bytes), 0)::bigint FROM version
+        WHERE fetched_at > now() - interval '1 day') AS bytes_last_day,
+       ARRAY(SELECT label FROM host WHERE label <> '' AND due_at <= now()
+             EXCEPT SELECT label FROM running_bot ORDER BY 1) AS unserved_labels,
        pg_database_size(current_database()) AS database_bytes,
        (SELECT greatest(extract(epoch FROM now() - min(xact_start)), 0)::float8
         FROM pg_stat_activity
         WHERE datname = current_database() AND backend_type = 'client backend'
+          AND pid <> pg_backend_pid()
           AND (backend_xmin IS NOT NULL OR backend_xid IS NOT NULL)) AS snapshot_age,
        (SELECT count(*) FROM warning WHERE verdict IS NULL) AS open_warnings

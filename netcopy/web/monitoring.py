@@ -48,6 +48,7 @@ class _Gauges(Collector):
             ("bots_paused", "Bots that wait for the operator", "bot", paused),
             ("bot_heartbeat_age_seconds", "The oldest heartbeat of a running bot", "bot", ages),
             ("queue_length", "Work that is due", "queue", now.queues),
+            ("queue_wait_seconds", "How long the oldest work has waited", "queue", now.waits),
         ):
             family = GaugeMetricFamily(f"netcopy_{name}", meaning, labels=[label])
             for each, value in values.items():

@@ -3,7 +3,7 @@
 import gzip
 
 from tests.crawler.sites import asked, linked, page, plain
-from tests.support.web import Reply
+from tests.support.web import Reply, html
 
 
 def test_a_page_is_saved_as_served_in_the_alphabetical_tree(home, serve):
@@ -58,3 +58,19 @@ def test_only_the_chosen_media_types_are_kept(home, serve):
     home.crawl()
     assert [path for path, state in home.states().items() if state != "fetched"] == ["/photo"]
     assert home.page(site.url("/photo")).reason == "image/png is not in crawler.media_types"
+
+
+def test_a_robots_header_counts_even_when_the_body_is_unchanged(home, serve):
+    headers = {"ETag": '"1"'}
+
+    def answer(hit):
+        return Reply(html("Plum"), 304 if hit.headers["If-None-Match"] else 200, dict(headers))
+
+    site = serve({"/": answer})
+    home.up(site.url())
+    seen = []
+    for rule in ("noindex", "noindex, otherbot: none", None, None):
+        headers["X-Robots-Tag"] = rule
+        home.recrawl()
+        seen.append((home.found("plum"), *home.sql("SELECT count(*) FROM version")[0]))
+    assert seen == [([], 2), ([], 2), (["/"], 3), (["/"], 3)]
