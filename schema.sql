@@ -2350,7 +2350,8 @@ CREATE FUNCTION is_on_site(url text, site text, wanted text[]) RETURNS boolean I
         SELECT FROM unnest(wanted) given, split_part(given, '/', 1) name
         WHERE (name IN (site, regexp_replace(site, ':\d+$', ''))
                OR right(regexp_replace(site, ':\d+$', ''), length(name) + 1) = '.' || name)
-          AND starts_with(substring(lower(url) FROM '//[^/]*(.*)'), substr(given, length(name) + 1)));
+          AND starts_with(
+              substring(lower(url) FROM '//[^/]*(.*)'), substr(given, length(name) + 1)));
 
 CREATE FUNCTION meets_conditions(id integer, conditions condition[]) RETURNS boolean
 LANGUAGE plpgsql STABLE AS $$
@@ -2562,8 +2563,8 @@ BEGIN
              unnest(spots[ends[i] + 1 : least(ends[i + 1], ends[i] + places_read)]) spot
         WHERE held[i] = term AND spot / 2 < prose_end
     ), neighbours AS (
-        SELECT nth, slot, least(weight, lag(weight) OVER near) AS weight, lag(slot) OVER near AS other,
-               greatest(place - lag(place) OVER near, 1) AS distance
+        SELECT nth, slot, least(weight, lag(weight) OVER near) AS weight,
+               lag(slot) OVER near AS other, greatest(place - lag(place) OVER near, 1) AS distance
         FROM hit WHERE cardinality(query.slots) > 1 AND counts WINDOW near AS (ORDER BY place, slot)
     ), pair AS (
         SELECT max(weight) * saturated(

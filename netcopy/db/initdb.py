@@ -1,12 +1,12 @@
 """Makes a cluster's data folder, either whole or not at all."""
 
-import os
 import shutil
 from contextlib import suppress
 from pathlib import Path
 
 from netcopy.db import address
 from netcopy.db.runner import Runner, choose_owner
+from netcopy.disk import sync_folder
 from netcopy.errors import NetcopyError
 
 # The socket's permissions decide who gets in, so it needs no password.
@@ -33,7 +33,7 @@ def create(data: Path, programs: Path, lock: int) -> None:
         draft.rename(data)
     finally:
         shutil.rmtree(draft, ignore_errors=True)
-    _sync(data.parent)
+    sync_folder(data.parent)
 
 
 def _fill(runner: Runner, lock: int) -> None:
@@ -51,11 +51,3 @@ def _fill(runner: Runner, lock: int) -> None:
     with (runner.data / "postgresql.conf").open("a", encoding="utf-8") as file:
         file.write(settings)
     runner.run("initdb", "--sync-only", lock=lock)
-
-
-def _sync(folder: Path) -> None:
-    handle = os.open(folder, os.O_RDONLY)
-    try:
-        os.fsync(handle)
-    finally:
-        os.close(handle)

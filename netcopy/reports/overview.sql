@@ -8,7 +8,8 @@ SELECT count(*) FILTER (WHERE fetched_at > now() - interval '1 minute') AS last_
 FROM page WHERE role = 'page'
 
 -- name: bots
-SELECT name, machine, pid, extract(epoch FROM now() - heartbeat_at)::float8 AS heartbeat_ago, trouble
+SELECT name, machine, pid,
+       extract(epoch FROM now() - heartbeat_at)::float8 AS heartbeat_ago, trouble
 FROM running_bot ORDER BY name, id
 
 -- name: seeds
@@ -31,20 +32,23 @@ JOIN site ON site.id = page.site_id
 ORDER BY seed.id
 
 -- name: health
-SELECT health::text, count(*) FROM watch WHERE health IS NOT NULL GROUP BY watch.health ORDER BY 2 DESC
+SELECT health::text, count(*) FROM watch WHERE health IS NOT NULL
+GROUP BY watch.health ORDER BY 2 DESC
 
 -- name: harvest_rates
 SELECT seed_id, round(avg((relevance >= %s)::integer), 3)::float8
 FROM topic JOIN page ON page.id = page_id WHERE state = 'fetched' GROUP BY seed_id
 
 -- name: notes
-(SELECT format('%s has been down since %s: %s', site, to_char(started_at, 'YYYY-MM-DD HH24:MI:SS TZ'), cause)
+(SELECT format('%s has been down since %s: %s',
+               site, to_char(started_at, 'YYYY-MM-DD HH24:MI:SS TZ'), cause)
  FROM outages WHERE ended_at IS NULL ORDER BY site LIMIT 20)
 UNION ALL
 SELECT format('proctor.webhook fails (%s); alerts waiting: %s', min(trouble), count(*)) FROM alert
 HAVING count(trouble) > 0
 UNION ALL
-(SELECT format('%s is paused until %s: %s', origin, to_char(paused_until, 'YYYY-MM-DD HH24:MI:SS TZ'), trouble)
+(SELECT format('%s is paused until %s: %s',
+               origin, to_char(paused_until, 'YYYY-MM-DD HH24:MI:SS TZ'), trouble)
  FROM host WHERE paused_until > now() AND due_at IS NOT NULL ORDER BY origin LIMIT 20)
 UNION ALL
 (SELECT format('%s; URLs left out: %s', reason, count(*)) FROM page

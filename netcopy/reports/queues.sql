@@ -8,6 +8,7 @@ FROM (
     SELECT max(gap) AS gap, sum(due.waiting) AS waiting
     FROM lane JOIN host ON host.id = host_id JOIN site ON site.id = site_id, LATERAL (
         SELECT count(*) AS waiting FROM to_be_crawled
-        WHERE (host_id, band) = (lane.host_id, lane.band) AND due_at BETWEEN lane.due_at AND now()) due
+        WHERE (host_id, band) = (lane.host_id, lane.band)
+          AND due_at BETWEEN lane.due_at AND now()) due
     WHERE lane.due_at <= now() AND NOT trapper AND (down_until > now()) IS NOT TRUE
     GROUP BY host.id) each_host

@@ -14,6 +14,7 @@ from pathlib import Path
 from threading import Lock
 from typing import NamedTuple
 
+from netcopy.disk import sync_folder
 from netcopy.store.names import folder_names
 
 Parts = tuple[str, ...]
@@ -61,9 +62,9 @@ class Tree:
                 places, self._unsynced = self._unsynced, set()
             try:
                 for place in places:
-                    _sync_folder(self.root.joinpath(*place))
+                    sync_folder(self.root.joinpath(*place))
                 if () in places:
-                    _sync_folder(self.root.parent)
+                    sync_folder(self.root.parent)
             except BaseException:
                 with self._notes:
                     self._unsynced |= places
@@ -194,17 +195,3 @@ def _write_new(folder: int, name: str, content: bytes) -> bool:
     finally:
         os.close(file)
     return True
-
-
-def _sync_folder(path: Path) -> None:
-    try:
-        folder = os.open(path, _FOLDER)
-    except (FileNotFoundError, NotADirectoryError):
-        return  # Someone removed it. Failing for ever would not bring its pages back.
-    try:
-        os.fsync(folder)
-    except OSError as error:
-        if error.errno != errno.EINVAL:  # Some network file systems cannot sync a folder.
-            raise
-    finally:
-        os.close(folder)

@@ -12,6 +12,7 @@ from psycopg import sql
 
 from netcopy import __version__
 from netcopy.db import Connection, Queries
+from netcopy.disk import sync_folder
 from netcopy.errors import NetcopyError
 from netcopy.store import DamagedError, Store
 from netcopy.upkeep import bundle, checking
@@ -41,7 +42,7 @@ def back_up(conn: Connection, store: Store, target: Path) -> Backup:
             if problems and target.exists():  # which may hold the last good copy
                 target = target.with_name(f"{target.name}.damaged")
             draft.replace(target)
-        _sync_folder(target.parent)
+        sync_folder(target.parent)
     except OSError as error:
         raise NetcopyError(f"cannot write the backup {target}: {error.strerror}") from None
     return Backup(target, versions, problems)
@@ -89,11 +90,3 @@ def _add_tables(conn: Connection, archive: tarfile.TarFile, scratch: Path) -> in
                     packed.write(chunk)
             bundle.add(archive, f"{bundle.TABLES}{table}.zst", rows)
     return int(summary.versions)
-
-
-def _sync_folder(path: Path) -> None:
-    folder = os.open(path, os.O_RDONLY)
-    try:
-        os.fsync(folder)
-    finally:
-        os.close(folder)

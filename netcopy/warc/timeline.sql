@@ -74,7 +74,8 @@ LEFT JOIN page USING (key) LEFT JOIN LATERAL (
        AND digest IS NOT DISTINCT FROM decode(asked.digest, 'hex'))
     UNION ALL
     (SELECT id, fetched_at, digest, 2 FROM version
-     WHERE page_id = page.id AND fetched_at <= at + interval '1 ms' ORDER BY fetched_at DESC LIMIT 1)
+     WHERE page_id = page.id AND fetched_at <= at + interval '1 ms'
+     ORDER BY fetched_at DESC LIMIT 1)
     ORDER BY choice LIMIT 1
 ) version ON true
 ORDER BY place
