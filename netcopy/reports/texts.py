@@ -7,11 +7,19 @@ import threading
 
 from netcopy.parse import reader
 from netcopy.parse.media import PDF, media_type
-from netcopy.parse.page import UnreadableError
+from netcopy.parse.page import Block, Page, UnreadableError
 from netcopy.reports.history import page_lines
 from netcopy.store.versions import Version
 
 _PDF_SECONDS = 30
+# Not a module of this package, whose imports would take longer than most PDFs.
+_READ_PDF = """
+import json, sys
+from netcopy.parse.page import Directives
+from netcopy.parse.pdf import read_pdf
+page = read_pdf("http://localhost/", sys.stdin.buffer.read(), Directives())
+print(json.dumps([page.title, *(block.text for block in page.blocks)]))
+"""
 _readers = threading.Semaphore(2)
 
 
@@ -19,7 +27,7 @@ def lines_of(version: Version) -> list[str]:
     """Its title, then a line for each block. Raises UnreadableError."""
     if media_type(version.body, version.headers) != PDF:
         return page_lines(reader.read(*version))
-    command = [sys.executable, "-P", "-m", __name__]
+    command = [sys.executable, "-P", "-c", _READ_PDF]
     try:
         with _readers:
             done = subprocess.run(
@@ -27,10 +35,5 @@ def lines_of(version: Version) -> list[str]:
             )
     except subprocess.SubprocessError:
         raise UnreadableError("the PDF cannot be read") from None
-    lines: list[str] = json.loads(done.stdout)
-    return lines
-
-
-if __name__ == "__main__":
-    given = Version("http://localhost/", sys.stdin.buffer.read(), [("Content-Type", PDF)])
-    print(json.dumps(page_lines(reader.read(*given))))
+    title, *texts = json.loads(done.stdout)
+    return page_lines(Page(title, [*map(Block, texts)]))
