@@ -10,6 +10,8 @@ from netcopy.parse import urls
 from netcopy.reports.history import Entry, History
 from netcopy.search import sendable
 from netcopy.store import Store
+from netcopy.store.renderings import read_shown
+from netcopy.store.versions import Version, read_version
 
 _queries = Queries.beside(__file__)
 
@@ -69,8 +71,8 @@ class Timeline:
         self.redirects_to: str | None = page.redirect_url if page.state == "redirect" else None
         self.withheld: bool = page.withheld
         self._is_asset = page.role == "asset"
-        self.history = History(conn, settings, url, store)
-        self.events = _stamped(self.history.entries)
+        self._conn, self._store = conn, store
+        self.events = _stamped(History(conn, settings, url, store).entries)
         self.copies = [event for event in self.events if event.entry.digest]
 
     @property
@@ -90,6 +92,11 @@ class Timeline:
                 return following
         return current
 
+    def read(self, copy: Memento, *, as_served: bool = False) -> Version:
+        """Under --render, what its scripts made of it, unless it is wanted as served."""
+        read = read_version if as_served else read_shown
+        return read(self._conn, self._store, copy.entry.id)
+
     def around(self, copy: Memento) -> tuple[Memento | None, Memento | None]:
         """The copies before and after one."""
         padded = [None, *self.copies, None]
@@ -97,14 +104,18 @@ class Timeline:
         return padded[place], padded[place + 2]
 
 
+def site_named(conn: Connection, typed: str) -> str:
+    """A site's name, from one that may have capitals, `www.` or letters beyond ASCII."""
+    url = urls.resolve(f"http://{typed}")
+    names = {"typed": sendable(typed), "usual": url and urls.site(url)}
+    if not (found := conn.execute(_queries.site, names).fetchone()):
+        raise NotArchivedError("The archive has no site of this name.")
+    return str(found.name)
+
+
 def changes(conn: Connection, site: str | None, limit: int = 50) -> list[Change]:
     """The latest new, changed and deleted pages of a site or of all, newest first."""
-    site_id = None
-    if site is not None:
-        if not (found := conn.execute(_queries.site, (sendable(site),)).fetchone()):
-            raise NotArchivedError("The archive has no site of this name.")
-        site_id = found.id
-    rows = conn.execute(_queries.changes, {"site": site_id, "limit": limit})
+    rows = conn.execute(_queries.changes, {"site": site or None, "limit": limit})
     return [Change(*row) for row in rows]
 
 

@@ -7,7 +7,8 @@ LEFT JOIN version ON version.id = page.version_id LEFT JOIN document ON document
 WHERE key = %s
 
 -- name: site
-SELECT id FROM site WHERE name = %s AND NOT trapper
+SELECT name FROM site WHERE name IN (%(typed)s, %(usual)s) AND NOT trapper
+ORDER BY name <> %(typed)s
 
 -- name: changes
 -- A version comes once the indexer has judged it. Pages that say noindex are not announced.
@@ -15,7 +16,7 @@ SELECT md5(page.key::text || extract(epoch FROM version.fetched_at))::uuid AS id
        coalesce(title, page.url) AS title, site.name, version.fetched_at, version.change::text
 FROM version JOIN page ON page.id = version.page_id JOIN site ON site.id = page.site_id
 JOIN version last ON last.id = page.version_id LEFT JOIN document ON document.page_id = page.id
-WHERE (page.site_id = %(site)s OR %(site)s::bigint IS NULL) AND role = 'page'
+WHERE (site.name = %(site)s OR %(site)s::text IS NULL) AND role = 'page'
   AND version.change IS NOT NULL AND NOT (version.noarchive OR last.noarchive)
   AND NOT is_withheld(page, site) AND (verdict = 'indexed' OR page.state <> 'fetched')
 ORDER BY version.fetched_at DESC, version.id DESC LIMIT %(limit)s

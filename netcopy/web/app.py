@@ -14,10 +14,11 @@ from starlette.exceptions import HTTPException
 
 from netcopy import __version__
 from netcopy.errors import InputError, NetcopyError
-from netcopy.reports.archive import NotArchivedError, WithheldError
+from netcopy.reports.archive import MovedError, NotArchivedError, WithheldError
 from netcopy.settings import Settings
 from netcopy.store.errors import NotKeptError, StoreError
 from netcopy.web import api, commands, desk, guard, logins, monitoring, replay, searching, timelines
+from netcopy.web.addresses import history_of
 from netcopy.web.rendering import render
 from netcopy.web.services import Services
 
@@ -64,6 +65,8 @@ def create_app(settings: Settings) -> FastAPI:
 
 
 def _answer_failure(request: Request, error: Exception) -> Response:
+    if isinstance(error, MovedError):
+        return RedirectResponse(history_of(error.target), 302)
     status, message = _explained(error)
     headers = dict(getattr(error, "headers", None) or {})
     if status == 503:

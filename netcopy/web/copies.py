@@ -27,6 +27,7 @@ SANDBOX = {
     "Vary": "accept",
 }
 _ASSET_MODES = ("im_", "cs_")
+SERVED_MODES = ("id_", *_ASSET_MODES)
 # A browser that opens one of these interprets nothing in it.
 _PASSIVE = {CSS, "text/plain", "image/png", "image/jpeg", "image/gif", "image/webp", "image/avif"}
 _FONT_SIGNATURES = (b"wOFF", b"wOF2", b"OTTO", b"true", b"ttcf", b"\0\1\0\0")
@@ -49,6 +50,8 @@ def show(
     about = {"timeline": timeline, "copy": copy}
     if is_markup:
         page = rewrite_html(version, to)
+        if "<frameset" in page and not mode:  # a browser drops whatever follows one
+            page = text_of(request, "frameset.html", source=to.frame + timeline.url, **about)
     else:
         shown = _contents(version, kind)
         image = to.asset + version.url if kind.startswith("image/") else None

@@ -71,7 +71,7 @@ Reader = Annotated[Session, Depends(reader)]
 
 
 @router.get("/login")
-def login_page(request: Request, next: str = "/admin") -> Response:
+def login_page(request: Request, next: str = "") -> Response:
     return render(request, "login.html", next=next)
 
 
@@ -80,14 +80,15 @@ def sign_in(
     request: Request,
     services: Shared,
     secret: Annotated[str, Form()] = "",
-    next: Annotated[str, Form()] = "/",
+    next: Annotated[str, Form()] = "",
 ) -> Response:
     seconds = services.settings.web.session_length
     with services.desk.borrow() as conn:
         cookie = access.sign_in(conn, secret, seconds)
+        usual = "/admin" if access.role_of(conn, secret) >= Role.editor else "/"
     if cookie is None:
         return render(request, "login.html", 403, next=next, is_wrong=True)
-    response = RedirectResponse(next if _LOCAL_PATH.fullmatch(next) else "/", 303)
+    response = RedirectResponse(next if _LOCAL_PATH.fullmatch(next) else usual, 303)
     secure = request.scope["scheme"] == "https"
     response.set_cookie(_cookie_name(request), cookie, int(seconds), httponly=True, secure=secure)
     return response

@@ -3,6 +3,7 @@
 import re
 from datetime import datetime
 from typing import Annotated
+from urllib.parse import unquote
 
 from fastapi import APIRouter, Header, Request
 from fastapi.responses import PlainTextResponse, RedirectResponse, Response
@@ -22,12 +23,13 @@ router = APIRouter()
 # Where those need a login, their addresses carry a ticket.
 _ADDRESS = re.compile(
     r"""(?asx) (?P<prefix> /web/ (?:
-        (?: (?P<listing> \* | %2[aA] | timemap/link )
-          | (?P<stamp> \d{4,14} ) (?: (?P<mode> id_ )
-                                    | (?P<part> if_ | im_ | cs_ ) (?P<ticket> [0-9a-f]{32} )? )?
-        ) / )? )
+        (?: (?P<listing> \d* (?: \* | %2[aA] ) | timemap/link )
+          | (?P<stamp> \d{4,14} | \d{4} (?: -\d\d ){1,2} (?: T [\d:]+ Z? )? )
+            (?: (?P<mode> id_ ) | (?P<part> if_ | im_ | cs_ ) (?P<ticket> [0-9a-f]{32} )? )?
+        ) (?: / | \Z ) )? )
     (?P<url> .* )"""
 )
+_ESCAPED_URL = re.compile(r"(?i)https?%3a")  # as a client that fills in a template sends it
 
 
 @router.get("/web/{_:path}")
@@ -44,7 +46,9 @@ def archive(
         with services.readers.borrow() as conn:
             viewer = access.ticket_holder(conn, asked["ticket"])
     logins.require_reader(viewer, services)
-    request.state.url = url = urls.from_user(asked["url"])
+    if not (typed := asked["url"]):
+        return RedirectResponse(addresses.changes_of(None), 302)
+    request.state.url = url = urls.from_user(unquote(typed) if _ESCAPED_URL.match(typed) else typed)
     if asked["stamp"]:
         moment: datetime | None = read_moment(asked["stamp"])
     else:
@@ -81,7 +85,7 @@ def _answer(
             return RedirectResponse(exact, 302, memento.timegate_headers(origin, timeline, copy))
         if asked["stamp"] != addresses.stamp(copy.at) and not asked["part"]:
             return RedirectResponse(exact, 302, {"Link": f'<{timeline.url}>; rel="original"'})
-        version = timeline.history.read(copy.entry)
+        version = timeline.read(copy, as_served=mode in copies.SERVED_MODES)
     needs_ticket = services.settings.web.private or timeline.withheld
     # A style sheet's images are those of the time of the page that asked for it.
     prefixes = copies.prefixes(asked["stamp"], viewer.ticket if needs_ticket else "")

@@ -94,6 +94,7 @@ def _pieces(source: str) -> Iterator[str | _Tag]:
             end = re.compile(rf"(?ai)</{name}[\s/>]|\Z").search(source, at)
             assert end
             tag, at = tag._replace(text=source[at : end.start()]), end.start()
+            source += "" if end[0] else f"</{name}>"  # or it would swallow the archive's bar
         yield tag
     yield _inert(source[at:])
 

@@ -21,8 +21,7 @@ class Services:
         networks(settings.tracker.trusted_proxies, "tracker.trusted_proxies")  # a bad one fails now
         web = settings.web
         self.readers = Pool(settings, web.connections, read_seconds=web.timeout)
-        # Apart from the readers, so that an operator gets through a flood of searches.
-        self.desk = Pool(settings, _DESK_CONNECTIONS)
+        self.desk = Pool(settings, _DESK_CONNECTIONS)  # the only ones that can write
 
     def region_of(self, request: Request) -> str | None:
         peer = request.client.host if request.client else ""

@@ -9,8 +9,9 @@ from fastapi.responses import RedirectResponse, Response
 from netcopy.access import Role
 from netcopy.parse import urls
 from netcopy.parse.moments import read_moment
+from netcopy.parse.page import UnreadableError
 from netcopy.reports import archive, results
-from netcopy.reports.archive import MovedError, Timeline
+from netcopy.reports.archive import Timeline
 from netcopy.reports.passages import difference
 from netcopy.reports.texts import lines_of
 from netcopy.web import addresses, logins
@@ -32,6 +33,7 @@ def front(request: Request, services: Shared, url: str = "") -> Response:
 @router.get("/changes/{site}")
 def changes_page(request: Request, services: Shared, site: str | None) -> Response:
     with services.readers.borrow() as conn:
+        site = site and archive.site_named(conn, site)
         changes, coverage = archive.changes(conn, site), results.coverage(conn)
     return render(request, "changes.html", site=site, changes=changes, coverage=coverage)
 
@@ -40,6 +42,7 @@ def changes_page(request: Request, services: Shared, site: str | None) -> Respon
 @router.get("/changes/{site}/feed.atom")
 def feed(request: Request, services: Shared, site: str | None = None) -> Response:
     with services.readers.borrow() as conn:
+        site = site and archive.site_named(conn, site)
         changes = archive.changes(conn, site, limit=200)
     updated = changes[0].fetched_at if changes else datetime.now(UTC)
     kind = "application/atom+xml"
@@ -69,11 +72,8 @@ def history(
 ) -> Response:
     """A timeline's later pages, since under /web/ a query belongs to the archived URL."""
     request.state.url = url = urls.from_user(url)
-    try:
-        with services.readers.borrow() as conn:
-            timeline = Timeline(conn, services.store, url, as_editor=viewer.role >= Role.editor)
-    except MovedError as moved:
-        return RedirectResponse(addresses.history_of(moved.target), 302)
+    with services.readers.borrow() as conn:
+        timeline = Timeline(conn, services.store, url, as_editor=viewer.role >= Role.editor)
     return timeline_page(request, timeline, page)
 
 
@@ -87,14 +87,14 @@ def diff(
     to: str = "",
 ) -> Response:
     request.state.url = url = urls.from_user(url)
+    with services.readers.borrow() as conn:
+        timeline = Timeline(conn, services.store, url, as_editor=viewer.role >= Role.editor)
+        new = timeline.at(read_moment(to) if to else None)
+        old = timeline.at(read_moment(since)) if since else timeline.around(new)[0] or new
+        old, new = sorted((old, new), key=lambda copy: copy.at)
+        versions = [timeline.read(copy) for copy in (old, new)]
     try:
-        with services.readers.borrow() as conn:
-            timeline = Timeline(conn, services.store, url, as_editor=viewer.role >= Role.editor)
-            new = timeline.at(read_moment(to) if to else None)
-            old = timeline.at(read_moment(since)) if since else timeline.around(new)[0] or new
-            old, new = sorted((old, new), key=lambda copy: copy.at)
-            versions = [timeline.history.read(copy.entry) for copy in (old, new)]
-    except MovedError as moved:
-        return RedirectResponse(addresses.history_of(moved.target), 302)
-    found = difference(*map(lines_of, versions))
+        found = difference(*map(lines_of, versions))
+    except UnreadableError:
+        found = None
     return render(request, "diff.html", timeline=timeline, old=old, new=new, difference=found)
