@@ -1,8 +1,9 @@
+from contextlib import closing, contextmanager
 from types import SimpleNamespace
 
 import pytest
 
-from tests.support.corpus import page, with_front
+from tests.support.corpus import link, page, with_front
 from tests.support.home import Home
 from tests.support.web import Reply, Site, html, redirect
 from tests.web.serving import Web
@@ -21,10 +22,7 @@ def start():
     started = []
 
     def one(home, **settings):
-        before = dict(home.environ)
-        home.configure(**settings)
-        started.append(Web(home))
-        home.environ = before
+        started.append(Web(home, **settings))
         return started[-1]
 
     yield one
@@ -38,7 +36,38 @@ def web(home, start):
 
 
 @pytest.fixture(scope="session")
-def orchard(postgres, schema_template, tmp_path_factory):
+def served_home(postgres, schema_template, tmp_path_factory):
+    @contextmanager
+    def make():
+        with (
+            postgres.database(f"TEMPLATE {schema_template}") as url,
+            closing(Home(tmp_path_factory.mktemp("home"), url)) as home,
+            closing(Web(home)) as web,
+        ):
+            yield web
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def attic(served_home):
+    """A server whose home is shared by tests that touch only the sites that they add."""
+    with served_home() as web:
+        yield web
+
+
+@pytest.fixture
+def publish_in_attic(attic, serve):
+    def one(pages):
+        site = serve(with_front(pages))
+        attic.home.up(site.url())
+        return site
+
+    return one
+
+
+@pytest.fixture(scope="session")
+def orchard(served_home):
     """Two crawled sites and their server, for tests that change nothing.
 
     The plum has three versions: red in 2020, blue in 2022, and green now.
@@ -46,8 +75,8 @@ def orchard(postgres, schema_template, tmp_path_factory):
     live, other = Site(), Site(with_front({"/fig": page("fig", "<p>fruit of the fig tree")}))
     pages = _pages(live)
     site = Site(pages | with_front({path: pages[path] for path in pages if path not in ASSETS}))
-    with postgres.database(f"TEMPLATE {schema_template}") as url:
-        home = Home(tmp_path_factory.mktemp("orchard"), url)
+    with served_home() as web:
+        home = web.home
         home.up(site.url(), other.url(), assets=True)
         for year, colour in ((2020, "blue"), (2022, "green")):
             home.sql(
@@ -57,12 +86,16 @@ def orchard(postgres, schema_template, tmp_path_factory):
             site.pages |= _plum(colour)
             home.recrawl()
         home.archive()
-        web = Web(home)
         yield SimpleNamespace(home=home, web=web, site=site, other=other, live=live)
-        web.close()
-        home.close()
     for each in (site, other, live):
         each.close()
+
+
+@pytest.fixture(scope="session")
+def private(orchard):
+    """Another server of the orchard, with `web.private` on."""
+    with closing(Web(orchard.home, web__private=True)) as web:
+        yield web
 
 
 def _plum(colour):
@@ -106,7 +139,7 @@ def _pages(live):
         "/notes.txt": _file("caf\xe9 <b>notes</b>".encode("latin-1"), "text/plain; charset=latin1"),
         "/moved": redirect("/plum"),
         "/loop": redirect("/loop"),
-        "/linking": html("Links", "walnut", ["/missing"]),
+        "/linking": html("Links", "walnut " + link("/missing", "&lt;img src=x onerror=link&gt;")),
     }
 
 

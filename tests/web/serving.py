@@ -17,14 +17,15 @@ AS_BROWSER = {"Accept": "text/html"}
 
 
 class Web:
-    def __init__(self, home):
-        self.home = home
+    def __init__(self, home, **settings):
+        self.home, before = home, dict(home.environ)
+        home.configure(**settings)
         self.app = create_app(home.settings)
+        home.environ = before
         listener = listening.listen(home.settings.web, 0)
         self.origin = listening.address_of(listener)
         self._server = make_server(self.app)
-        self._thread = threading.Thread(target=self._server.run, args=([listener],))
-        self._thread.start()
+        threading.Thread(target=self._server.run, args=([listener],)).start()
 
     def client(self, role=None):
         """With cookies of its own; signed in if a role is named."""
@@ -43,8 +44,8 @@ class Web:
         return access.secret_of(self.home.conn, access.Role[role])
 
     def close(self):
+        """Does not wait, since uvicorn sleeps for a fifth of a second on its way out."""
         self._server.should_exit = True
-        self._thread.join()
 
 
 class Client:
@@ -67,6 +68,13 @@ class Client:
         """A form, with the token that our pages put in it."""
         token = self.page("/").xpath("string(//input[@name='token']/@value)")
         return self.post(path, token=token, **form)
+
+    def press(self, path, label):
+        """Sends a page's form as its button would, and gives the page that follows."""
+        (button,) = self.page(path).xpath("//main//button[. = $label]", label=label)
+        form = next(button.iterancestors("form"))
+        fields = dict(form.form_values()) | {button.get("name", "_"): button.get("value")}
+        return self.page(self.post(form.action, **fields).headers["Location"])
 
     def page(self, path, status=200, **parameters):
         """Follows redirects, and parses."""

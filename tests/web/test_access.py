@@ -34,8 +34,8 @@ def test_every_route_of_the_desk_needs_an_editor(orchard):
     assert orchard.web.get("/admin", AS_BROWSER).headers["Location"] == "/login?next=%2Fadmin"
 
 
-def test_a_private_server_shows_nothing_without_a_login(orchard, start):
-    web = start(orchard.home, web__private=True)
+def test_a_private_server_shows_nothing_without_a_login(orchard, private):
+    web = private
     session = web.client().session
     for method, path in routes():
         if path not in OPEN_TO_ALL:
@@ -50,7 +50,8 @@ def test_a_private_server_shows_nothing_without_a_login(orchard, start):
         assert web.get("/api/search", bearer, q="plum").status_code == status
 
 
-def test_a_form_needs_its_own_sessions_token_and_our_origin(web):
+def test_a_form_needs_its_own_sessions_token_and_our_origin(attic):
+    web = attic
     operator, seed = web.client("operator"), {"urls": "http://127.0.0.1:1/"}
     token, other = (
         each.page("/").xpath("string(//input[@name='token']/@value)")
@@ -66,13 +67,14 @@ def test_a_form_needs_its_own_sessions_token_and_our_origin(web):
         assert operator.post("/admin/seeds", headers, token=given, **seed).status_code == 403
     assert operator.post("/admin/seeds", token=token, urls="a" * 300_000).status_code == 413
     assert web.client("editor").send("/admin/seeds", **seed).status_code == 403
-    assert web.home.sql("SELECT * FROM seed") == []
+    assert web.home.sql("SELECT FROM seed WHERE url = %s", seed["urls"]) == []
     own = {"Origin": web.origin}
     assert operator.post("/admin/seeds", own, token=token, **seed).status_code == 303
+    assert operator.send("/admin/seeds/remove", url=seed["urls"]).status_code == 303
 
 
-def test_servers_share_sessions_until_these_end(home, start):
-    one, two = start(home), start(home)
+def test_servers_share_sessions_until_these_end(attic, start):
+    home, one, two = attic.home, attic, start(attic.home)
     behind_a_balancer = {"Host": "localhost"}
 
     def sign_in():
@@ -99,7 +101,14 @@ def test_servers_share_sessions_until_these_end(home, start):
 @pytest.mark.parametrize("elsewhere", ["//a.test", "/\\a.test", "http://a.test", "/\t/a.test"])
 def test_a_login_leads_nowhere_else(orchard, elsewhere):
     response = orchard.web.client().post("/login", secret=orchard.web.secret(), next=elsewhere)
-    assert response.headers["Location"] == "/"
+    assert response.headers["Location"] == "/admin"
+
+
+def test_a_login_from_nowhere_leads_to_a_page_that_the_role_may_see(private):
+    for role, address in (("reader", "/"), ("editor", "/admin")):
+        form = dict(private.page("/login").forms[0].form_values())
+        response = private.client().post("/login", **form | {"secret": private.secret(role)})
+        assert response.headers["Location"] == address
 
 
 def test_hosts_origins_and_https_follow_the_settings(orchard, start):

@@ -1,10 +1,12 @@
 import xml.etree.ElementTree as ET
+from urllib.parse import quote
 
 import pytest
 from requests.utils import parse_header_links
 
 from netcopy.crawler import orders
 from netcopy.parse import urls
+from netcopy.store.renderings import compress
 from tests.parse.test_pdf import pdf
 from tests.support.corpus import page
 from tests.support.shelf import Shelf, spoil
@@ -18,7 +20,7 @@ def shelve(home, url, *bodies, kind="text/html"):
     """Versions of one page, a moment apart. Returns the last one's file."""
     shelf = Shelf(home)
     ids = [shelf.put(url, body, kind=kind) for body in bodies]
-    home.conn.execute("UPDATE page SET key = %s", (urls.key(url),))
+    home.conn.execute("UPDATE page SET key = %s WHERE url = %s", (urls.key(url), url))
     return shelf.file_of(ids[-1])
 
 
@@ -28,12 +30,29 @@ def relations(links):
 
 
 @pytest.mark.parametrize(
-    ("asked", "stamp"), [("1999", RED), ("2021", RED), ("20220309115959", RED), ("2022", BLUE)]
+    ("asked", "stamp"),
+    [
+        ("1999", RED),
+        ("2021", RED),
+        ("20220309115959", RED),
+        ("2022", BLUE),
+        ("2022-02", RED),
+        ("2022-03-09T12:00:00Z", BLUE),
+    ],
 )
 def test_a_time_leads_to_the_version_of_that_time(orchard, asked, stamp):
     url = orchard.site.url("/plum")
     response = orchard.web.get(f"/web/{asked}/{url}")
     assert (response.status_code, response.headers["Location"]) == (302, f"/web/{stamp}/{url}")
+
+
+def test_addresses_are_taken_as_people_and_their_programs_write_them(orchard):
+    web, url = orchard.web, orchard.site.url("/plum")
+    for written in (quote(url, ""), url.replace("//", "/"), url.removeprefix("http://")):
+        assert web.get(f"/web/2021/{written}").headers["Location"] == f"/web/{RED}/{url}"
+    assert "3 versions" in said(web.page(f"/web/2021*/{url}"))
+    for without_url in ("*", "*/", "2020", "2020/", "timemap/link/"):
+        assert web.get(f"/web/{without_url}").headers["Location"] == "/web/"
 
 
 def test_timegate_memento_and_timemap(orchard):
@@ -80,7 +99,8 @@ def test_a_text_file_stays_text(orchard):
     assert texts(shown, "//pre") == ["café <b>notes</b>"]
 
 
-def test_a_pdf_is_shown_and_compared_as_text(home, web):
+def test_a_pdf_is_shown_and_compared_as_text(attic):
+    home, web = attic.home, attic
     url, last = "http://archive.test/paper.pdf", pdf(["Plums are blue"])
     shelve(home, url, pdf(["Plums are red"]), last, kind="application/pdf")
     assert set(texts(web.page("/diff", url=url), "//ins")) == {"blue"}
@@ -90,11 +110,54 @@ def test_a_pdf_is_shown_and_compared_as_text(home, web):
     assert for_a_program.headers["Content-Disposition"].endswith("paper.pdf")
 
 
+def test_a_rendered_page_is_shown_and_compared_as_its_scripts_left_it(attic):
+    url, shell = "http://archive.test/app", b"<div></div><script src=app.js></script>"
+    shelve(attic.home, url, shell, shell)
+    ids = attic.home.sql("SELECT id FROM version WHERE url = %s ORDER BY id", url)
+    for (version,), text in zip(ids, (b"<p>Plums are red", b"<p>Plums are blue"), strict=True):
+        row = (version, text, compress(text))
+        attic.home.conn.execute("INSERT INTO rendering VALUES (%s, %s, %s)", row)
+    shown = attic.page(f"/web/{url}")
+    assert shown.findtext(".//p").strip() == "Plums are blue"
+    assert "Rendered copy" in shown.text_content()
+    assert texts(attic.page("/diff", url=url), "//del | //ins") == ["red", "blue"]
+    assert attic.client().session.get(f"{attic.origin}/web/2999id_/{url}").content == shell
+
+
+def test_versions_without_text_are_offered_side_by_side(attic):
+    url = "http://archive.test/logo.gif"
+    shelve(attic.home, url, b"GIF89a\0\1", b"GIF89a\0\2", kind="image/gif")
+    shown = attic.page("/diff", url=url)
+    assert "no text to compare" in said(shown)
+    assert len(set(shown.xpath("//div[@class='sides']/a/@href"))) == 2
+
+
+def test_a_page_of_frames_is_framed_so_that_it_has_the_bar(attic):
+    url = "http://archive.test/frames"
+    shelve(attic.home, url, b"<FRAMESET cols=*><frame src=a></FRAMESET>")
+    outer = attic.page(f"/web/{url}")
+    assert outer.xpath("//netcopy-bar")
+    assert not outer.xpath("//frameset")
+    assert attic.page(outer.xpath("//iframe/@src")[0]).xpath("//frameset/frame")
+
+
+def test_a_sites_changes_are_found_by_any_spelling_of_its_name(attic):
+    shelve(attic.home, url := "http://xn--bcher-kva.test/", b"<p>plum")
+    for name in ("xn--bcher-kva.test", "Bücher.test", "www.bücher.test"):
+        feed = ET.fromstring(attic.get(f"/changes/{name}/feed.atom").content)
+        assert feed.findtext("{*}id") == f"{attic.origin}/changes/xn--bcher-kva.test/feed.atom"
+        assert "Changes on xn--bcher-kva.test" in said(attic.page(f"/changes/{name}"))
+    assert attic.get(f"/web/*/{url}").text == attic.get("/web/*/http://bücher.test/").text
+
+
 def test_redirects_stay_in_the_archive_and_loops_end(orchard):
     for prefix in (f"/web/{RED}/", "/web/", "/web/*/", "/web/timemap/link/"):
         response = orchard.web.get(prefix + orchard.site.url("/moved"))
         assert response.headers["Location"] == prefix + orchard.site.url("/plum")
         assert orchard.web.get(prefix + orchard.site.url("/loop")).status_code == 404
+    for path in ("/diff", "/history"):
+        response = orchard.web.get(path, url=orchard.site.url("/moved"))
+        assert response.headers["Location"] == f"/web/*/{orchard.site.url('/plum')}"
 
 
 def test_the_diff_marks_words_between_any_two_versions(orchard):
@@ -136,10 +199,12 @@ def test_noarchive_leaves_no_copy_and_no_history(orchard):
 
 
 @pytest.mark.parametrize("how", ["removed", "trapper"])
-def test_what_left_search_is_for_editors_only(home, publish, web, how):
-    site = publish({"/plum": page("plum", "<p>greengage", title="Plum")})
+def test_what_left_search_is_for_editors_only(attic, publish_in_attic, how):
+    home, web = attic.home, attic
+    site = publish_in_attic({"/plum": page(how, "<p>greengage", title="Plum")})
     url = site.url("/plum")
     assert web.get("/api/suggest", q="green").json()[1] == ["greengage"]
+    assert "Plum" in web.get("/changes.atom").text
     if how == "removed":
         orders.remove(home.conn, home.settings, url)
     else:
@@ -151,8 +216,9 @@ def test_what_left_search_is_for_editors_only(home, publish, web, how):
     assert web.client("editor").page(f"/web/{url}").findtext(".//p") == "greengage"
 
 
-def test_a_deleted_page_keeps_its_copies(home, publish, web):
-    site = publish({"/plum": page("plum", "<p>greengage")})
+def test_a_deleted_page_keeps_its_copies(attic, publish_in_attic):
+    home, web = attic.home, attic
+    site = publish_in_attic({"/plum": page("deleted")})
     site.pages["/plum"] = Reply("", 410)
     home.recrawl(url := site.url("/plum"))
     assert texts(web.page(f"/web/*/{url}"), "//td/span[contains(@class, 'badge')]") == [
@@ -162,7 +228,8 @@ def test_a_deleted_page_keeps_its_copies(home, publish, web):
     assert "since deleted" in web.page(f"/web/{url}").text_content()
 
 
-def test_every_version_is_reached_though_many_share_a_second(home, web):
+def test_every_version_is_reached_though_many_share_a_second(attic):
+    home, web = attic.home, attic
     url = "http://archive.test/a%2Fb?x=1&page=2"
     shelve(home, url, *(b"<p>version %d" % number for number in range(102)))
     first = web.page(f"/web/*/{url}")
@@ -172,7 +239,8 @@ def test_every_version_is_reached_though_many_share_a_second(home, web):
     assert web.page(links[-2]).findtext(".//p").strip() == "version 1"
 
 
-def test_a_damaged_copy_is_reported_without_its_path(home, web):
+def test_a_damaged_copy_is_reported_without_its_path(attic):
+    home, web = attic.home, attic
     spoil(shelve(home, "http://archive.test/", b"<p>plum" * 20))
     shown = said(web.page("/web/http://archive.test/", status=500))
     assert "netcopy check" in shown
@@ -185,7 +253,6 @@ def test_a_damaged_copy_is_reported_without_its_path(home, web):
         ("/web/http://archive.test/never", 404),
         ("/web/20201399/http://archive.test/", 400),
         ("/web/2020/javascript:alert(1)", 400),
-        ("/web/2020/", 400),
         ("/web/http://archive.test/%00%0a%ff", 404),
         ("/web/?url=%00", 400),
         ("/diff", 400),
@@ -196,3 +263,21 @@ def test_a_bad_address_gets_a_page_that_says_so(orchard, path, status):
     response = orchard.web.get(path, AS_BROWSER)
     assert response.status_code == status
     assert "<h1>" in response.text
+
+
+def test_crawled_markup_is_text_on_every_page_that_shows_it(orchard):
+    operator, name = orchard.web.client("operator"), orchard.site.name
+    url, site = orchard.site.url("/hostile?a=%27&b"), f"/admin/sites/{name}"
+    for path in (
+        "/search?q=quince",
+        f"/web/*/{url}",
+        f"/diff?url={quote(url)}",
+        f"/changes/{name}",
+        site,
+        f"{site}/broken",
+        f"{site}/pages?state=indexed",
+    ):
+        shown = operator.page(path)
+        assert "<img src=x onerror=" in said(shown), path
+        assert not shown.xpath("//img | //script[not(@src = '/static/search.js')]"), path
+        assert not {"\x1b", "\u202e"} & set(shown.text_content()), path

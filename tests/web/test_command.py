@@ -1,5 +1,6 @@
 """`netcopy web`, its port and its secrets."""
 
+from netcopy import access
 from netcopy.settings import WebSettings
 from netcopy.web import listening
 from tests.cli.conftest import cli  # noqa: F401
@@ -30,8 +31,11 @@ def test_only_a_port_that_was_asked_for_must_be_free(home, cli):  # noqa: F811
     assert "--once serves no pages" in cli("up", "--once", "--port", 0, exits=2).stderr
 
 
-def test_the_secret_is_printed_and_can_be_renewed(web, cli):  # noqa: F811
+def test_the_secret_is_printed_and_can_be_renewed(home, cli):  # noqa: F811
+    def printed(role):
+        return access.secret_of(home.conn, access.Role[role]) + "\n"
+
     first = cli("web", "--secret").stdout
-    assert first == web.secret("operator") + "\n"
-    assert cli("web", "--secret", "reader").stdout == web.secret("reader") + "\n"
-    assert first != cli("web", "--secret", "--renew").stdout == web.secret("operator") + "\n"
+    assert first == printed("operator")
+    assert cli("web", "--secret", "reader").stdout == printed("reader")
+    assert first != cli("web", "--secret", "--renew").stdout == printed("operator")

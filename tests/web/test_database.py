@@ -19,8 +19,9 @@ WRITER = """CREATE FUNCTION public.writer() RETURNS void SECURITY DEFINER LANGUA
             AS 'DELETE FROM seed'"""
 
 
-def test_search_neither_writes_nor_is_a_superuser(home, web):
-    home.conn.execute(WRITER)
+def test_search_neither_writes_nor_is_a_superuser(attic):
+    web = attic
+    web.home.conn.execute(WRITER)
     assert_cannot_write(web)
     with web.app.state.services.readers.borrow() as conn:
         assert conn.execute("SHOW is_superuser").fetchone()[0] == "off"
@@ -49,7 +50,9 @@ def test_a_slow_query_is_stopped(home, start):
     assert "took too long" in response.json()["detail"]
 
 
-def test_the_server_outlives_the_database(postgres, home, web):
+def test_the_server_outlives_the_database(postgres, home, start):
+    web = start(home, web__connections=2)
+
     def statuses(count):
         with ThreadPoolExecutor(count) as pool:
             return set(pool.map(lambda _: web.get("/search", q="plum").status_code, range(count)))
@@ -59,10 +62,10 @@ def test_the_server_outlives_the_database(postgres, home, web):
               WHERE datname = '{name}' AND application_name = 'netcopy web'"""
     assert statuses(50) == {200}
     postgres.execute(cut)
-    assert statuses(10) == {200}
+    assert statuses(4) == {200}
 
     postgres.execute(f"ALTER DATABASE {name} ALLOW_CONNECTIONS false", cut)
     assert statuses(1) == {503}
     assert web.get("/healthz").status_code == 503
     postgres.execute(f"ALTER DATABASE {name} ALLOW_CONNECTIONS true")
-    assert statuses(10) == {200}
+    assert statuses(4) == {200}

@@ -38,7 +38,9 @@ def test_a_sites_page_has_its_states_and_broken_links(orchard, desk):
     assert "/linking HTTP 404" in said(shown)
     assert "/linking HTTP 404" in said(desk.page(f"{address}/broken"))
     assert "/missing HTTP 404" in said(desk.page(f"{address}/pages", state="failed"))
-    assert "None was found" in said(desk.page(f"/admin/sites/{orchard.other.name}"))
+    spotless = said(desk.page(f"/admin/sites/{orchard.other.name}"))
+    assert "None was found" in spotless
+    assert "Not checked in this time" in spotless
     desk.page("/admin/sites/no%00such", 404)
 
 
@@ -59,6 +61,7 @@ def test_a_sites_page_has_its_uptime_traffic_and_disk(home, publish, web):
 
     assert shown.xpath("//ol[@class='strip']/li/@class")[-4:] == ["", "bad", "warn", "good"]
     assert "3 hours HTTP 502" in said(shown)
+    assert "Not checked in this time" not in said(shown)
     assert "9 by humans, 30 by bots and 0 by copying tools" in said(shown)
     assert shares(shown, "Humans") == {"FR/Paris": "7", "Unknown": "2"}
     served = sum(row.bytes for row in home.sql("SELECT bytes FROM versions"))

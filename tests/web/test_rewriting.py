@@ -31,6 +31,8 @@ def rewritten(source, kind="text/html", rewrite=rewrite_html, encoding="utf-8"):
         ("<p style='b:url(i)'>", '<p style="b:url(&quot;/A//d/i&quot;)">'),
         ("<style>a>b{content:'<'}</style>", "<style>a>b{content:'\\3c '}</style>"),
         ("<!DOCTYPE html><xmp><b>&</xmp>1 < 2", "<!DOCTYPE html><pre>&lt;b&gt;&amp;</pre>1 &lt; 2"),
+        ("<textarea>cut <off", "<textarea>cut &lt;off</textarea>"),
+        ("<style>a{", "<style>a{</style>"),
         ("<svg><use href='#a'/><title/></svg>", '<svg><use href="#a"/><title></title></svg>'),
     ],
 )

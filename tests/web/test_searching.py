@@ -2,6 +2,7 @@ import xml.etree.ElementTree as ET
 
 import pytest
 
+from netcopy.parse import urls
 from tests.support.corpus import page
 from tests.web.serving import said, texts
 
@@ -39,8 +40,17 @@ def test_the_site_filter_holds_with_a_typo_and_an_open_quotation(orchard):
     assert (found["corrected"], len(found["results"])) == ('fruit "fig', 1)
 
 
-def test_a_rare_word_gets_a_suggestion(home, publish, web):
-    publish({f"/{n}": page(n, "<p>damson" if n else "<p>damsom", size=9) for n in range(23)})
+def test_the_site_filter_takes_a_name_beyond_ascii(attic, serve):
+    site = serve({"/": page("books", "<p>mirabelle")})
+    attic.home.names["xn--pflaumenbume-ocb.test"] = [site.address]
+    attic.home.up(urls.from_user(f"pflaumenbäume.test:{site.port}"))
+    for name, count in (("Pflaumenbäume.test", 1), ("birnbäume.test", 0)):
+        assert len(attic.get("/api/search", q="mirabelle", site=name).json()["results"]) == count
+
+
+def test_a_rare_word_gets_a_suggestion(attic, publish_in_attic):
+    web, words = attic, ["damsom"] + ["damson"] * 22
+    publish_in_attic({f"/{n}": page(n, f"<p>{word}", size=9) for n, word in enumerate(words)})
     assert "Did you mean damson?" in said(web.page("/search", q="damsom"))
     assert "Showing results for damson" in said(web.page("/search", q="damsen"))
 
