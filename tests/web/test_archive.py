@@ -168,7 +168,8 @@ def test_the_diff_marks_words_between_any_two_versions(orchard):
         ({"from": "2999", "to": RED}, ["red", "green"]),
     ):
         assert texts(orchard.web.page("/diff", url=url, **times), "//del | //ins") == marked
-    assert "the same version" in said(orchard.web.page("/diff", url=orchard.site.url("/pear")))
+    assert "the same version" in said(orchard.web.page("/diff", url=url, to=RED))
+    assert "Only one version" in said(orchard.web.page("/diff", url=orchard.site.url("/pear")))
 
 
 def test_the_feed_lists_a_sites_changes_as_text(orchard):

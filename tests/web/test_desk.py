@@ -97,6 +97,7 @@ def test_a_bad_seed_is_refused_and_the_form_keeps_what_was_typed(orchard, desk, 
 
 def test_seeds_take_options_and_many_are_paged(home, web):
     operator = web.client("operator")
+    assert "There is none yet" in said(operator.page("/admin/seeds"))
     listed = "\r\n".join(f"http://127.0.0.1:1/{n}/" for n in range(52))
     operator.send("/admin/seeds", urls=listed, delay="0", scope="host", assets="yes")
     assert "Added 52 seeds" in said(operator.page("/admin/seeds"))
