@@ -8,10 +8,12 @@ import lxml.html
 import requests
 
 from netcopy import access
+from netcopy.parse import urls
 from netcopy.web import listening
 from netcopy.web.app import create_app
 from netcopy.web.server import make_server
 from tests.cli.processes import read_until
+from tests.support.shelf import Shelf
 
 AS_BROWSER = {"Accept": "text/html"}
 
@@ -94,3 +96,11 @@ def texts(page, xpath):
 
 def said(page):
     return texts(page, "//main")[0]
+
+
+def shelve(home, url, *bodies, kind="text/html"):
+    """Versions of one page, a moment apart. Returns the last one's file."""
+    shelf = Shelf(home)
+    ids = [shelf.put(url, body, kind=kind) for body in bodies]
+    home.conn.execute("UPDATE page SET key = %s WHERE url = %s", (urls.key(url), url))
+    return shelf.file_of(ids[-1])

@@ -1,27 +1,17 @@
-import xml.etree.ElementTree as ET
 from urllib.parse import quote
 
 import pytest
 from requests.utils import parse_header_links
 
 from netcopy.crawler import orders
-from netcopy.parse import urls
 from netcopy.store.renderings import compress
 from tests.parse.test_pdf import pdf
 from tests.support.corpus import page
-from tests.support.shelf import Shelf, spoil
+from tests.support.shelf import spoil
 from tests.support.web import Reply
-from tests.web.serving import AS_BROWSER, said, texts
+from tests.web.serving import AS_BROWSER, said, shelve, texts
 
 RED, BLUE = "20200309120000", "20220309120000"
-
-
-def shelve(home, url, *bodies, kind="text/html"):
-    """Versions of one page, a moment apart. Returns the last one's file."""
-    shelf = Shelf(home)
-    ids = [shelf.put(url, body, kind=kind) for body in bodies]
-    home.conn.execute("UPDATE page SET key = %s WHERE url = %s", (urls.key(url), url))
-    return shelf.file_of(ids[-1])
 
 
 def relations(links):
@@ -124,14 +114,6 @@ def test_a_rendered_page_is_shown_and_compared_as_its_scripts_left_it(attic):
     assert attic.client().session.get(f"{attic.origin}/web/2999id_/{url}").content == shell
 
 
-def test_versions_without_text_are_offered_side_by_side(attic):
-    url = "http://archive.test/logo.gif"
-    shelve(attic.home, url, b"GIF89a\0\1", b"GIF89a\0\2", kind="image/gif")
-    shown = attic.page("/diff", url=url)
-    assert "no text to compare" in said(shown)
-    assert len(set(shown.xpath("//div[@class='sides']/a/@href"))) == 2
-
-
 def test_a_page_of_frames_is_framed_so_that_it_has_the_bar(attic):
     url = "http://archive.test/frames"
     shelve(attic.home, url, b"<FRAMESET cols=*><frame src=a></FRAMESET>")
@@ -139,15 +121,6 @@ def test_a_page_of_frames_is_framed_so_that_it_has_the_bar(attic):
     assert outer.xpath("//netcopy-bar")
     assert not outer.xpath("//frameset")
     assert attic.page(outer.xpath("//iframe/@src")[0]).xpath("//frameset/frame")
-
-
-def test_a_sites_changes_are_found_by_any_spelling_of_its_name(attic):
-    shelve(attic.home, url := "http://xn--bcher-kva.test/", b"<p>plum")
-    for name in ("xn--bcher-kva.test", "Bücher.test", "www.bücher.test"):
-        feed = ET.fromstring(attic.get(f"/changes/{name}/feed.atom").content)
-        assert feed.findtext("{*}id") == f"{attic.origin}/changes/xn--bcher-kva.test/feed.atom"
-        assert "Changes on xn--bcher-kva.test" in said(attic.page(f"/changes/{name}"))
-    assert attic.get(f"/web/*/{url}").text == attic.get("/web/*/http://bücher.test/").text
 
 
 def test_redirects_stay_in_the_archive_and_loops_end(orchard):
@@ -158,33 +131,6 @@ def test_redirects_stay_in_the_archive_and_loops_end(orchard):
     for path in ("/diff", "/history"):
         response = orchard.web.get(path, url=orchard.site.url("/moved"))
         assert response.headers["Location"] == f"/web/*/{orchard.site.url('/plum')}"
-
-
-def test_the_diff_marks_words_between_any_two_versions(orchard):
-    url = orchard.site.url("/plum")
-    for times, marked in (
-        ({}, ["blue", "green"]),
-        ({"to": BLUE}, ["red", "blue"]),
-        ({"from": "2999", "to": RED}, ["red", "green"]),
-    ):
-        assert texts(orchard.web.page("/diff", url=url, **times), "//del | //ins") == marked
-    assert "the same version" in said(orchard.web.page("/diff", url=url, to=RED))
-    assert "Only one version" in said(orchard.web.page("/diff", url=orchard.site.url("/pear")))
-
-
-def test_the_feed_lists_a_sites_changes_as_text(orchard):
-    feed = ET.fromstring(orchard.web.get(f"/changes/{orchard.site.name}/feed.atom").content)
-    entries = feed.findall("{*}entry")
-    summaries = [entry.findtext("{*}summary") for entry in entries]
-    assert summaries[:2] == [f"Minor change: {orchard.site.url('/plum')}"] * 2
-    assert all(orchard.site.origin in each and "/secret" not in each for each in summaries)
-    assert len({entry.findtext("{*}id") for entry in entries}) == len(entries)
-    assert any(entry.findtext("{*}title").startswith("</title><img") for entry in entries)
-    newest = entries[0].find("{*}link").get("href").removeprefix(orchard.web.origin)
-    assert texts(orchard.web.page(newest), "//ins") == ["green"]
-
-    assert orchard.other.origin in orchard.web.get("/changes.atom").text
-    assert orchard.web.get("/changes/no%00such/feed.atom").status_code == 404
 
 
 def ways_to(url):
@@ -264,21 +210,3 @@ def test_a_bad_address_gets_a_page_that_says_so(orchard, path, status):
     response = orchard.web.get(path, AS_BROWSER)
     assert response.status_code == status
     assert "<h1>" in response.text
-
-
-def test_crawled_markup_is_text_on_every_page_that_shows_it(orchard):
-    operator, name = orchard.web.client("operator"), orchard.site.name
-    url, site = orchard.site.url("/hostile?a=%27&b"), f"/admin/sites/{name}"
-    for path in (
-        "/search?q=quince",
-        f"/web/*/{url}",
-        f"/diff?url={quote(url)}",
-        f"/changes/{name}",
-        site,
-        f"{site}/broken",
-        f"{site}/pages?state=indexed",
-    ):
-        shown = operator.page(path)
-        assert "<img src=x onerror=" in said(shown), path
-        assert not shown.xpath("//img | //script[not(@src = '/static/search.js')]"), path
-        assert not {"\x1b", "\u202e"} & set(shown.text_content()), path
