@@ -2211,6 +2211,65 @@ CREATE FUNCTION percent_encoded(typed text) RETURNS text STABLE RETURN (
         regexp_replace(encode(convert_to(letter, 'UTF8'), 'hex'), '..', '%\&', 'g') END, '')
     FROM string_to_table(typed, NULL) letter);
 
+-- A label of a host name as URLs spell it, by RFC 3492.
+CREATE FUNCTION punycode(label text) RETURNS text LANGUAGE plpgsql IMMUTABLE STRICT AS $$
+DECLARE
+    digits constant text := 'abcdefghijklmnopqrstuvwxyz0123456789';
+    plain constant text := regexp_replace(label, '[^\u0001-\u007f]', '', 'g');
+    spelled text := coalesce(nullif(plain, '') || '-', '');
+    placed integer := length(plain);
+    last_point integer := 128;
+    last_place integer := -1;
+    bias integer := 72;
+    letter record;
+    delta bigint;
+    rest bigint;
+    threshold integer;
+BEGIN
+    IF plain = label OR length(label) > 63 THEN RETURN label; END IF;
+    FOR letter IN
+        WITH letters AS (
+            SELECT ascii(one) AS point, nth
+            FROM string_to_table(label, NULL) WITH ORDINALITY AS split (one, nth))
+        SELECT point,
+               (SELECT count(*) FROM letters WHERE nth < it.nth AND point <= it.point) AS place
+        FROM letters it WHERE point > 127 ORDER BY point, nth
+    LOOP
+        delta := (letter.point - last_point)::bigint * (placed + 1) + letter.place - last_place - 1;
+        rest := delta;
+        FOR step IN 1..20 LOOP
+            threshold := least(greatest(36 * step - bias, 1), 26);
+            EXIT WHEN rest < threshold;
+            rest := rest - threshold;
+            spelled := spelled || substr(digits, (threshold + rest % (36 - threshold))::int + 1, 1);
+            rest := rest / (36 - threshold);
+        END LOOP;
+        spelled := spelled || substr(digits, rest::integer + 1, 1);
+
+        delta := delta / CASE WHEN placed = length(plain) THEN 700 ELSE 2 END;
+        placed := placed + 1;
+        delta := delta + delta / placed;
+        bias := 0;
+        WHILE delta > 455 LOOP
+            delta := delta / 35;
+            bias := bias + 36;
+        END LOOP;
+        bias := bias + 36 * delta / (delta + 38);
+        last_point := letter.point;
+        last_place := letter.place;
+    END LOOP;
+    RETURN 'xn--' || spelled;
+END $$;
+
+-- What follows `site:`, spelled as in the pages' URLs.
+CREATE FUNCTION site_filter(typed text) RETURNS text STABLE RETURN (
+    SELECT array_to_string(ARRAY(
+               SELECT punycode(label) FROM string_to_table(
+                   normalize(lower(part[1] COLLATE "und-x-icu"), NFKC) COLLATE "default", '.') label
+           ), '.') || coalesce(lower(percent_encoded(part[2])), '')
+    FROM regexp_match(typed, '^(?:https?://)?(?:www\.)?([^/:]*)(.*)$', 'i') part
+    WHERE typed <> '');
+
 CREATE FUNCTION with_filters(typed text) RETURNS query LANGUAGE plpgsql STABLE AS $$
 DECLARE
     parsed query;
@@ -2221,8 +2280,7 @@ BEGIN
            array_agg(code) FILTER (WHERE field = 'lang' AND negated),
            max(date_or_null(value)) FILTER (WHERE field = 'after')
     INTO parsed.sites, parsed.not_sites, parsed.languages, parsed.not_languages, parsed.after
-    FROM clauses_of(typed), regexp_replace(value, '^(https?://)?(www\.)?', '', 'i') bare,
-         lower(percent_encoded(bare)) site,
+    FROM clauses_of(typed), site_filter(CASE WHEN field = 'site' THEN value END) site,
          lower(substring(value FROM '^[^_-]*')) code;
     RETURN parsed;
 END $$;
@@ -2374,6 +2432,9 @@ BEGIN
             FROM unnest(conditions) GROUP BY grp, negated) each_group);
 END $$;
 
+CREATE FUNCTION posting_budget() RETURNS integer IMMUTABLE RETURN 30000;
+CREATE FUNCTION candidate_budget() RETURNS integer IMMUTABLE RETURN 200;
+
 -- The documents worth scoring exactly. A query with conditions or filters has no budget, since its
 -- matches may lie anywhere.
 CREATE FUNCTION candidates(
@@ -2384,7 +2445,7 @@ DECLARE
     filtered boolean := num_nonnulls(
         query.sites, query.not_sites, query.languages, query.not_languages, query.after) > 0;
     budget integer := CASE WHEN filtered OR query.conditions <> '{}' THEN 2 ^ 30
-                      ELSE greatest(30000, 100 * wanted) END;
+                      ELSE greatest(posting_budget(), 100 * wanted) END;
     ranked integer[];
     scores float8[];
     bar float8;  -- the rough score of the last page that is to be shown
@@ -2674,7 +2735,8 @@ BEGIN
     parsed := parse_query(coalesce(query, ''));
     SELECT * INTO ids, with_all_words
     FROM candidates(
-        parsed, parsed.probes, skip + max_results, greatest(200, 2 * (skip + max_results)));
+        parsed, parsed.probes, skip + max_results,
+        greatest(candidate_budget(), 2 * (skip + max_results)));
     -- Tertiary matches rank below every page with all the words, so often they cannot be reached.
     IF with_all_words < skip + max_results THEN
         tertiary := nullif(tertiary_probes(parsed), '{}');

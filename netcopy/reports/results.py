@@ -46,7 +46,7 @@ def results(
     conn: Connection, query: str, *, site: str, limit: int, skip: int, region: str | None
 ) -> Results:
     # In front, where a quotation mark that the query leaves open cannot swallow it.
-    within = 'site:"{}" '.format(_in_ascii(site).replace('"', "")) if site else ""
+    within = 'site:"{}" '.format(site.replace('"', "")) if site else ""
     found = search(conn, within + query, limit + 1, region, skip)
     shown = found[:limit]
     arguments = ([urls.key(each.url) for each in shown], [each.anchor for each in shown])
@@ -74,12 +74,6 @@ def completions(conn: Connection, typed: str, limit: int = 8) -> list[str]:
 def coverage(conn: Connection, most_sites: int = 12) -> Coverage:
     sites = [Site(*row) for row in conn.execute(_queries.largest_sites, (most_sites,))]
     return Coverage(sites=sites, **conn.execute(_queries.coverage).fetchall()[0]._asdict())
-
-
-def _in_ascii(site: str) -> str:
-    """As URLs have it. SQL knows no Punycode."""
-    url = None if site.isascii() else urls.resolve(site if "://" in site else f"http://{site}")
-    return url.removesuffix("/") if url else site
 
 
 def _shortened(text: str | None) -> str | None:

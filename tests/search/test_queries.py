@@ -1,5 +1,6 @@
 """The query language, on one small site."""
 
+import random
 import unicodedata
 
 import psycopg
@@ -260,3 +261,16 @@ def test_paging_through_hundreds_of_ties_goes_by_url(home, publish):
     assert [
         p for skip in range(0, 330, 55) for p in home.found("kiwi", limit=55, skip=skip)
     ] == paths
+
+
+def test_a_site_filter_takes_a_name_in_any_script(home, serve):
+    server = serve({"/": "<title>Plum</title>"})
+    home.names["xn--bcher-kva.test"] = [server.address]
+    home.up(f"http://xn--bcher-kva.test:{server.port}/")
+    assert home.found(f"plum site:www.BÜCHER.test:{server.port}/") == ["/"]
+    assert home.found("plum site:bucher.test") == []
+
+    choose = random.Random(1)
+    labels = ["é" + "".join(choose.choices("ab-9üßяю図書館😀", k=size)) for size in range(60)]
+    spelled = home.sql("SELECT punycode(label) FROM unnest(%s::text[]) label", labels)
+    assert spelled == [(f"xn--{label.encode('punycode').decode()}",) for label in labels]
