@@ -56,7 +56,7 @@ def _find_layout(lines: list[str]) -> _Layout:
     return max(filter(None, tables), key=lambda found: found[0], default=(0, _Layout()))[1]
 
 
-def _as_table(lines: list[str], delimiter: str) -> tuple[tuple[int, int], _Layout] | None:
+def _as_table(lines: list[str], delimiter: str) -> tuple[tuple[int, ...], _Layout] | None:
     """How well the file reads as a table with this delimiter, and its layout then."""
     rows = list(islice(_rows(lines, delimiter), _SAMPLE_ROWS))
     counts = Counter(
@@ -75,7 +75,9 @@ def _as_table(lines: list[str], delimiter: str) -> tuple[tuple[int, int], _Layou
         layout = _Layout(delimiter, column, width, every_cell=only_urls)
     else:
         return None
-    return (counts[column], layout.width), layout
+    # A delimiter that stands inside a cell divides few rows, or parts a pair of quotes.
+    divided = sum(len(cells) > 1 and cells[0].count('"') % 2 == 0 for _, cells in rows)
+    return (counts[column], divided, layout.width), layout
 
 
 def _is_headless_table(body: list[list[str]], column: int, delimiter: str) -> bool:
