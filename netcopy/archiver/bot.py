@@ -2,12 +2,13 @@
 
 import logging
 import time
+from contextlib import suppress
 
 from netcopy.archiver import moving, plans
 from netcopy.daemon import Daemon, Rest
 from netcopy.db import Connection, Queries
 from netcopy.settings import HOUR, Settings
-from netcopy.store import DamagedError, Store, sections
+from netcopy.store import DamagedError, Store, StoreAwayError, sections
 from netcopy.store.sweeping import sweep
 
 log = logging.getLogger(__name__)
@@ -47,7 +48,8 @@ class Archiver:
 
     def finish(self, conn: Connection | None) -> None:
         if conn:
-            sweep(conn, self._store)
+            with suppress(StoreAwayError):  # the files stay listed for the next sweep
+                sweep(conn, self._store)
 
     def _queue_expired(self, conn: Connection) -> None:
         rule = {"versions": self._rules.keep_versions, "seconds": self._rules.keep_for}

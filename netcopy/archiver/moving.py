@@ -4,7 +4,7 @@ from functools import lru_cache
 
 from netcopy.archiver.plans import NewChain, Plan, Stored
 from netcopy.db import Connection, Queries
-from netcopy.store import DamagedError, Store, StoreError, chains, digest
+from netcopy.store import DamagedError, Store, StoreAwayError, StoreError, chains, digest
 from netcopy.store.chains import Chain, Link
 from netcopy.store.drafts import Drafts
 from netcopy.store.versions import Version, read_version
@@ -30,6 +30,8 @@ def _write(conn: Connection, store: Store, drafts: Drafts, new: NewChain) -> dic
     try:
         base = sources.read(new.base.id).body if new.base else b""
         links = list(map(sources.link, new.versions, [new.base, *new.versions]))
+    except StoreAwayError:
+        raise
     except StoreError as error:  # such as a file that we may not read, which is this page's trouble
         raise DamagedError(str(error)) from error
     content = chains.build(Chain(new.base.digest if new.base else None, links))

@@ -3,12 +3,13 @@
 import logging
 import time
 from collections import deque
+from contextlib import suppress
 from typing import NamedTuple
 
 from netcopy.daemon import Daemon, Rest
 from netcopy.db import Connection, Queries
 from netcopy.settings import Settings
-from netcopy.store import Store, StoreError, packing, sections
+from netcopy.store import Store, StoreAwayError, StoreError, packing, sections
 from netcopy.store.sweeping import sweep
 
 log = logging.getLogger(__name__)
@@ -65,7 +66,8 @@ class Compressor:
 
     def finish(self, conn: Connection | None) -> None:
         if conn:
-            sweep(conn, self._store)
+            with suppress(StoreAwayError):  # the files stay listed for the next sweep
+                sweep(conn, self._store)
 
     def _slow_down(self, started: float) -> None:
         now = time.monotonic()

@@ -6,6 +6,7 @@ import resource
 import threading
 import time
 import uuid
+from contextlib import suppress
 from datetime import datetime
 
 from psycopg.errors import Diagnostic
@@ -30,7 +31,7 @@ from netcopy.daemon import Daemon, Rest
 from netcopy.db import Connection
 from netcopy.fetch import Resolver, is_public
 from netcopy.settings import MB, Settings
-from netcopy.store import DiskFullError, Store, StoreError
+from netcopy.store import DiskFullError, Store, StoreAwayError, StoreError
 
 log = logging.getLogger(__name__)
 
@@ -78,11 +79,11 @@ class Crawler:
         self._record(conn)
         self._desk.lend(conn, self._lines)
         self._browsers.close_idle()
-        trouble, self._store_error = self._store_error or self._lack_of_room(), None
+        trouble = self._trouble_with_store() or self._lack_of_room()
         free = min(self._most_turns - len(self._lines), _TURNS_PER_CLAIM)
         claim = self._claim(conn, 0 if trouble or self._backlog.is_behind else free)
         if trouble:
-            raise trouble
+            raise trouble.with_traceback(None)
         if self._backlog.is_behind:
             return Rest()
         until_due = claim.next_due_in if claim.next_due_in is not None and free else float("inf")
@@ -173,6 +174,17 @@ class Crawler:
         except queue.Empty:
             return False
         return True
+
+    def _trouble_with_store(self) -> StoreError | None:
+        """A store that was away is asked first, so that no site is asked for pages in vain."""
+        error = self._store_error
+        if not isinstance(error, StoreAwayError):
+            self._store_error = None
+        elif not self._lines:  # asking may take longer than a lease
+            with suppress(StoreError):
+                self._store.identify()
+                self._store_error = None
+        return error
 
     def _lack_of_room(self) -> StoreError | None:
         free, least = self._store.free_bytes(), self._settings.store.min_free_bytes

@@ -6,7 +6,7 @@ A version is loose (`tree`, `names`), packed (`packs`, `methods`) or archived (`
 then deletes the old (`sweeping`).
 """
 
-from netcopy.store.errors import DamagedError, DiskFullError, StoreError
+from netcopy.store.errors import DamagedError, DiskFullError, StoreAwayError, StoreError
 from netcopy.store.pairing import insist_on_pair
 from netcopy.store.purging import purge
 from netcopy.store.store import Store, digest
@@ -15,6 +15,7 @@ __all__ = [
     "DamagedError",
     "DiskFullError",
     "Store",
+    "StoreAwayError",
     "StoreError",
     "digest",
     "insist_on_pair",

@@ -4,7 +4,7 @@ import errno
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import timedelta
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
@@ -116,13 +116,16 @@ class Bucket:
                 return bytes(self._client.get(self._key(path), options=options).bytes())
         except OSError:
             # A range past the end is an error here, and a short read on a disk.
-            if start and self.stat(path).size <= start:
+            if start and self._ends_before(path, start):
                 return b""
             raise
 
     def stat(self, path: Parts) -> Facts:
         with self._explained():
-            found = self._client.head(self._key(path))
+            try:
+                found = self._client.head(self._key(path))
+            except FileNotFoundError:  # only the answer to a GET says what is missing
+                found = self._client.get(self._key(path)).meta
         return Facts(found["e_tag"] or "", found["last_modified"].timestamp(), found["size"])
 
     def remove(self, path: Parts) -> None:
@@ -139,19 +142,24 @@ class Bucket:
         with self._explained():
             self._client.rename(self._key(path), "/".join(target))
 
+    def _ends_before(self, path: Parts, start: int) -> bool:
+        with suppress(OSError):  # the read's own error says more
+            return self.stat(path).size <= start
+        return False
+
     def _key(self, path: Parts) -> str:
         return "/".join((*self._folder, *path))
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
-        """Only a missing file may pass for one: a missing bucket says nothing of its pages."""
+        """Only a missing file may pass for one: not a missing bucket, nor a proxy's own 404."""
         from obstore.exceptions import BaseError
 
         try:
             yield
         except (BaseError, OSError) as error:
             said = str(error)
-            if isinstance(error, FileNotFoundError) and "NoSuchBucket" not in said:
+            if isinstance(error, FileNotFoundError) and "NoSuchKey" in said:
                 raise FileNotFoundError(errno.ENOENT, "No such file") from None
             if re.search(r"507 Insufficient|QuotaExceeded|StorageFull", said):
                 raise OSError(errno.ENOSPC, "The store is full") from None

@@ -11,6 +11,10 @@ class DiskFullError(StoreError):
     """The disk or the quota is used up. Work can go on once there is room."""
 
 
+class StoreAwayError(StoreError):
+    """The shared store does not answer, or refuses us. That says nothing of any one file."""
+
+
 class DamagedError(StoreError):
     """A stored page is missing, or is no longer what was saved."""
 

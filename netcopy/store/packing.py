@@ -10,7 +10,7 @@ from psycopg.types.json import Jsonb
 from netcopy.db import Connection, Queries
 from netcopy.store import packs
 from netcopy.store.drafts import Drafts
-from netcopy.store.errors import StoreError
+from netcopy.store.errors import StoreAwayError, StoreError
 from netcopy.store.packs import Body, Built, Pack, Record
 from netcopy.store.store import Store
 
@@ -72,6 +72,8 @@ def _add_pack(conn: Connection, store: Store, contents: _Contents, pack_id: int)
     rows = conn.execute(_queries.bodies_in_pack, (pack_id,)).fetchall()
     try:
         contents.bodies |= {row.digest: _read_packed(store, row) for row in rows}
+    except StoreAwayError:
+        raise
     except StoreError as error:
         conn.execute(_queries.put_off_pack, (pack_id,))
         contents.troubles.append(str(error))
@@ -92,6 +94,8 @@ def _add_loose(conn: Connection, store: Store, contents: _Contents, ids: Sequenc
         try:
             if version.digest not in contents.bodies and version.digest not in elsewhere:
                 contents.bodies[version.digest] = store.read(version.path, version.digest)
+        except StoreAwayError:
+            raise
         except StoreError as error:
             conn.execute(_queries.put_off_version, (version.id,))
             contents.troubles.append(str(error))
@@ -112,6 +116,8 @@ def _read_packed(store: Store, row: Any) -> bytes:
 def _is_sound(store: Store, row: Any) -> bool:
     try:
         _read_packed(store, row)
+    except StoreAwayError:
+        raise
     except StoreError:
         return False
     return True

@@ -14,7 +14,7 @@ from netcopy.settings import MB, Settings
 from netcopy.store import bucket
 from netcopy.store.bucket import Bucket
 from netcopy.store.cache import Cache
-from netcopy.store.errors import DamagedError, DiskFullError, StoreError
+from netcopy.store.errors import DamagedError, DiskFullError, StoreAwayError, StoreError
 from netcopy.store.names import file_names, place_of
 from netcopy.store.tree import NOT_A_FOLDER, Facts, Parts, Tree
 
@@ -191,4 +191,5 @@ class Store:
 def _failure(action: str, path: Path | str, error: OSError) -> StoreError:
     if error.errno in _FULL:
         return DiskFullError(f"cannot {action} {path}: the disk is full; make room on it")
-    return StoreError(f"cannot {action} {path}: {error.strerror}")
+    kind = StoreAwayError if error.errno == errno.EREMOTE else StoreError
+    return kind(f"cannot {action} {path}: {error.strerror}")

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from netcopy.db import Connection, Queries
-from netcopy.store.errors import StoreError
+from netcopy.store.errors import StoreAwayError, StoreError
 from netcopy.store.store import Store
 
 log = logging.getLogger(__name__)
@@ -50,6 +50,8 @@ def _sweep_some(conn: Connection, store: Store) -> None:
 def _or_put_off(conn: Connection, file_id: int) -> Iterator[None]:
     try:
         yield
+    except StoreAwayError:
+        raise
     except StoreError as error:
         log.warning("Left for later: %s", error)
         conn.execute(_queries.put_off, (file_id,))

@@ -1,11 +1,22 @@
 import itertools
 import shutil
+import time
 
 import pytest
 
 from netcopy import settings
+from netcopy.crawler.bot import Crawler
+from netcopy.daemon import Daemon
 from netcopy.errors import NetcopyError
-from netcopy.store import DamagedError, Store, StoreError, digest, insist_on_pair
+from netcopy.store import (
+    DamagedError,
+    Store,
+    StoreAwayError,
+    StoreError,
+    bucket,
+    digest,
+    insist_on_pair,
+)
 from netcopy.upkeep import backing_up, checking, restoring
 from tests.support.home import Home
 from tests.support.seaweed import KEYS, Seaweed, find_weed
@@ -105,7 +116,10 @@ class TestAgainstSeaweed:
             other.close()
         assert (report.verified, report.findings) == (3, [])
 
-    def test_a_store_out_of_reach_is_never_taken_for_a_damaged_one(self, home, store, serve):
+    def test_a_store_out_of_reach_is_never_taken_for_a_damaged_one(
+        self, home, store, serve, monkeypatch
+    ):
+        monkeypatch.setitem(bucket._RETRIES, "max_retries", 0)
         path = store.save("http://ab.in/a.htm", b"plum", digest(b"plum"))
         closed = serve()
         closed.close()
@@ -115,11 +129,71 @@ class TestAgainstSeaweed:
                 "NETCOPY_STORE__URL": store.locate("").replace("pages", "absent")
             },
             "does not answer": {"NETCOPY_STORE__URL": closed.url("/pages")},
+            "404": {"NETCOPY_STORE__URL": serve().url("/pages")},  # a proxy that lost its way
         }
         for words, change in troubles.items():
-            with pytest.raises(StoreError, match=words) as raised:
-                Store(settings.load(environ=home.environ | change)).read_part(path)
-            assert not isinstance(raised.value, DamagedError)
+            away = Store(settings.load(environ=home.environ | change))
+            for part in [(), (1, 2)]:
+                with pytest.raises(StoreAwayError, match=words):
+                    away.read_part(path, *part)
+            with pytest.raises(StoreAwayError):
+                away.stamp(path)
+
+    def test_wrong_keys_stop_each_bot_and_mark_nothing(self, home, store, serve):
+        site = serve({"/": html("Front", "fruit", ["/plum"]), "/plum": html("Plum", "plum")})
+        home.configure(compressor__section_bytes=1)
+        home.add(site.url())
+
+        def refused_at_first(bot):
+            home.configure(store__secret_key="wrong")
+            with pytest.raises(StoreAwayError):
+                bot()
+            home.configure(store__secret_key=KEYS["secret_key"])
+            bot()
+
+        for bot in (home.crawl, home.index, home.compress):
+            refused_at_first(bot)
+        site.pages["/plum"] += "<p>damson"
+        home.recrawl()
+        refused_at_first(home.archive)
+        home.sql("INSERT INTO unwanted_file (path) VALUES (%s) RETURNING id", stray(store))
+        refused_at_first(home.archive)
+
+        storage = dict(home.sql("SELECT storage, count(*) FROM versions GROUP BY 1"))
+        assert storage == {"packed": 1, "archived": 1, "loose": 1}
+        assert checking.check(home.conn, store).findings == []
+        assert home.found("damson") == ["/plum"]
+
+
+def stray(store):
+    return store.save("http://ab.in/stray", b"plum", digest(b"plum"))
+
+
+def test_a_crawler_asks_a_store_that_was_away_before_it_asks_a_site_again(home, serve):
+    site = serve({"/": html("Front", "fruit")})
+    gateway = serve(fallback=lambda hit: Reply(status=403))
+    home.configure(store__url=gateway.url("/pages"))
+    home.add(site.url())
+    crawler = Crawler(home.settings, Daemon(once=False))
+    crawler.prepare(home.conn)
+
+    def is_paused():
+        try:
+            crawler.work(home.conn)
+        except StoreAwayError:
+            return True
+        return False
+
+    while not is_paused():
+        time.sleep(0.01)
+    while not any(path.endswith("store.id") for path in gateway.paths):
+        assert is_paused()
+    assert is_paused()
+    assert site.paths.count("/") == 1
+
+    gateway.pages["/pages/store.id"] = Reply(b"1", headers={"ETag": '"1"'})
+    assert [is_paused(), is_paused()] == [True, False]
+    crawler.finish(None)
 
 
 def test_a_store_that_would_overwrite_is_refused(home, serve):
