@@ -23,7 +23,10 @@ def alarms(now: Vitals, settings: Settings) -> Iterator[str]:
             length = f"{now.queues[queue]:,} wait, the oldest for {_span(wait)}"
             yield f"the queue to {queue} is growing: {length}; {cause}"
     for label in now.unserved_labels:
-        yield f"no running crawler has the label {label}, so its sites wait"
+        if label:
+            yield f"no running crawler has the label {label}, so its sites wait"
+        else:
+            yield "every running crawler has a label, so the sites without one wait"
     room = now.free_bytes - settings.store.min_free_bytes
     free = f"the disk is filling: {now.free_bytes // MB:,} MB are free"
     if now.free_bytes < _LITTLE_ROOM * settings.store.min_free_bytes:

@@ -17,6 +17,8 @@ SELECT (SELECT count(*) FROM ready_to_archive) AS to_archive,
        (SELECT coalesce(sum(bytes), 0)::bigint FROM version
         WHERE fetched_at > now() - interval '1 day') AS bytes_last_day,
        ARRAY(SELECT label FROM host WHERE label <> '' AND due_at <= now()
+             UNION SELECT '' WHERE EXISTS (SELECT FROM running_bot WHERE label <> '')
+                 AND EXISTS (SELECT FROM network WHERE due_at <= now())
              EXCEPT SELECT label FROM running_bot ORDER BY 1) AS unserved_labels,
        pg_database_size(current_database()) AS database_bytes,
        (SELECT greatest(extract(epoch FROM now() - min(xact_start)), 0)::float8

@@ -40,3 +40,19 @@ def test_a_host_takes_the_label_of_the_seed_that_led_to_it(home, serve):
         ("ab.test", "tokyo"),
         ("docs.ab.test", "tokyo"),
     ]
+
+
+def test_sites_without_a_label_are_named_when_every_crawler_has_one(home, serve):
+    def notes_after_starting_a_crawler(label):
+        home.sql(
+            "WITH me AS (INSERT INTO bot (name, machine, pid, label) VALUES ('crawler', 'a', 1, %s)"
+            " RETURNING id) SELECT pg_advisory_lock(bot_locks(), id) FROM me",
+            label,
+        )
+        return reports.status(home.conn, home.settings).notes
+
+    home.add(serve().url())
+    assert notes_after_starting_a_crawler("tokyo") == [
+        "every running crawler has a label, so the sites without one wait"
+    ]
+    assert notes_after_starting_a_crawler("") == []
