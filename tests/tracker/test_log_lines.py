@@ -1,4 +1,4 @@
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta, timezone
 
 import pytest
 from hypothesis import given
@@ -50,3 +50,20 @@ def test_a_line_that_is_cut_and_runs_into_the_next_yields_no_mixture():
 def test_no_line_raises(place, dropped, noise):
     line = parse(COMBINED[:place] + noise + COMBINED[place + dropped :])
     assert line is None or line.at >= 0
+
+
+@given(
+    st.ip_addresses().map(str),
+    st.datetimes(datetime(1971, 1, 1), datetime(2100, 1, 1)),
+    st.integers(-12 * 60, 14 * 60),
+    st.text("/?&=%.aZ9", max_size=12).map("/".__add__),
+    st.integers(100, 599),
+    st.text(' "[]:/();aZ9', min_size=1, max_size=12),
+)
+def test_whatever_a_server_writes_is_read_back(client, clock, offset, target, status, agent):
+    at = clock.replace(microsecond=0, tzinfo=timezone(timedelta(minutes=offset)))
+    escaped = agent.replace('"', r"\"")
+    text = f'{client} - - [{at:%d/%b/%Y:%T %z}] "GET {target} HTTP/2.0" {status} 1 "-" "{escaped}"'
+    assert parse(text) == LogLine(
+        None, client, at.timestamp(), "GET", target, status, "-", agent, None
+    )
