@@ -5,6 +5,7 @@ import math
 import re
 import sys
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
@@ -15,7 +16,7 @@ from netcopy.cli.output import remark
 from netcopy.cli.url_argument import typed_url
 from netcopy.crawler.seed import Options
 from netcopy.errors import InputError, NetcopyError
-from netcopy.parse.url_lists import read_url_list
+from netcopy.parse.url_lists import MAX_BYTES, read_url_list
 from netcopy.settings import LABEL_PATTERN
 
 _LOOKS_LIKE_A_FILE = re.compile(
@@ -186,7 +187,8 @@ def _is_file(source: str) -> bool:
 
 def _read_file(name: str) -> list[str]:
     try:
-        listed = read_url_list(sys.stdin.buffer.read() if name == "-" else Path(name).read_bytes())
+        with nullcontext(sys.stdin.buffer) if name == "-" else Path(name).open("rb") as file:
+            listed = read_url_list(file.read(MAX_BYTES + 1))  # the extra byte shows a cut
     except OSError as error:
         raise NetcopyError(f"cannot read {name}: {error.strerror}") from None
     except InputError as error:
