@@ -262,6 +262,8 @@ def _read_toml(file: Path) -> dict[str, Any]:
         return {}
     except (OSError, ValueError) as error:
         raise NetcopyError(f"cannot read {file}: {error}") from None
+    except RecursionError:
+        raise NetcopyError(f"cannot read {file}: its lists or tables nest too deeply") from None
 
 
 def _check(section: str, key: str, value: Any, *, source: str, from_text: bool = False) -> Any:
@@ -274,9 +276,10 @@ def _check(section: str, key: str, value: Any, *, source: str, from_text: bool =
     try:
         if from_text and _origin(kind) is tuple:
             value = json.loads(value)
-        return msgspec.convert(value, kind, strict=not from_text)
-    except json.JSONDecodeError:
+    except (ValueError, RecursionError):
         raise NetcopyError(f'{source}: {name} must be a JSON list, such as ["a", "b"]') from None
+    try:
+        return msgspec.convert(value, kind, strict=not from_text)
     except (msgspec.ValidationError, UnicodeError) as error:
         why = "use printable ASCII, without round brackets" if kind == Contact else str(error)
         if _origin(kind) is Literal:

@@ -103,3 +103,11 @@ def test_the_docs_list_every_setting_with_its_default(tmp_path):
             documented = tomllib.loads(f"value = {cell.split('`')[1]}")["value"]
         default = getattr(getattr(defaults, section), key)
         assert documented == (list(default) if isinstance(default, tuple) else default), name
+
+
+def test_absurd_nesting_and_numbers_are_refused_in_words(tmp_path):
+    with pytest.raises(NetcopyError, match="nest too deeply"):
+        load(tmp_path, "[crawler]\nblocklist = " + "[" * 5000)
+    for value in ("[" * 50_000, f"[{'9' * 5000}]"):
+        with pytest.raises(NetcopyError, match="must be a JSON list"):
+            load(tmp_path, NETCOPY_CRAWLER__BLOCKLIST=value)
