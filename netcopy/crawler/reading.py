@@ -1,5 +1,6 @@
 """From a response to a finding: the page saved, and what it leads to."""
 
+import logging
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -22,6 +23,8 @@ from netcopy.parse.media import HTML, XHTML
 from netcopy.parse.page import Skim
 from netcopy.store import Store, digest, renderings
 from netcopy.store.versions import Version
+
+log = logging.getLogger(__name__)
 
 _REDIRECTS = {301, 302, 303, 307, 308}
 _UNDECLARED = {"", "application/octet-stream"}
@@ -97,6 +100,9 @@ class Reader:
             task.role == "page" and (refusal or _LISTING_NAME.search(urls.path(task.url)))
         )
         if may_be_listing and (listing := read_listing(response.url, body)):
+            if listing.cut_short:
+                message = "%s breaks off, or is too large; its first %d entries are used"
+                log.warning(message, task.url, len(listing.entries))
             return Finding(task, outcomes.listed(task, response), entries=listing.entries)
         if task.role == "listing" and task.state == "queued" and _may_be_page(task.url, media_type):
             # What a listing named as another of its kind is a page after all.

@@ -76,3 +76,13 @@ def test_a_sitemap_longer_than_a_batch_goes_in_whole(home, serve, monkeypatch):
     home.crawl()
     assert len(home.states()) == 101
     assert site.paths.count("/sitemap.xml") == 1
+
+
+def test_a_listing_past_its_limit_is_named(home, serve, monkeypatch, caplog):
+    monkeypatch.setattr("netcopy.parse.listings.MAX_ENTRIES", 1)
+    site = serve({"/": page("front"), "/1": page("one"), "/2": page("two")})
+    site.pages["/sitemap.xml"] = sitemap(site.url("/1"), site.url("/2"))
+    home.add(site.url())
+    home.crawl()
+    assert set(home.states()) == {"/", "/1"}
+    assert f"{site.url('/sitemap.xml')} breaks off, or is too large" in caplog.text
