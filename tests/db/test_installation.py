@@ -1,10 +1,16 @@
+import shutil
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
+import psycopg
 import pytest
 
 from netcopy import db, settings
-from netcopy.db import installation
+from netcopy.db import installation, programs
 from netcopy.errors import NetcopyError
+
+FIRST_SCHEMA = Path(__file__).with_name("format_1.sql")
 
 
 @pytest.fixture
@@ -68,3 +74,26 @@ def test_nothing_is_migrated_under_an_older_bot(connect, release):
 def test_there_is_one_migration_for_each_format_after_the_first():
     numbers = [int(file.name[:4]) for file in sorted(installation.MIGRATIONS.glob("*.sql"))]
     assert numbers == list(range(2, installation.FORMAT + 1))
+
+
+def test_the_first_format_migrates_to_exactly_the_schema(postgres, schema_template, release):
+    def dump(url):
+        folder = programs.find_server(postgres.settings.database.programs)
+        program = shutil.which("pg_dump", path=folder) or "pg_dump"
+        lines = subprocess.check_output([program, "--schema-only", url], text=True).splitlines()
+        return [line for line in lines if not line.startswith("\\")]  # those hold a random key
+
+    def migrated(url):
+        db.connect(settings.load(postgres.settings.home, {"NETCOPY_DATABASE_URL": url})).close()
+        return dump(url)
+
+    expected = dump(postgres.url(schema_template))
+    has_migrations = installation.FORMAT > 1
+    with postgres.database("" if has_migrations else f"TEMPLATE {schema_template}") as url:
+        if has_migrations:
+            with psycopg.connect(url, autocommit=True) as conn:
+                conn.execute(FIRST_SCHEMA.read_bytes())
+        assert migrated(url) == expected
+
+        release("ALTER TABLE bot ALTER pid SET DEFAULT 0")  # and schema.sql was forgotten
+        assert migrated(url) != expected
