@@ -54,16 +54,14 @@ def test_no_line_raises(place, dropped, noise):
 
 @given(
     st.ip_addresses().map(str),
-    st.datetimes(datetime(1971, 1, 1), datetime(2100, 1, 1)),
+    st.integers(0, 2**32),
     st.integers(-12 * 60, 14 * 60),
     st.text("/?&=%.aZ9", max_size=12).map("/".__add__),
     st.integers(100, 599),
     st.text(' "[]:/();aZ9', min_size=1, max_size=12),
 )
 def test_whatever_a_server_writes_is_read_back(client, clock, offset, target, status, agent):
-    at = clock.replace(microsecond=0, tzinfo=timezone(timedelta(minutes=offset)))
+    at = datetime.fromtimestamp(clock, timezone(timedelta(minutes=offset)))
     escaped = agent.replace('"', r"\"")
     text = f'{client} - - [{at:%d/%b/%Y:%T %z}] "GET {target} HTTP/2.0" {status} 1 "-" "{escaped}"'
-    assert parse(text) == LogLine(
-        None, client, at.timestamp(), "GET", target, status, "-", agent, None
-    )
+    assert parse(text) == LogLine(None, client, clock, "GET", target, status, "-", agent, None)
