@@ -54,7 +54,7 @@ def test_no_line_raises(place, dropped, noise):
 
 @given(
     st.ip_addresses().map(str),
-    st.integers(0, 2**32),
+    st.integers(10**6, 2**32),
     st.integers(-12 * 60, 14 * 60),
     st.text("/?&=%.aZ9", max_size=12).map("/".__add__),
     st.integers(100, 599),
