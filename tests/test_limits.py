@@ -1,12 +1,13 @@
 """Keeps the table in docs/limits.md true to the settings and constants."""
 
 import re
+from datetime import timedelta
 from operator import attrgetter
 from pathlib import Path
-from pkgutil import resolve_name
 
 from netcopy import settings
 
+ROOT = Path(__file__).parents[1]
 UNITS = {"MB": 10**6, "KiB": 2**10, "MiB": 2**20, "hours": 3600}
 # A row, and the constants behind the first numbers of its limit.
 CONSTANTS = {
@@ -37,7 +38,7 @@ CONSTANTS = {
     "A URL in a list": "parse.listings LONGEST_URL",
     "A WARC record's header": "warc.records _MOST_FIELDS",
     "HTTP headers in a WARC record": "warc.messages _LONGEST_HEAD",
-    "A WARC date": "warc.captures _CLOCK_SKEW.seconds",
+    "A WARC date": "warc.captures _CLOCK_SKEW",
     "A line of an access log": "tracker.log_files _LONGEST_LINE",
     "What a page loads": "crawler.rendering.gateway _MOST_BYTES",
     "A page's waits": "crawler.rendering.gateway _SLOW_SERVER_TIMEOUTS",
@@ -55,7 +56,7 @@ NO_LIMITS_ON_INPUT = r".*_votes|tracker\.max_share|archiver\.max_chain"
 
 
 def rows():
-    lines = (Path(__file__).parents[1] / "docs" / "limits.md").read_text().splitlines()
+    lines = (ROOT / "docs" / "limits.md").read_text().splitlines()
     cells = [[cell.strip() for cell in line.split("|")] for line in lines if line.startswith("| ")]
     return [(what, numbers(limit), name.strip("`")) for _, what, limit, name, _, _ in cells[1:]]
 
@@ -63,6 +64,14 @@ def rows():
 def numbers(limit):
     found = re.findall(r"(\d[\d,.]*) ?(\w*)", limit)
     return [float(number.replace(",", "")) * UNITS.get(unit, 1) for number, unit in found]
+
+
+def constant(module, name):
+    """Read from the source, since importing all these modules takes seconds."""
+    source = (ROOT / "netcopy" / f"{module.replace('.', '/')}.py").read_text()
+    [expression] = re.findall(rf"^{name} = (.*)", source, re.MULTILINE)
+    value = eval(expression, {"MB": settings.MB, "timedelta": timedelta})
+    return value.total_seconds() if isinstance(value, timedelta) else value
 
 
 def test_a_row_with_a_setting_shows_its_default():
@@ -84,5 +93,5 @@ def test_a_row_with_constants_shows_their_values():
     for start, place in CONSTANTS.items():
         module, *names = place.split()
         [shown] = [shown for what, shown, _ in table if what.startswith(start)]
-        values = [resolve_name(f"netcopy.{module}:{name}") for name in names]
+        values = [constant(module, name) for name in names]
         assert shown[: len(values)] == values, start
