@@ -143,14 +143,21 @@ class Havoc:
         ballast.unlink()
 
     def _any_bot(self) -> subprocess.Popen[bytes]:
-        return self.services.bots[self._random.randrange(len(BOTS))]
+        """One that is at work, since killing one that is still starting would prove little."""
+        while True:
+            with self._connected() as conn:
+                working = {row.pid for row in conn.execute("TABLE running_bot")} if conn else ()
+                bots = [bot for bot in self.services.bots.values() if bot.pid in working]
+                if bots := [bot for bot in bots if bot.poll() is None]:
+                    return self._random.choice(bots)
+            self.go_on_for(0.1)
 
     def _signal_database(self, how: signal.Signals) -> None:
         for bot in self.services.stalled:  # a shutdown waits for each client's socket
             bot.send_signal(signal.SIGCONT)
-        if self.services.cluster.answers():
-            pid_file = self.services.cluster.data / "postmaster.pid"
-            os.kill(int(pid_file.read_text().split()[0]), how)
+        self.services.cluster.start()
+        pid_file = self.services.cluster.data / "postmaster.pid"
+        os.kill(int(pid_file.read_text().split()[0]), how)
         time.sleep(0.2)
 
     @contextlib.contextmanager

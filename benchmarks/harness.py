@@ -49,6 +49,8 @@ def indexed_pages(conn: db.Connection) -> set[tuple[str, ...]]:
 
 def differing_top_tens(one: db.Connection, other: db.Connection, queries: list[str]) -> list[str]:
     """The queries whose results differ, but for pages within 1% of each other's score."""
+    if sum(bool(search(other, query, 1)) for query in queries) < len(queries) / 2:
+        raise SystemExit("most queries find nothing, so their agreement would mean nothing")
 
     def agree(query: str) -> bool:
         mine, theirs = search(one, query, 30), search(other, query, 30)

@@ -101,19 +101,20 @@ def trial(stack: contextlib.ExitStack, folder: Path, sites: list[str]) -> bool:
         stack.enter_context(contextlib.closing(Machine(number, folder / "home", environ)))
         for number in (1, 2, 3)
     ]
-    machines[0].start("add", "--delay", "0", *web.seeds.values()).wait()
+    if machines[0].start("add", "--delay", "0", *web.seeds.values()).wait():
+        raise SystemExit("the seeds could not be added")
     runs = {machine: machine.start("up", "--once") for machine in machines}
     for run in runs.values():
         stack.callback(run.kill)
 
     while conn.execute("SELECT sum(pages) FROM site").fetchall()[0][0] < len(expected) / 2:
-        if any(run.poll() for run in runs.values()):
-            raise SystemExit("a machine failed before any was cut off")
+        if any(run.poll() is not None for run in runs.values()):
+            raise SystemExit("a machine ended before any was cut off")
         time.sleep(0.1)
     last_client = web.log.read_text().splitlines()[-2].split()[0]
     victim = next(machine for machine in machines if machine.address == last_client)
     victim.cut_off()
-    print(f"Cut off {victim.address}, which was in the middle of a turn", file=sys.stderr)
+    print(f"Cut off {victim.address}, which had made the latest request", file=sys.stderr)
     failures = sum(run.wait() != 0 for machine, run in runs.items() if machine is not victim)
     victim.reconnect()  # whatever it still believes that it holds must do no harm
     runs[victim].wait()
