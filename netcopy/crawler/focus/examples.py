@@ -1,8 +1,10 @@
 """Reads a taxonomy: nested folders of example pages, and of lists of their URLs."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from html import unescape
 from pathlib import Path
 
 from netcopy.crawler.focus import features
@@ -16,6 +18,10 @@ Tell = Callable[[str], None]
 
 _PAGES = {".htm", ".html", ".xhtml", ".pdf"}
 _LISTS = {".atom", ".csv", ".gz", ".lst", ".rss", ".tsv", ".urls", ".xls", ".xlsx", ".xml"}
+_SHORTCUTS = {".desktop", ".url", ".webloc"}  # what a link becomes when dragged into a folder
+_SHORTCUT_URL = re.compile(r"^URL(?:\[\$e\])?=(.+)|<key>URL</key>\s*<string>([^<]+)", re.MULTILINE)
+# These are text, and a classifier would learn their markup.
+_WRAPPED = {".eml", ".json", ".mht", ".mhtml", ".rtf"}
 _LITTER = {"__macosx", "desktop.ini", "thumbs.db"}
 _WORDS_PER_LISTED_URL = 8  # a text with more than these for each of its URLs is prose
 
@@ -29,7 +35,7 @@ class Category:
 
     def add(self, source: Version) -> None:
         """Raises UnreadableError."""
-        if not (terms := features.page_terms(features.read(source))):
+        if not (terms := features.without_numbers(features.page_terms(features.read(source)))):
             raise UnreadableError("it has no text")
         self.examples.append(terms)
 
@@ -83,6 +89,8 @@ def _read_file(file: Path, category: Category, tell: Tell) -> None:
     if file.exists() and not file.is_file():
         raise UnreadableError("it is not a regular file")
     body, suffix = file.read_bytes(), file.suffix.lower()
+    if suffix in _WRAPPED:
+        raise UnreadableError(f"netcopy does not read {suffix} files; save it as HTML, text or PDF")
     if (listed := _as_list(body, suffix)) is None:
         headers = [("Content-Type", "text/html")] if suffix in _PAGES - {".pdf"} else []
         category.add(Version("http://example.invalid/", body, headers))
@@ -98,6 +106,9 @@ def _as_list(body: bytes, suffix: str) -> UrlList | None:
     """A `.txt` file may be either a list or an example."""
     if suffix in _PAGES:
         return None
+    if suffix in _SHORTCUTS:
+        found = _SHORTCUT_URL.search(to_unicode(body))
+        return read_url_list((found[1] or unescape(found[2])).encode() if found else b"")
     try:
         listed = read_url_list(body)
     except InputError:

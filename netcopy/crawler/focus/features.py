@@ -36,7 +36,11 @@ def terms(texts: Iterable[str]) -> Counter[str]:
     return found
 
 
+def without_numbers(counts: Counter[str]) -> Counter[str]:
+    """Dates and section numbers tell where an example came from, not what it is about."""
+    return Counter({term: n for term, n in counts.items() if not term.replace(".", "").isdigit()})
+
+
 @lru_cache(maxsize=20_000)
 def _forms(token: str) -> tuple[str, ...]:
-    forms = (words.spelling(token), *words.parts(token))
-    return tuple(form for form in forms if not form.replace(".", "").isdigit())
+    return (words.spelling(token), *words.parts(token))

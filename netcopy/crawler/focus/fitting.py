@@ -9,12 +9,14 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import StratifiedKFold, cross_val_predict
 from sklearn.pipeline import make_pipeline
+from threadpoolctl import threadpool_limits
 
 from netcopy.crawler.focus.classifier import Classifier
 
 _MOST_TERMS = 50_000
 _MOST_WEIGHTS = 5_000_000  # which bounds what a classifier costs each crawler to 20 MB
 _FOLDS = 5
+_THREADS = 1  # sparse products use no more, and the others would spin
 # Little regularisation, or a few dozen examples would leave every probability near the prior.
 _BOLDNESS = 100
 
@@ -29,7 +31,8 @@ def pipeline(categories: int) -> Any:
 
 
 def fit(texts: Sequence[Counter[str]], labels: Sequence[str]) -> Classifier:
-    vectorizer, model = pipeline(len(set(labels))).fit(texts, labels)
+    with threadpool_limits(_THREADS):
+        vectorizer, model = pipeline(len(set(labels))).fit(texts, labels)
     weights, intercepts = model.coef_, model.intercept_
     if len(model.classes_) == 2:  # it then has only the second's log-odds against the first
         weights, intercepts = np.vstack([0 * weights, weights]), np.append(0, intercepts)
@@ -41,5 +44,6 @@ def cross_validate(texts: Sequence[Counter[str]], labels: Sequence[str]) -> tupl
     """The number of folds, and each example's category by a classifier that never saw it."""
     sizes = Counter(labels)
     folds = StratifiedKFold(min(_FOLDS, *sizes.values()), shuffle=True, random_state=0)
-    guesses = cross_val_predict(pipeline(len(sizes)), texts, labels, cv=folds)
+    with threadpool_limits(_THREADS):
+        guesses = cross_val_predict(pipeline(len(sizes)), texts, labels, cv=folds)
     return folds.n_splits, guesses.tolist()

@@ -110,11 +110,16 @@ def _by_turns(listed: Sequence[str]) -> list[str]:
 
 def _drop_repeats(categories: Sequence[Category], tell: Tell) -> None:
     """A copy of an example would let cross-validation test what it has been shown."""
+    first_in: dict[int, str] = {}
     for category in categories:
         distinct = {hash(frozenset(each.items())): each for each in category.examples}
         if repeats := len(category.examples) - len(distinct):
             tell(f"Skipped examples in {category.path} that repeat another: {repeats}")
         category.examples = list(distinct.values())
+        shared = Counter(first_in.setdefault(wording, category.path) for wording in distinct)
+        del shared[category.path]
+        for other, count in shared.items():
+            tell(f"Warning: examples that are in both {other} and {category.path}: {count}")
 
 
 def _check_sizes(categories: Sequence[Category], tell: Tell) -> None:

@@ -3,16 +3,25 @@ import shutil
 
 import pytest
 
+from netcopy.crawler.focus import fitting
 from netcopy.crawler.focus.distiller import hubs
+from netcopy.crawler.focus.examples import read_taxonomy
 from tests.crawler.focus.subjects import page, write_taxonomy
 from tests.crawler.sites import asked, sitemap
 
 
+@pytest.fixture(scope="module")
+def _fitted(tmp_path_factory):
+    categories = read_taxonomy(write_taxonomy(tmp_path_factory.mktemp("fit"), 5), pytest.fail)
+    pairs = [(text, each.path) for each in categories for text in each.examples]
+    return fitting.fit(*zip(*pairs, strict=True))
+
+
 @pytest.fixture
-def taxonomy(cli, tmp_path):
-    root = write_taxonomy(tmp_path / "taxonomy", examples=5)
-    cli("focus", "train", "hobbies", root)
-    return root
+def taxonomy(home, tmp_path, _fitted):
+    """The examples of the home's classifier, `hobbies`."""
+    _fitted.save(home.conn, "hobbies")
+    return write_taxonomy(tmp_path / "taxonomy", examples=5)
 
 
 @pytest.fixture

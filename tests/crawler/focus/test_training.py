@@ -6,6 +6,7 @@ import pytest
 
 from netcopy.crawler.focus import fitting
 from netcopy.crawler.focus.classifier import Classifier
+from netcopy.crawler.focus.examples import read_taxonomy
 from tests.crawler.focus.subjects import WORDS, page, text, write_taxonomy
 from tests.crawler.sites import least_gap, plain
 from tests.support.web import redirect
@@ -45,7 +46,11 @@ def test_too_few_examples_and_files_that_are_none(home, cli, tmp_path):
     (root / "cooking" / "loop").symlink_to(root)
     (root / "cooking" / "note.txt").write_text(f"{text('cooking', 0)}\nhttp://127.0.0.1:9/\n")
     shutil.copy(root / "cooking" / "0.html", root / "cooking" / "again.html")
+    shutil.copy(root / "cooking" / "1.html", root / "sport" / "cycling" / "misfiled.html")
+    (root / "cooking" / "saved.mhtml").write_text("MIME-Version: 1.0\n\n<p class=3D'x'>Onions")
     said = cli("focus", "train", "few", root).stderr
+    assert "in both cooking and sport/cycling: 1" in said
+    assert "does not read .mhtml files" in said
     assert "too few examples to trust the classifier or its accuracy: cooking has 3" in said
     assert "photo.png" in said
 
@@ -55,6 +60,27 @@ def test_too_few_examples_and_files_that_are_none(home, cli, tmp_path):
     assert "does not exist" in cli("focus", "train", "x", root / "none", exits=1).stderr
     assert "cannot name" in cli("focus", "train", "a:b", root, exits=2).stderr
     assert home.sql("SELECT name FROM classifier") == [("few",)]
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.url", "[InternetShortcut]\r\nURL=http://a.test/?b&copy=1\r\nIconIndex=0\r\n"),
+        ("a.desktop", "[Desktop Entry]\nType=Link\nURL[$e]=http://a.test/?b&copy=1\n"),
+        ("a.webloc", "<dict><key>URL</key>\n<string>http://a.test/?b&amp;copy=1</string></dict>"),
+    ],
+)
+def test_a_link_dragged_into_a_folder_is_a_listed_example(tmp_path, name, content):
+    (tmp_path / "cooking").mkdir()
+    (tmp_path / "cooking" / name).write_text(content)
+    [category] = read_taxonomy(tmp_path, pytest.fail)
+    assert (category.urls, category.examples) == (["http://a.test/?b&copy=1"], [])
+
+
+def test_numbers_are_not_learned(tmp_path):
+    (tmp_path / "cooking").mkdir()
+    (tmp_path / "cooking" / "a.txt").write_text("4.2 Onions, 2019")
+    assert set(read_taxonomy(tmp_path, pytest.fail)[0].examples[0]) == {"onions"}
 
 
 def test_listed_examples_are_fetched_politely_and_not_kept(home, serve, cli, tmp_path):
