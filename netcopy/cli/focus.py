@@ -106,10 +106,11 @@ def live(
             interrupted = True
         finally:
             signal.signal(signal.SIGTERM, before)
+    stop = f"; stopped by --max-{crawl.spent}" if crawl.spent else ""
     if not (crawl.pages or interrupted):
-        raise NetcopyError("no page could be fetched")
+        raise NetcopyError(f"no page could be fetched{stop}")
     hits = crawl.ranking()
-    remark(f"{counted(len(hits), 'hit')} in {counted(crawl.pages, 'page')}")
+    remark(f"{counted(len(hits), 'hit')} in {counted(crawl.pages, 'page')}{stop}")
     if form:
         print_rows(form, Hit._fields, hits[:limit])
     for hit in () if form else hits[:limit]:

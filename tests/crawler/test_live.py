@@ -4,6 +4,8 @@ import threading
 
 import pytest
 
+from netcopy.crawler.errands.desk import Desk, HostAwayError
+from netcopy.parse import urls
 from netcopy.store import Store
 from netcopy.upkeep.backing_up import back_up
 from netcopy.upkeep.restoring import restore
@@ -31,13 +33,16 @@ def test_the_query_leads_the_way_and_nothing_is_kept(home, serve, cli):
             "/docs/": html("Front", f"{prose(1)}<nav>{front}<a href=/shop>Telescope</a></nav>"),
             "/docs/away": redirect(outside.url()),
             "/docs/c": html("Instruments", "Any telescope shows the moon." + _links(d="more")),
-            "/docs/d": html("The telescope", "Telescopes gather light. A telescope has a mirror."),
+            "/docs/d": html(
+                "The telescope", "The telescope<p>Telescopes gather light by a mirror."
+            ),
         }
     )
     arguments = ("live", "the telescopes", "--from", site.url("/docs"), "--delay", 0)
-    done = cli(*arguments, "--max-pages", 5)
+    done = cli(*arguments, "--max-pages", 4)  # /docs/secret is not asked for, and costs none
     assert asked(site) == ["/docs", "/docs/", "/docs/c", "/docs/away", "/docs/d"]
     assert outside.hits == []
+    assert "stopped by --max-pages" in done.stderr
     arrivals = [line.split()[:3:2] for line in done.stdout.splitlines() if line.startswith("#")]
     assert arrivals[-1] == ["#1", site.url("/docs/d")]
 
@@ -60,11 +65,39 @@ def test_a_resting_host_does_not_hold_up_the_others(serve, cli):
     assert asked(resting) == ["/"]
 
 
+def test_a_redirect_is_followed_again_after_its_host_has_rested(serve, cli, monkeypatch):
+    target = serve({"/": html("Comets")})
+    start = serve({"/": redirect(target.url())}, address=urls.host(target.url()))
+    borrow, busy = Desk.borrow, {urls.origin(target.url())}
+
+    def borrow_unless_busy(desk, origin, patience):
+        if origin in busy:
+            busy.clear()
+            raise HostAwayError("its host is busy", 0)
+        return borrow(desk, origin, patience)
+
+    monkeypatch.setattr(Desk, "borrow", borrow_unless_busy)
+    assert target.url() in cli("live", "comet", "--from", start.url(), "--delay", 0).stdout
+    assert asked(start) == ["/", "/"]
+
+
+def test_numbers_are_words_too(serve, cli):
+    versions = {"/a": html("Release", "Version 3.11"), "/b": html("Release", "Version 3.12")}
+    site = serve(versions | {"/": html("Front", "RFC 9309", versions)})
+
+    def found(query):
+        done = cli("live", query, "--from", site.url(), "--delay", 0, "--json")
+        return [hit["url"] for hit in json.loads(done.stdout)]
+
+    assert found("9309") == [site.url()]
+    assert found("release 3.12") == [site.url("/b"), site.url("/a")]
+
+
 def test_the_time_budget_cuts_a_request_short(serve, cli):
     released = threading.Event()
     slow = serve({"/": lambda _hit: None if released.wait(25) else html("Comets")})
     done = cli("live", "comet", "--from", slow.url(), "--delay", 0, "--max-seconds", 0.8, exits=1)
-    assert "no page could be fetched" in done.stderr
+    assert "no page could be fetched; stopped by --max-seconds" in done.stderr
     released.set()
 
 

@@ -51,6 +51,7 @@ class Courier:
         seconds: float = math.inf,
         resolver: Resolver | None = None,
     ) -> None:
+        self.requests = 0  # for pages, answered or not
         self._settings = settings.crawler
         check_scope(scope, self._settings)
         self._home = frontier.load_selection(conn, self._settings)
@@ -125,6 +126,7 @@ class Courier:
                 caller = self._caller_for(urls.origin(url), patience)
                 if not caller.rules(url, manners, is_named).allows(url):
                     raise NotFetchedError(DISALLOWED.reason)
+                self.requests += 1
                 response = caller.ask(request, manners, telling=not tries)
             except FetchError as error:
                 raise NotFetchedError(str(error)) from None

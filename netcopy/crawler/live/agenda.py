@@ -24,6 +24,7 @@ class Agenda:
         self._order = itertools.count()
         self._promises: dict[str, float] = {}
         self._taken: set[UUID] = set()
+        self._on_the_way: set[UUID] = set()  # the latest lead, and where it has redirected
         self._resting: dict[str, tuple[float, list[Lead]]] = {}  # by origin
 
     def is_news(self, url: str, promise: float) -> bool:
@@ -38,21 +39,23 @@ class Agenda:
 
     def take(self, url: str) -> bool:
         """False if the page was taken before, in any spelling."""
-        is_new = (key := urls.key(url)) not in self._taken
+        if (key := urls.key(url)) in self._taken:
+            return False
         self._taken.add(key)
-        return is_new
+        self._on_the_way.add(key)
+        return True
 
     def put_off(self, lead: Lead, seconds: float) -> None:
-        """Its host is away. Other hosts go on meanwhile."""
-        self._taken.discard(urls.key(lead.url))
+        """The latest lead's host is away. Other hosts go on meanwhile."""
+        self._taken -= self._on_the_way
         self._resting[urls.origin(lead.url)] = (time.monotonic() + seconds, [lead])
 
     def next(self, stop_at: float, sleep: Callable[[float], None]) -> Lead | None:
         """Waits for a resting host if no other has a lead, unless that would be in vain."""
+        self._on_the_way.clear()
         while True:
-            for origin in [
-                o for o, (until, _) in self._resting.items() if until <= time.monotonic()
-            ]:
+            now = time.monotonic()
+            for origin in [each for each, (until, _) in self._resting.items() if until <= now]:
                 for lead in self._resting.pop(origin)[1]:
                     self.add(lead)
             while self._heap:

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from netcopy.crawler import traps
 from netcopy.crawler.errands.courier import Courier, NotFetchedError, OutOfTimeError
@@ -41,6 +41,7 @@ class _Found(NamedTuple):
 class LiveCrawl:
     def __init__(self, courier: Courier, query: Query, tell: Callable[[str], None]) -> None:
         self.pages = 0
+        self.spent: Literal["pages", "seconds"] | None = None  # the budget that ended it
         self._courier = courier
         self._query = query
         self._tell = tell
@@ -52,10 +53,12 @@ class LiveCrawl:
         stop_at, tried = time.monotonic() + seconds, 0
         for seed in self._courier.selection.seeds.values():
             self._agenda.add(Lead(seed.url, seed.id, _START))
-        while tried < most_pages and time.monotonic() < stop_at:
-            if (lead := self._agenda.next(stop_at, self._courier.rest)) is None:
+        # With no page left to spend, no resting host is worth waiting for.
+        while lead := self._agenda.next(stop_at if tried < most_pages else 0, self._courier.rest):
+            if tried == most_pages or time.monotonic() >= stop_at:
+                self.spent = "pages" if tried == most_pages else "seconds"
                 return
-            seed = self._courier.selection.seeds[lead.seed_id]
+            seed, requests = self._courier.selection.seeds[lead.seed_id], self._courier.requests
             try:
                 response = self._courier.get(lead.url, seed, _PATIENCE, self._agenda.take)
                 if found := self._read(lead, response):
@@ -63,6 +66,7 @@ class LiveCrawl:
                     better = sum(self._query.score(f.match) > score for f in self._found.values())
                     yield Hit(better + 1, *found[:3], round(score, 3))
             except OutOfTimeError:
+                self.spent = "seconds"
                 return
             except HostAwayError as error:
                 self._agenda.put_off(lead, error.seconds)
@@ -72,7 +76,7 @@ class LiveCrawl:
             except (NotFetchedError, UnreadableError) as error:
                 if lead.promise == _START:
                     self._tell(f"{lead.url}: {error}")
-            tried += 1
+            tried += self._courier.requests > requests  # what robots.txt forbids costs nothing
 
     def ranking(self) -> list[Hit]:
         scored = [(self._query.score(found.match), found) for found in self._found.values()]
@@ -113,7 +117,8 @@ class LiveCrawl:
     def _snippet(self, page: Page) -> str:
         """From the first word of the query, in the passage that covers most of it."""
         query = self._query
-        texts = [b.text for b in page.blocks if not (b.navigation or b.heading)]
+        blocks = (b for b in page.blocks if not (b.navigation or b.heading))
+        texts = [block.text for block in blocks if block.text != page.title]
         best = max(
             texts[:_MOST_SNIPPET_BLOCKS],
             key=lambda text: query.coverage(query.found_in(features.terms([text]))),
