@@ -26,10 +26,11 @@ _UNWANTED_FEATURES = """
 """
 _ARGUMENTS = (
     # Whatever escapes interception (a WebSocket, a preconnect, an update check) is sent to a proxy
-    # whose name, like every other name and address, does not resolve.
+    # whose name, like every other name and address, does not resolve. With the older spelling,
+    # ~NOTFOUND, the resolver is still reached, and looks for a route to a public IPv6 address.
     "--proxy-server=http://no-network.invalid:9",
     "--proxy-bypass-list=<-loopback>",
-    "--host-resolver-rules=MAP * ~NOTFOUND",
+    "--host-resolver-rules=MAP * ^NOTFOUND",
     "--disable-quic",
     "--webrtc-ip-handling-policy=disable_non_proxied_udp",
     "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",

@@ -7,7 +7,7 @@ import time
 from pathlib import Path
 from typing import Any
 
-from playwright.async_api import Browser, BrowserContext, CDPSession, Error, Page
+from playwright.async_api import Browser, BrowserContext, CDPSession, Error, Page, Request
 
 from netcopy.crawler.rendering.messages import Answer, Fetch, RenderError, Snapshot, Wanted
 from netcopy.fetch import user_agent
@@ -47,6 +47,7 @@ class Tab:
         self._main_frame: str | None = None
         self._moved_to: str | None = None
         self._answered = 0
+        self._awaited: set[Request] = set()
         self._failure: Exception | None = None
         self._give_up_at = time.monotonic() + _OPENING_SECONDS
 
@@ -81,6 +82,8 @@ class Tab:
             self._failure = error
         self._give_up_at += time.monotonic() - started  # the page is not to blame for our gaps
         self._answered += answer is not None
+        if event["resourceType"] == "Other":  # a page never hears back of a shared worker's script
+            self._awaited -= {each for each in self._awaited if each.url == event["request"]["url"]}
         command, arguments = "Fetch.failRequest", {"errorReason": "BlockedByClient"}
         if answer:
             command, arguments = "Fetch.fulfillRequest", _fulfilment(answer)
@@ -115,6 +118,10 @@ class Tab:
         page = await context.new_page()
         page.on("crash", self._crashed)
         page.on("close", self._crashed)
+        # The page tells of a request at once. On a busy machine its interception comes much later.
+        page.on("request", lambda request: self._awaited.add(request))
+        page.on("response", lambda response: self._awaited.discard(response.request))
+        page.on("requestfailed", lambda request: self._awaited.discard(request))
         session = await context.new_cdp_session(page)
         self._main_frame = (await session.send("Page.getFrameTree"))["frameTree"]["frame"]["id"]
         self._give_up_at = time.monotonic() + self._seconds
@@ -136,13 +143,14 @@ class Tab:
         for _ in range(_MOST_GLANCES):
             await asyncio.sleep(_GLANCE)
             now = (self._answered, await evaluate(_SIZE))
-            quiet = quiet + 1 if now == before else 0
+            is_waiting = bool(self._awaited) or not now[0] == before[0] == self._answered
+            quiet = quiet + 1 if now == before and not is_waiting else 0
             enough = _QUIET_GLANCES + _WORKER_GLANCES * bool(page.workers)
-            if steps and now[0] == before[0] == self._answered:
+            if steps and not is_waiting:
                 with contextlib.suppress(Error):  # a timer's own
                     await page.clock.run_for(steps.pop(0))
                 quiet = min(quiet, _QUIET_GLANCES // 2)
-            elif quiet >= enough and now[0] == self._answered:
+            elif quiet >= enough:
                 break
             if time.monotonic() > self._give_up_at - self._seconds / 4:
                 break  # it is slow, but it answers

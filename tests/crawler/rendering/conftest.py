@@ -18,9 +18,16 @@ def _started():
         Browsers.close(browsers)
 
 
+@pytest.fixture(scope="session")
+def net_log(tmp_path_factory):
+    """Chromium's own account of what its network stack did."""
+    return tmp_path_factory.mktemp("chromium") / "net.json"
+
+
 @pytest.fixture
-def browser(_started, monkeypatch):
+def browser(_started, net_log, monkeypatch):
     """Crawlers in this process share their browsers, which take a second to start."""
+    from netcopy.crawler.rendering import chromium
 
     def shared(settings):
         if not _started:
@@ -28,4 +35,5 @@ def browser(_started, monkeypatch):
             _started[0].close = lambda: None
         return _started[0]
 
+    monkeypatch.setattr(chromium, "_ARGUMENTS", (*chromium._ARGUMENTS, f"--log-net-log={net_log}"))
     monkeypatch.setattr(bot, "Browsers", shared)

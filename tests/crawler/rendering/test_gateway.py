@@ -1,4 +1,5 @@
 import contextlib
+import re
 import select
 import socket
 
@@ -60,7 +61,7 @@ def _listening():
         yield "http://{}:{}".format(*stream.getsockname()), [stream, datagrams]
 
 
-def test_no_request_escapes_the_scope_or_robots_txt(home, serve, browser):
+def test_no_request_escapes_the_scope_or_robots_txt(home, serve, browser, net_log):
     with _listening() as (outside, sockets):
         known = f"const OUT = '{outside}';"
         front = f"<body>{_MARKUP.replace('OUT', outside)}<script>{known}{_EVERY_WAY_OUT}</script>"
@@ -78,6 +79,9 @@ def test_no_request_escapes_the_scope_or_robots_txt(home, serve, browser):
         home.up(site.url("/app/"), render=True)
         assert home.found("tamarind") == ["/app/"]
         assert select.select(sockets, [], [], 0)[0] == []
+    logged = net_log.read_text()
+    assert "no-network.invalid" in logged
+    assert re.findall(r'"address":"[^"]*"', logged) == []  # no socket was so much as aimed
     assert {"/app/away", "/app/to-secret"} <= set(site.paths)
     assert not {"/beside", "/app/secret", "/app/form", "/app/guess"} & set(site.paths)
     status = reports.status(home.conn, home.settings)

@@ -1,3 +1,4 @@
+import asyncio
 import importlib.util
 import os
 import signal
@@ -10,15 +11,18 @@ from tests.support.home import Home
 from tests.support.web import Reply, html
 
 _TAG = {"ETag": '"shell"'}
+_LATE = """setTimeout(async () => {
+    const text = await (await fetch("/fruit")).text();
+    setTimeout(() => document.body.append(text), 1000);
+}, 1000)"""
 
 
 def test_an_app_is_unreadable_until_rendered_and_why_says_so(home, serve, cli, browser):
     site = serve_app(
         serve,
         {
-            "/": view("Orchard", "Trees that bear fruit.", "/plum", "/pear"),
+            "/": view("Orchard", "Trees that bear fruit.", "/plum"),
             "/plum": view("Plum", "The plum dries to a prune."),
-            "/pear": view("Pear", "The pear ripens from its core."),
         },
     )
     home.up(site.url())
@@ -28,12 +32,12 @@ def test_an_app_is_unreadable_until_rendered_and_why_says_so(home, serve, cli, b
 
     cli("add", site.url(), "--render")
     home.up()
-    assert home.states() == dict.fromkeys(["/", "/plum", "/pear"], "indexed")
+    assert home.states() == dict.fromkeys(["/", "/plum"], "indexed")
     assert home.found("prune") == ["/plum"]
     assert home.found("enable JavaScript") == []
     assert cli("cat", site.url("/plum")).output == SHELL
     assert "--render" not in cli("why", site.url()).output
-    assert site.paths.count("/app.js") <= 2  # once, and perhaps again for the revisited front page
+    assert site.paths.count("/app.js") == 1
     assert {hit.headers["User-Agent"].partition("/")[0] for hit in site.hits} == {"netcopy"}
 
 
@@ -83,20 +87,26 @@ def test_a_page_that_hangs_or_crashes_the_browser_costs_only_itself(
     from netcopy.crawler.rendering.chromium import Chromium
     from netcopy.crawler.rendering.tab import Tab
 
-    render, open_tab, used = Chromium.render, Tab.render, []
+    render, open_tab, answer, used = Chromium.render, Tab.render, Tab.answer, []
 
     def impatient(tab, running):
         tab._seconds = 0.5 if tab._url.endswith("/hangs") else tab._seconds
         return open_tab(tab, running)
 
+    async def as_on_a_busy_machine(tab, event):
+        await asyncio.sleep(1 if event["request"]["url"].endswith("/fruit") else 0)
+        await answer(tab, event)
+
     monkeypatch.setattr(Tab, "render", impatient)
+    monkeypatch.setattr(Tab, "answer", as_on_a_busy_machine)
     monkeypatch.setattr(Chromium, "render", lambda it, *a: used.append(it) or render(it, *a))
     site = serve(
         {
             "/hangs": scripted("for (;;);") + prose("hangs"),
             "/crashes": scripted("fetch('/fatal')"),
             "/fatal": lambda _hit: os.kill(used[-1]._pid, signal.SIGKILL),
-            "/late": scripted("setTimeout(() => document.body.append('persimmon'), 2000)"),
+            "/late": scripted(_LATE),
+            "/fruit": plain("persimmon"),
         }
     )
     home.up(*map(site.url, ("/hangs", "/crashes", "/late")), render=True)
