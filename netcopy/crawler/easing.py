@@ -14,7 +14,7 @@ def ease_gaps(conn: Connection, settings: CrawlerSettings, *, ordered: bool = Fa
     After `recrawl` its robots.txt is forgotten. Then only an order lets us ask for that early.
     """
     with conn.transaction():
-        conn.execute(_queries.lock_frontier)
+        frontier.lock(conn)
         if not (waiting := conn.execute(_queries.waiting_hosts).fetchall()):
             return
         seeds = frontier.load_selection(conn, settings).seeds

@@ -1,6 +1,3 @@
--- name: lock_frontier
-SELECT lock_frontier()
-
 -- name: waiting_hosts
 -- The hosts that have long to wait, with the seeds that still want their pages.
 SELECT id, gap, strain, (SELECT body FROM robots WHERE host_id = host.id) AS robots, ARRAY(

@@ -37,6 +37,11 @@ def load_selection(conn: Connection, settings: CrawlerSettings) -> Selection:
     return Selection(settings, seeds, map(Removal._make, conn.execute(_queries.removals)))
 
 
+def lock(conn: Connection) -> None:
+    """Become the frontier's only writer until the transaction ends."""
+    conn.execute(_queries.lock_frontier)
+
+
 def enqueue(conn: Connection, offers: Sequence[Offer]) -> None:
     # Apart, or a link that is refused for its extension would swallow the same URL's asset.
     _enqueue(conn, [offer for offer in offers if offer.role != "asset"])
@@ -56,7 +61,7 @@ def _enqueue(conn: Connection, offers: Sequence[Offer]) -> None:
             continue
         insisting = [replace(o, insist="respell") if o.key in taken_over else o for o in batch]
         with conn.transaction():
-            conn.execute(_queries.lock_frontier)
+            lock(conn)
             conn.execute(_queries.take_over, (as_json(list(taken_over.values())),))
             conn.execute(_queries.enqueue, (as_json(insisting),))
 

@@ -70,7 +70,7 @@ def add(
         sites = sorted({urls.site(selection.seeds[each].start_url) for each in changed})
         rejudge(conn, selection, seeds=changed, sites=sites)
         with conn.transaction():
-            conn.execute(_queries.lock_frontier)
+            frontier.lock(conn)
             conn.execute(_queries.reread_listings, (sites,))
     if rescoped:
         _offer_stored_links(conn, Store(settings), selection, sorted(rescoped))
@@ -88,7 +88,7 @@ def _save(
     """Save seeds and queue their starts as one step. Returns each one's id, old and new options."""
     url_of = {urls.key(url): url for url in seed_urls}
     with conn.transaction():
-        conn.execute(_queries.lock_frontier)
+        frontier.lock(conn)
         known = conn.execute(_queries.known_seeds, (list(url_of),))
         before = {row.key: msgspec.convert(row.options, Options) for row in known}
         after = {
@@ -196,7 +196,7 @@ def remove(conn: Connection, settings: Settings, url: str) -> Removed:
         )
 
     with conn.transaction():
-        conn.execute(_queries.lock_frontier)
+        frontier.lock(conn)
         conn.execute(_queries.delete_seeds, (ids,))
         conn.execute(_queries.forget_imports, (covered,))
         for removal in removals:
@@ -210,7 +210,7 @@ def purge(conn: Connection, settings: Settings, removed: Removed) -> int:
     pages = [row.id for row in conn.execute(_queries.excluded, (removed.page_ids,))]
     assets = own_assets(conn, settings, pages)
     with conn.transaction():
-        conn.execute(_queries.lock_frontier)
+        frontier.lock(conn)
         conn.execute(_queries.forget_imports, (assets,))
         conn.execute(_queries.exclude_assets, (assets, REMOVED.reason))
     return purging.purge(conn, Store(settings), pages + assets)
@@ -221,7 +221,7 @@ def recrawl(conn: Connection, settings: Settings, url: str | None) -> int:
     arguments: dict[str, Any] = dict.fromkeys(("key", "site", "folder"))
     arguments |= {"everything": url is None, "seeds": []}
     with conn.transaction():
-        conn.execute(_queries.lock_frontier)
+        frontier.lock(conn)
         if url:
             seeds = frontier.load_selection(conn, settings.crawler).seeds.values()
             identity = urls.identity(url)
@@ -242,7 +242,7 @@ def judge_site(conn: Connection, named: str, verdict: Literal["mark", "dismiss",
     """Record an editor's verdict on a site, given by name or URL. Returns its name."""
     site = urls.site(urls.from_user(named))
     with conn.transaction():
-        conn.execute(_queries.lock_frontier)
+        frontier.lock(conn)
         found = conn.execute(_queries.find_site, (site,)).fetchone()
         if found is None:
             raise NetcopyError(f"no site is named {site}; the view `sites` lists them")

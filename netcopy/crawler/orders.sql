@@ -1,6 +1,3 @@
--- name: lock_frontier
-SELECT lock_frontier()
-
 -- name: known_seeds
 SELECT key, url, options FROM seed WHERE key = ANY (%s::uuid[])
 

@@ -90,7 +90,7 @@ def _rejudge_batch(
     _leave_to_import(conn, seedless)
     if refused or moved or trusted or due:
         with conn.transaction():
-            conn.execute(_queries.lock_frontier)
+            frontier.lock(conn)
             if moved:
                 conn.execute(_queries.reassign, [list(each) for each in zip(*moved, strict=True)])
             conn.execute(_queries.trust, (trusted,))
@@ -103,7 +103,7 @@ def _rejudge_batch(
 def _leave_to_import(conn: Connection, page_ids: list[int]) -> None:
     if page_ids:
         with conn.transaction():
-            conn.execute(_queries.lock_frontier)
+            frontier.lock(conn)
             conn.execute(_queries.leave_to_import, {"pages": page_ids})
             conn.execute(_queries.advance_lanes, (page_ids,))
 

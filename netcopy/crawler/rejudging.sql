@@ -23,9 +23,6 @@ WHERE page.id > %(after)s
     OR site_id IN (SELECT id FROM site WHERE name = ANY (%(sites)s::text[])))
 ORDER BY page.id LIMIT 5000
 
--- name: lock_frontier
-SELECT lock_frontier()
-
 -- name: reassign
 -- Gives pages another seed or priority.
 WITH changed AS (

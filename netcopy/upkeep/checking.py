@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Literal, NamedTuple
 
+from netcopy.crawler import frontier
 from netcopy.db import Connection, Queries
 from netcopy.settings import HOUR
 from netcopy.store import DamagedError, Store, packs
@@ -82,7 +83,7 @@ def fetch_again(conn: Connection, report: Report) -> int:
     """Queue the pages whose current version is damaged. Returns how many."""
     ids = list(report.damaged_versions)
     with conn.transaction():
-        conn.execute(_queries.lock_frontier)
+        frontier.lock(conn)
         pages = conn.execute(_queries.fetch_again, (ids,)).fetchall()[0][0]
         conn.execute(_queries.recrawl, (pages,))
     conn.execute(_queries.rewrite_packs, (list(report.damaged_packs),))
@@ -107,7 +108,7 @@ def forget(conn: Connection, report: Report) -> None:
     ids = list(report.damaged_versions)
     with conn.transaction():
         conn.execute(_queries.lock_sections, (ids,))
-        conn.execute(_queries.lock_frontier)
+        frontier.lock(conn)
         holders = [row.path for row in conn.execute(_queries.packs_of, (ids,))]
         pages = [row.id for row in conn.execute(_queries.fall_back, {"ids": ids}) if row.is_crawled]
         conn.execute(_queries.recrawl, (pages,))

@@ -22,9 +22,6 @@ SELECT EXISTS (SELECT FROM turn) OR EXISTS (
     WHERE datname = current_database() AND pid <> pg_backend_pid()
       AND application_name ~ '^netcopy')
 
--- name: lock_frontier
-SELECT lock_frontier()
-
 -- name: fetch_again
 -- Queues the live pages whose current version is damaged. The same bytes mend it where it stands.
 WITH wanted AS (

@@ -9,6 +9,7 @@ from datetime import timedelta
 from typing import Any
 from uuid import UUID
 
+from netcopy.crawler import frontier
 from netcopy.crawler.frontier import as_json
 from netcopy.crawler.records import Copy
 from netcopy.crawler.selection import Selection
@@ -112,7 +113,7 @@ class Timeline:
         if entries:
             self._save_bodies(entries)
             with self._conn.transaction():
-                self._conn.execute(_queries.lock_frontier)
+                frontier.lock(self._conn)
                 unused = self._record(entries)
             for copy in unused:
                 self._store.discard(copy.path)

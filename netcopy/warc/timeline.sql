@@ -15,9 +15,6 @@ SET enable_seqscan = off  -- the tables outgrow their statistics, and every read
 -- name: analyze
 ANALYZE sighting, original
 
--- name: lock_frontier
-SELECT lock_frontier()
-
 -- name: put_off
 INSERT INTO sighting (
     key, url, at, status, headers, source_id, names, original_key, original_at, payload_digest)

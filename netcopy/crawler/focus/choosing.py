@@ -3,6 +3,7 @@
 import unicodedata
 from collections.abc import Sequence
 
+from netcopy.crawler import frontier
 from netcopy.crawler.seed import Options
 from netcopy.crawler.selection import Selection
 from netcopy.db import Connection, Queries
@@ -64,7 +65,7 @@ def needs_rescoring(before: Options | None, after: Options) -> bool:
 def forget(conn: Connection, seed_ids: Sequence[int]) -> None:
     """In the transaction that makes the change, or it would undo what a quick crawler has found."""
     if seed_ids:
-        conn.execute(_queries.lock_frontier)
+        frontier.lock(conn)
         conn.execute(_queries.forget, {"seeds": seed_ids})
 
 

@@ -1,9 +1,6 @@
 -- name: classifiers
 SELECT name, categories FROM classifier ORDER BY name
 
--- name: lock_frontier
-SELECT lock_frontier()
-
 -- name: forget
 -- What an earlier focus made of some seeds' pages, and the order that it gave them.
 WITH topics AS (

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from netcopy.crawler import frontier
 from netcopy.crawler.focus import RELEVANT
 from netcopy.db import Connection, Queries
 
@@ -51,5 +52,5 @@ def promote_hubs(conn: Connection, seed_ids: Sequence[int]) -> None:
     links = {page: targets for page, targets in links.items() if page in relevance}
     if targets := {target for hub in hubs(links, relevance) for target in links[hub]}:
         with conn.transaction():
-            conn.execute(_queries.lock_frontier)
+            frontier.lock(conn)
             conn.execute(_queries.promote, (list(targets), seed_ids))

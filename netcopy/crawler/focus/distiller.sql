@@ -6,9 +6,6 @@ ORDER BY topic.version_id DESC LIMIT %(most)s
 -- name: relevance
 SELECT page_id, relevance FROM topic WHERE page_id = ANY (%b::bigint[])
 
--- name: lock_frontier
-SELECT lock_frontier()
-
 -- name: promote
 WITH promoted AS (
     UPDATE page SET promise = promise + 1

@@ -65,5 +65,5 @@ def _judge(
 
 def _write(conn: Connection, statement: Any, arguments: Any) -> None:
     with conn.transaction():
-        conn.execute(_queries.lock_frontier)
+        frontier.lock(conn)
         conn.execute(statement, arguments)

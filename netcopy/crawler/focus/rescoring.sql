@@ -1,6 +1,3 @@
--- name: lock_frontier
-SELECT lock_frontier()
-
 -- name: adopt
 -- Pages that a focused seed has taken over from another wait with the rest of its unknown ones.
 WITH adopted AS (
