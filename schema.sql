@@ -2033,9 +2033,11 @@ CREATE FUNCTION tokens_of(phrase text) RETURNS text[] IMMUTABLE RETURN ARRAY(
 CREATE FUNCTION spelling_of(token text) RETURNS text IMMUTABLE RETURN
     left(lower(token COLLATE "und-x-icu"), 80) COLLATE "default";
 
-CREATE FUNCTION parts_of(token text) RETURNS text[] IMMUTABLE RETURN array_remove(
-    regexp_split_to_array(token,
-        '[._]|(?<=[a-z0-9])(?=[A-Z][a-z])|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})'), '');
+-- A number has none: 3.14 is not about 14.
+CREATE FUNCTION parts_of(token text) RETURNS text[] IMMUTABLE RETURN
+    CASE WHEN token ~ '^[0-9.]+$' THEN '{}' ELSE array_remove(regexp_split_to_array(token,
+        '[._]|(?<=[a-z0-9])(?=[A-Z][a-z])|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})'), '')
+    END;
 
 CREATE FUNCTION frequency_of(term integer) RETURNS bigint STABLE RETURN (
     SELECT sum(frequency) FROM posting WHERE term_id = term);
@@ -2126,7 +2128,7 @@ BEGIN
         IF known OR cardinality(parts) = 0 OR parts = ARRAY[spelling] THEN
             RETURN NEXT;
             needed := false;
-            CONTINUE WHEN token !~ '[._]' OR token ~ '^[0-9.]+$' OR spelling <> spelling_of(token);
+            CONTINUE WHEN token !~ '[._]' OR spelling <> spelling_of(token);
         END IF;
         RETURN QUERY SELECT part, part, needed FROM unnest(parts) part;
     END LOOP;

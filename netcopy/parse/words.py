@@ -63,7 +63,7 @@ def parts(token: str) -> list[str]:
         return []
     segments = token.split(".")
     found = []
-    if not token.replace(".", "").isdigit():  # 3.14 is not about 14
+    if token.strip("0123456789."):  # 3.14 is not about 14
         found += _split_identifier(token) + segments
     if len(segments) <= _MOST_SEGMENTS:
         for cut in range(2, len(segments)):

@@ -5,7 +5,7 @@ import unicodedata
 
 import psycopg
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from netcopy.parse import words
@@ -212,6 +212,7 @@ def test_sql_splits_a_query_as_python_splits_a_page(home):
 
     @settings(max_examples=400)
     @given(st.lists(letters | awkward, max_size=14).map("".join).map(sendable))
+    @example("0.0 ٠.٠ 1.x")
     def check(text):
         statement = "SELECT t, spelling_of(t), parts_of(t) FROM unnest(tokens_of(%s)) t"
         rows = home.sql(statement, text)
