@@ -54,7 +54,8 @@ def test_the_choice_of_references_follows_the_sites_address(home, watch, monkeyp
     home.conn.execute(
         "UPDATE host SET addresses = '{1.2.3.4}' WHERE name = %s", (sites[0].address,)
     )
-    public, private, neighbour = roster.load(home.conn, home.settings, [1, 2, 3])
+    by_name = {each.name: each for each in roster.load(home.conn, home.settings, [1, 2, 3])}
+    public, private, neighbour = (by_name[site.name] for site in sites)
     assert references.choose(home.conn, home.settings, public) == ["http://well-known.test/"]
     assert references.choose(home.conn, home.settings, private) == [neighbour]
 
