@@ -1,6 +1,7 @@
 """The `netcopy` command. It reads arguments and shows results; the rules live below it."""
 
 import difflib
+import gc
 import keyword
 import logging
 import sys
@@ -100,6 +101,8 @@ class _JournalFormatter(_PrintableFormatter):
 
 
 def main() -> None:
+    # Pages become millions of small objects and hardly any cycles, so collecting often is a waste.
+    gc.set_threshold(50_000, 20, 20)
     handler = logging.StreamHandler()
     handler.setFormatter(
         _JournalFormatter() if supervision.logs_to_journal() else _PrintableFormatter()

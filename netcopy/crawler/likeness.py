@@ -12,14 +12,14 @@ from netcopy.parse import urls
 from netcopy.parse.page import Skim
 
 _PUNCTUATION = (string.punctuation.replace("_", "")).encode()
-_TO_SPACES = bytes.maketrans(_PUNCTUATION, b" " * len(_PUNCTUATION))
+_PLAINER = bytes.maketrans(_PUNCTUATION, b" " * len(_PUNCTUATION)).lower()
 _DATE_NAMES = """
     january february march april may june july august september october november december
     monday tuesday wednesday thursday friday saturday sunday
 """
 _DATE_WORDS = frozenset(form.encode() for name in _DATE_NAMES.split() for form in (name, name[:3]))
 # 17, 3rd, 25ms, the 01t12 of a time stamp, a request's id.
-_NUMBER = re.compile(rb"(?<!\S)(?:\d\S*|[a-f]+\d[0-9a-f]{5,}(?!\S))")
+_NUMBER = re.compile(rb" (\d[^ ]*+|[a-f]++\d[0-9a-f]{5,}+(?![^ ]))")
 _YEAR = re.compile(r"(?<!\d)[12]\d{3}(?!\d)")
 # With this many numbers beyond a month's days, they are what a page is about.
 _NUMBERS_OF_A_TABLE = 40
@@ -42,14 +42,15 @@ def of_page(url: str, body: bytes, skim: Skim) -> Likeness:
     ignored = _DATE_WORDS | _idle_numbers(url, words)
     words -= ignored
     values = _words(unquote(re.sub(r"\w+=", " ", target)).encode())
-    whole = Likeness(_fingerprint(words), _fingerprint(words - values))
+    wording = _fingerprint(words)
+    whole = Likeness(wording, wording - _fingerprint(words & values))
     if "?" not in target or len(body) > _LONGEST_DIVIDED:
         return whole
     return whole._replace(passages=[*_texts(target, body, ignored), *_plain_links(url, skim)])
 
 
 def _idle_numbers(url: str, words: set[bytes]) -> set[bytes]:
-    numbers = set(_NUMBER.findall(b" ".join(words)))
+    numbers = set(_NUMBER.findall(b" " + b" ".join(words)))
     figures = {number for number in numbers if number.isdigit() and len(number) > 2}
     if traps.is_paging(url):
         enough = _NUMBERS_OF_A_LIST
@@ -75,7 +76,7 @@ def _plain_links(url: str, skim: Skim) -> Iterator[tuple[int, int]]:
 
 
 def _words(text: bytes) -> set[bytes]:
-    return set(text.lower().translate(_TO_SPACES).split())
+    return set(text.translate(_PLAINER).split())
 
 
 def _fingerprint(words: set[bytes]) -> int:

@@ -16,6 +16,7 @@ from typing import NamedTuple
 
 from netcopy.disk import sync_folder
 from netcopy.store.names import folder_names
+from netcopy.store.recent_folders import RecentFolders
 
 Parts = tuple[str, ...]
 
@@ -37,6 +38,7 @@ class Tree:
 
     def __init__(self, root: Path) -> None:
         self.root = root
+        self._recent = RecentFolders(root)
         self._unsynced: set[Parts] = set()
         # Folders whose whole chain of entries is durable, or will be after the next sync.
         self._anchored: set[Parts] = set()
@@ -45,11 +47,11 @@ class Tree:
 
     def create(self, folders: Sequence[str], names: Iterable[str], content: bytes) -> Parts:
         """Write and fsync a new file, under the first of `names` that is free."""
-        folder, place = self._make_folders(folders)
-        try:
-            name = next((name for name in names if _write_new(folder, name, content)), None)
-        finally:
-            os.close(folder)
+        place = tuple(folders)
+        if not (folder := self._recent.get(place)):
+            descriptor, place = self._make_folders(folders)
+            folder = self._recent.keep(place, descriptor)
+        name = next((name for name in names if _write_new(folder.descriptor, name, content)), None)
         if name is None:
             raise FileExistsError(errno.EEXIST, "File exists")
         self._note_new_entry(place)
@@ -109,14 +111,19 @@ class Tree:
 
     @contextmanager
     def _opened(self, place: Parts) -> Iterator[int]:
+        folder = self._recent.get(place) or self._recent.keep(place, self._walk_to(place))
+        yield folder.descriptor
+
+    def _walk_to(self, place: Parts) -> int:
         folder = self._open_root()
         try:
             for name in place:
                 parent, folder = folder, _open_folder(folder, name)
                 os.close(parent)
-            yield folder
-        finally:
+        except BaseException:
             os.close(folder)
+            raise
+        return folder
 
     def _make_folders(self, wanted: Sequence[str]) -> tuple[int, Parts]:
         """Open a folder, making what is missing. Also gives the names that the way there got."""

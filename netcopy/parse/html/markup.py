@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from itertools import pairwise
 from typing import NamedTuple
 
-from netcopy.parse.charset import decode_with_encoding
+from netcopy.parse.charset import Decoded, decode_with_encoding
 from netcopy.parse.headers import Headers
 from netcopy.parse.media import XHTML, media_type
 
@@ -53,11 +53,16 @@ class Markup(NamedTuple):
     encoding: str  # the one it was served in
 
 
-def prepare(body: bytes, headers: Headers) -> Markup:
+def decoded(body: bytes, headers: Headers) -> Decoded:
     text, encoding = decode_with_encoding(body, headers)
     if media_type(body, headers) == XHTML:
         text = _CDATA.sub(lambda section: html.escape(section[1]), text)
-    return Markup(text.encode(errors="ignore").replace(b"\0", b""), encoding)
+    return Decoded(text.replace("\0", ""), encoding)
+
+
+def prepare(body: bytes, headers: Headers) -> Markup:
+    text, encoding = decoded(body, headers)
+    return Markup(text.encode(errors="ignore"), encoding)
 
 
 def with_end_tags_mended(utf8: bytes) -> bytes:

@@ -1,118 +1,73 @@
-"""The crawler's quick reading of an HTML page.
+"""The crawler's quick reading of an HTML page."""
 
-libxml2 builds the tree without holding the GIL, and Python meets only the elements that matter.
-"""
-
-from collections.abc import Iterable
-from itertools import chain, islice
-from typing import NamedTuple, cast
-
-from lxml import etree
+import re
 
 from netcopy.parse.headers import Headers
-from netcopy.parse.html.markup import (
-    HEADINGS,
-    LINK_ATTRIBUTES,
-    Attributes,
-    Markup,
-    is_permalink_sign,
-    prepare,
-)
+from netcopy.parse.html import tags
+from netcopy.parse.html.markup import HEADINGS, LINK_ATTRIBUTES, decoded, is_permalink_sign
 from netcopy.parse.html.metadata import METADATA_TAGS, Metadata
-from netcopy.parse.html.walk import walk
 from netcopy.parse.links import Resolver, is_endorsed
 from netcopy.parse.page import Skim
 from netcopy.parse.text import as_title, tidy
 
-_SMALL_PAGE = 30_000  # bytes; in a larger one, keeping elements' words apart costs too much
-_FEW = 20  # bounds the search for a title, since one unclosed heading may hold the whole page
-
-
-class _Findings(NamedTuple):
-    title: str
-    heading: str
-    text: str
-    references: list[str]
-    metadata: Metadata
+_SHORT_TEXT = 10_000  # characters; of a longer one, only the set of its words is of interest
+_MOST_PIECES = 100  # of a heading, since an unclosed one may hold the whole page
+# Most links need no parsing: they have no `rel`, and nothing in them is escaped.
+_PLAIN_LINK = re.compile(
+    r'a (?:class="[^"]*+" )?href="([^"#&]*+(?:#|(?=")))[^"]*+"(?: (?!rel)[a-z]++="[^"]*+")*+>'
+)
 
 
 def skim_html(url: str, body: bytes, headers: Headers) -> Skim:
-    markup = prepare(body, headers)
-    found = _from_tree(markup, headers) or _from_walk(url, markup, headers)
-    resolver = Resolver(url, found.metadata.base, markup.encoding)
-    directives = found.metadata.directives()
-    refresh, refresh_delay = found.metadata.refresh(resolver)
+    source, encoding = decoded(body, headers)
+    pieces = tags.cut(source)
+    metadata, references, title = Metadata(headers), [], _title(pieces)
+    headings: dict[str, str] = {}  # the first start tag of each level
+    for written in filter(None, dict.fromkeys(pieces.tags)):
+        if plain := _PLAIN_LINK.fullmatch(written):
+            references.append(plain[1])
+            continue
+        name, attributes, _ = tags.parse(written)
+        if name in LINK_ATTRIBUTES:
+            if is_endorsed(attributes.get("rel")):
+                references.append(attributes.get(LINK_ATTRIBUTES[name], ""))
+        elif name in METADATA_TAGS:
+            metadata.add(name, attributes)
+        elif name in HEADINGS:
+            headings.setdefault(name, written)
+
+    text = " ".join([title, *filter(None, pieces.texts)])
+    resolver = Resolver(url, metadata.base, encoding)
+    directives = metadata.directives()
+    refresh, refresh_delay = metadata.refresh(resolver)
     return Skim(
-        title=found.title,
-        heading=found.heading,
-        text=found.text,
-        links=[] if directives.nofollow else resolver.targets(found.references),
-        listings=resolver.targets(found.metadata.listings),
+        title=title or next(filter(None, (_heading(pieces, h) for h in headings.values())), ""),
+        heading=_heading(pieces, headings["h1"]) if "h1" in headings else "",
+        text=tidy(tags.unescape(text)) if len(text) <= _SHORT_TEXT else text,
+        links=[] if directives.nofollow else resolver.targets(filter(None, references)),
+        listings=resolver.targets(metadata.listings),
         refresh=refresh,
         refresh_delay=refresh_delay,
         directives=directives,
     )
 
 
-def _from_tree(markup: Markup, headers: Headers) -> _Findings | None:
-    """None when the tree does not hold the whole page."""
-    parser = etree.HTMLParser(encoding="utf-8", huge_tree=True, remove_comments=True)
-    root = etree.fromstring(markup.utf8, parser)
-    if root is None or parser.error_log.filter_from_fatals():  # empty, or too deep
-        return None
-    if any(len(after) or _line(after) for after in root.itersiblings()):  # what follows </html>
-        return None
-    if any("shadowrootmode" in template.attrib for template in root.iter("template")):
-        return None
-    etree.strip_elements(root, "script", "style", "template", "noframes", with_tail=False)
-    metadata = Metadata(headers)
-    for element in root.iter(*METADATA_TAGS):
-        metadata.add(element.tag, cast(Attributes, element.attrib))
-    return _Findings(
-        title=_title(root),
-        heading=next(map(_line, root.iter("h1")), ""),
-        text=tidy(_spaced_text(root) if len(markup.utf8) < _SMALL_PAGE else _text(root)),
-        references=[
-            reference
-            for link in root.iter(*LINK_ATTRIBUTES)
-            if (reference := link.get(LINK_ATTRIBUTES[link.tag])) and is_endorsed(link.get("rel"))
-        ],
-        metadata=metadata,
-    )
+def _title(pieces: tags.Pieces) -> str:
+    svg_depth = 0
+    for written in filter(None, pieces.tags):
+        name, _, contents = tags.parse(written)
+        svg_depth = max(svg_depth + (name == "svg") - (name == "/svg"), 0)
+        if name == "title" and not svg_depth and (title := as_title(tags.unescape(contents))):
+            return title
+    return ""
 
 
-def _from_walk(url: str, markup: Markup, headers: Headers) -> _Findings:
-    seen = walk(url, markup, headers)
-    headings = [block for block in seen.blocks if block.heading]
-    return _Findings(
-        title=seen.title or next((as_title(block.text) for block in headings), ""),
-        heading=next((as_title(block.text) for block in headings if block.heading == 1), ""),
-        text=" ".join(block.text for block in seen.blocks),
-        references=[mention.reference for mention in seen.mentions if mention.follow],
-        metadata=seen.metadata,
-    )
-
-
-def _title(root: etree._Element) -> str:
-    titles = (
-        title
-        for title in islice(root.iter("title"), _FEW)
-        if next(title.iterancestors("svg"), None) is None
-    )
-    headings = islice(root.iter(*HEADINGS), _FEW)
-    return next(filter(None, map(_line, chain(titles, headings))), "")
-
-
-def _text(element: etree._Element) -> str:
-    return etree.tostring(element, method="text", encoding="unicode", with_tail=False)
-
-
-def _spaced_text(root: etree._Element) -> str:
-    return " ".join(cast(Iterable[str], root.itertext()))
-
-
-def _line(element: etree._Element) -> str:
-    for link in islice(element.iter("a"), _FEW):
-        if is_permalink_sign(link.text or "") and link.get("href", "").startswith("#"):
-            link.text = None
-    return as_title(_text(element))
+def _heading(pieces: tags.Pieces, start_tag: str) -> str:
+    start = pieces.tags.index(start_tag) + 1
+    stretch = slice(start, start + _MOST_PIECES)
+    texts = []
+    for text, tag in zip(pieces.texts[stretch], [*pieces.tags[stretch], None], strict=False):
+        texts.append(tags.unescape(text))
+        if tag and tag.startswith(("/h", "/H")):
+            break
+    return as_title("".join(text for text in texts if not is_permalink_sign(text)))
