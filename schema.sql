@@ -1112,6 +1112,14 @@ RETURNS TABLE (network_id bigint, due_at timestamptz) STABLE BEGIN ATOMIC
       AND coalesce(holder, me) = me;
 END;
 
+-- Whether a crawler that took one more turn would have more than its share of those that run.
+CREATE FUNCTION has_its_share(me uuid, my_label text) RETURNS boolean STABLE RETURN (
+    SELECT count(*) FILTER (WHERE holder = me) >= ceil((count(*) + 1.0) / (
+        SELECT greatest(count(*), 1) FROM running_bot
+        WHERE name = 'crawler' AND label = my_label AND trouble IS NULL))
+    FROM turn JOIN network ON network.id = network_id JOIN host ON host.id = host_id
+    WHERE label = my_label);
+
 -- A crawler's pulse: keeps the networks of its running turns, gives up its others, frees those of
 -- dead crawlers, and starts up to `wanted` new turns.
 CREATE FUNCTION claim_turns(
@@ -1152,11 +1160,21 @@ BEGIN
         ) host
         ORDER BY host.due_at LIMIT wanted
     LOOP
+        -- For a moment, a free network is left to a crawler that has less to do. With many turns
+        -- the shares even out by chance.
+        IF cardinality(running) + cardinality(started) BETWEEN 1 AND 16
+            AND due_host.due_at > now() - seconds(0.25)
+            AND NOT EXISTS (SELECT FROM turn WHERE network_id = due_host.network_id)
+            AND has_its_share(me, my_label)
+        THEN
+            NOTIFY to_be_crawled;
+            CONTINUE;
+        END IF;
         started := started || start_turn(due_host, turn_seconds, limits, revisits_until);
         touched := touched || due_host.network_id;
+        UPDATE network SET holder = me, leased_until = clock_timestamp() + seconds(lease)
+        WHERE id = due_host.network_id AND EXISTS (SELECT FROM turn WHERE network_id = network.id);
     END LOOP;
-    UPDATE network SET holder = me, leased_until = clock_timestamp() + seconds(lease)
-    WHERE id = ANY (touched) AND EXISTS (SELECT FROM turn WHERE network_id = network.id);
     PERFORM schedule_networks(touched);
     UPDATE network SET leased_until = clock_timestamp() + seconds(lease)
     WHERE holder = me AND leased_until < clock_timestamp() + seconds(lease * 0.8);
@@ -1524,7 +1542,7 @@ CREATE TABLE corpus (
     only_row boolean PRIMARY KEY DEFAULT true CHECK (only_row),
     recipe text,  -- a digest of the format, stemmers and settings that the index was built with
     generation integer NOT NULL DEFAULT 0,  -- moves when words are deleted: their ids are void
-    dead_documents bigint NOT NULL DEFAULT 0,  -- since the last merge of all segments
+    dead_documents bigint NOT NULL DEFAULT 0,  -- since all segments were last marked stale
     associated integer NOT NULL DEFAULT 0,  -- the pages that associations were learned from
     purged boolean NOT NULL DEFAULT false,  -- the lexicon may hold words of erased pages
     rank_after timestamptz NOT NULL DEFAULT now()
@@ -1593,11 +1611,6 @@ CREATE INDEX ON word (plain);
 CREATE INDEX ON word (length(plain), plain) WHERE plain !~ '[0-9]';  -- for correcting typos
 CREATE INDEX ON word (term_id);
 
-CREATE FUNCTION known_word(typed text, of_language text) RETURNS SETOF word STABLE BEGIN ATOMIC
-    SELECT * FROM word
-    WHERE plain = unaccented(typed) AND spelling = typed AND language = of_language LIMIT 1;
-END;
-
 -- The lexicon's rows for distinct spellings, in their order, adding those that it lacks.
 CREATE FUNCTION learn_words(of_language text, spellings text[])
 RETURNS TABLE (ids integer[], term_ids integer[], supportive boolean[])
@@ -1606,22 +1619,32 @@ LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 DECLARE
     stemmer regdictionary := (SELECT stemmer FROM language WHERE code = of_language);
     stop_list regdictionary := (SELECT stop_list FROM language WHERE code = of_language);
-    unknown text[];
-    stems text[];
 BEGIN
     PERFORM lock_lexicon();
-    SELECT array_agg(typed), array_agg(unaccented(stem_of(typed, stemmer))) INTO unknown, stems
-    FROM unnest(spellings) typed WHERE NOT EXISTS (SELECT FROM known_word(typed, of_language));
-
-    INSERT INTO term (stem) SELECT DISTINCT new COLLATE "C" FROM unnest(stems) new
-    WHERE NOT EXISTS (SELECT FROM term WHERE stem = new OFFSET 0);
-    INSERT INTO word (spelling, plain, language, term_id, supportive)
-    SELECT typed, unaccented(typed), of_language, (SELECT id FROM term WHERE stem = new),
-           is_supportive(typed, stop_list)
-    FROM unnest(unknown, stems) AS word (typed, new);
-
-    RETURN QUERY SELECT array_agg(id), array_agg(term_id), array_agg(supportive)
-    FROM unnest(spellings) typed, known_word(typed, of_language);
+    RETURN QUERY
+    WITH given AS MATERIALIZED (
+        SELECT nth, typed COLLATE "C", known.*
+        FROM unnest(spellings) WITH ORDINALITY AS listed (typed, nth) LEFT JOIN LATERAL (
+            SELECT id, term_id, supportive FROM word
+            WHERE plain = unaccented(typed) AND spelling = typed AND language = of_language LIMIT 1
+        ) known ON true
+    ), unknown AS MATERIALIZED (
+        SELECT nth, typed, stem, (SELECT id FROM term WHERE term.stem = new.stem) AS term_id
+        FROM (SELECT nth, typed, stem_of(typed, stemmer) FROM given WHERE id IS NULL OFFSET 0) cut,
+             LATERAL (SELECT unaccented(stem_of) OFFSET 0) new (stem)
+    ), new_term AS (
+        INSERT INTO term (stem) SELECT DISTINCT stem FROM unknown WHERE term_id IS NULL ORDER BY 1
+        RETURNING *
+    ), new_word AS (
+        INSERT INTO word (spelling, plain, language, term_id, supportive)
+        SELECT typed, unaccented(typed), of_language, coalesce(term_id, new_term.id),
+               is_supportive(typed, stop_list)
+        FROM unknown FULL JOIN new_term USING (stem) ORDER BY nth
+        RETURNING *)
+    SELECT array_agg(id), array_agg(term_id), array_agg(supportive) FROM (
+        SELECT coalesce(given.id, new.id) AS id, coalesce(given.term_id, new.term_id) AS term_id,
+               coalesce(given.supportive, new.supportive) AS supportive
+        FROM given FULL JOIN new_word new ON spelling = typed ORDER BY nth) in_order;
 END $$;
 
 -- What the indexer made of a page's current version. A page that is read again gets a new id, so
@@ -1738,21 +1761,23 @@ CREATE TABLE template (
 -- The postings of one batch of pages, or of several merged.
 CREATE TABLE segment (
     id integer GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
-    postings bigint NOT NULL
+    postings bigint NOT NULL,
+    merging_into integer,  -- its terms are being moved to that segment, the lowest first
+    stale boolean NOT NULL DEFAULT false  -- due to be merged, for its dead documents
 );
 
 -- A block of one term's documents, of similar impact: a rough score, in thousandths.
 CREATE TABLE posting (
     segment_id integer NOT NULL,
     term_id integer NOT NULL,
-    frequency integer NOT NULL,  -- summed over a term's blocks, the live documents that hold it
+    frequency integer NOT NULL,  -- on first blocks; their sum is the live documents with the term
     top_impact smallint NOT NULL,
     size smallint NOT NULL,
     documents integer[] NOT NULL,
     impacts smallint[] NOT NULL
 );
-CREATE INDEX ON posting (term_id);
-CREATE INDEX ON posting (segment_id);
+CREATE INDEX ON posting (term_id, (frequency <> 0), top_impact DESC);
+CREATE INDEX ON posting (segment_id, term_id);
 
 -- All of one page's links to one target.
 CREATE TABLE link (
@@ -1766,7 +1791,7 @@ CREATE TABLE link (
     words integer[] NOT NULL  -- those that describe the target
 );
 CREATE INDEX ON link (source_id);
-CREATE INDEX ON link USING hash (target_key);
+CREATE INDEX ON link (target_key);
 
 -- What other pages say of a page. The arrays run parallel to the rising terms of their link text.
 CREATE TABLE standing (
@@ -1792,6 +1817,20 @@ ALTER TABLE vocabulary
     ALTER terms SET STORAGE EXTERNAL, ALTER words SET STORAGE EXTERNAL,
     ALTER mentions SET STORAGE EXTERNAL, ALTER prominence SET STORAGE EXTERNAL;
 ALTER TABLE likeness ALTER blocks SET STORAGE EXTERNAL, ALTER sketch SET STORAGE EXTERNAL;
+
+-- No plan depends on what the arrays hold, and ANALYZE would spend seconds finding that out.
+DO $$
+DECLARE
+    held record;
+BEGIN
+    FOR held IN
+        SELECT attrelid::regclass AS relation, attname FROM pg_attribute
+        WHERE attndims > 0 AND attrelid = ANY (
+            '{vocabulary, content, likeness, gist, posting, link, standing}'::regclass[])
+    LOOP
+        EXECUTE format('ALTER TABLE %s ALTER %I SET STATISTICS 0', held.relation, held.attname);
+    END LOOP;
+END $$;
 
 
 ---------------------------------------------------------------------------------------------------
@@ -2040,7 +2079,7 @@ CREATE FUNCTION parts_of(token text) RETURNS text[] IMMUTABLE RETURN
     END;
 
 CREATE FUNCTION frequency_of(term integer) RETURNS bigint STABLE RETURN (
-    SELECT sum(frequency) FROM posting WHERE term_id = term);
+    SELECT sum(frequency) FROM posting WHERE term_id = term AND frequency <> 0);
 
 -- The terms that a word can stand for in the languages of the index, and how many pages hold them.
 CREATE FUNCTION look_up(

@@ -3,12 +3,13 @@
 import sys
 from collections import Counter
 from collections.abc import Callable
+from contextlib import ExitStack
 from typing import Any, TypeVar
 
 import click
 
 from netcopy import db
-from netcopy.cli import presence
+from netcopy.cli import colleagues, presence
 from netcopy.cli.context import check_store, command, connect, settings
 from netcopy.cli.output import counted, remark, say
 from netcopy.cli.supervisor import STOPPED
@@ -107,11 +108,13 @@ def run_bot(make: Callable[[Settings, Daemon], AnyBot], *, once: bool, supervise
     daemon = Daemon(once=once, orders=sys.stdin.fileno() if supervised else None)
     bot = make(chosen, daemon)
     name = f"netcopy {bot.name}"
-    with presence.registered(chosen.home, bot.name):
+    with presence.registered(chosen.home, bot.name), ExitStack() as stack:
         # A supervised bot that is slow to start must not undo a `netcopy down`.
         conn = db.connect(chosen, start=not supervised, name=name)
         if bot.name in _USERS_OF_THE_STORE:
             insist_on_pair(conn, Store(chosen))
+        if once and not supervised:
+            stack.enter_context(colleagues.when_busy(bot.name, chosen.home))
         daemon.run(bot, conn, reconnect=lambda: db.connect(chosen, start=False, name=name))
     if daemon.stopping and supervised:
         sys.exit(STOPPED)

@@ -1,7 +1,6 @@
 """Commands that start and stop everything."""
 
 import contextlib
-import os
 import sys
 import threading
 import time
@@ -14,18 +13,17 @@ import psycopg
 from click.core import ParameterSource
 
 from netcopy import db, reports
-from netcopy.cli import presence, seed_arguments, web
+from netcopy.cli import colleagues, presence, seed_arguments, web
 from netcopy.cli.context import command, connect, settings
 from netcopy.cli.output import counted, remark
 from netcopy.cli.progress import ProgressLine
 from netcopy.cli.seeds import add_seeds
 from netcopy.cli.signals import stop_signals
-from netcopy.cli.supervisor import Child
+from netcopy.cli.supervisor import Child, stop_all
 from netcopy.errors import NetcopyError
 from netcopy.settings import Settings
 
 _POLL = 0.05
-_STOP_SECONDS = 45.0
 _MOST_TROUBLES_SHOWN = 20
 
 
@@ -109,14 +107,14 @@ def _supervise(
     once: bool,
 ) -> bool:
     """Returns whether the work was finished, rather than stopped."""
-    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    a_few = min(1 + colleagues.cores() // 4, 4)  # most of the work is the indexers'
     # With --once, each stage finishes when the one before has; all of them work from the start.
     stages = [
-        [Child("crawler", chosen.home, line.tell) for _ in range(min(1 + cores // 4, 4))],
-        [Child("indexer", chosen.home, line.tell) for _ in range(min(cores, 8))],
+        [Child("crawler", chosen.home, line.tell) for _ in range(a_few)],
+        [Child("indexer", chosen.home, line.tell) for _ in range(colleagues.most("indexer"))],
         [Child("tracker", chosen.home, line.tell, *["--no-server"] * once)],
         [Child("archiver", chosen.home, line.tell)],
-        [Child("compressor", chosen.home, line.tell) for _ in range(min(1 + cores // 4, 4))],
+        [Child("compressor", chosen.home, line.tell) for _ in range(a_few)],
     ]
     # A run that must end needs a proctor only to learn whether a site that was down is back.
     if not once or reports.sites_down(connect()):
@@ -134,11 +132,7 @@ def _supervise(
             time.sleep(_POLL)
     finally:
         line.stopping()
-        for child in children:
-            child.stop()
-        deadline = time.monotonic() + _STOP_SECONDS
-        for child in children:
-            child.wait(deadline)
+        stop_all(children)
     return not stages
 
 

@@ -5,7 +5,7 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from socket import socket
 
@@ -14,6 +14,7 @@ from netcopy.errors import NetcopyError
 STOPPED = 75  # a supervised bot's exit status when it was stopped with work undone
 
 _STEADY_AFTER = 60.0
+_STOP_SECONDS = 45.0
 _MOST_DEATHS_IN_A_ROW = 10  # of a run that must end; the indexer needs 7 to get past a deadly page
 
 
@@ -110,3 +111,11 @@ class Child:
         with process.stderr:
             for line in process.stderr:
                 self._tell(line.decode(errors="replace").rstrip())
+
+
+def stop_all(children: Sequence[Child]) -> None:
+    for child in children:
+        child.stop()
+    deadline = time.monotonic() + _STOP_SECONDS
+    for child in children:
+        child.wait(deadline)

@@ -44,3 +44,16 @@ def register(conn: Connection) -> None:
 def group_starts(ordered: Ints) -> Ints:
     """Where each run of equal values begins."""
     return np.flatnonzero(np.diff(ordered, prepend=-1))
+
+
+def distinct(values: Ints) -> Ints:
+    """In rising order. `np.unique` and `np.isin` take several times as long on a page's worth."""
+    ordered = np.sort(values)
+    is_first = np.ones(len(ordered), bool)
+    is_first[1:] = ordered[1:] != ordered[:-1]
+    return ordered[is_first]
+
+
+def among(values: Ints, ordered: Ints) -> Flags:
+    held: Flags = ordered.searchsorted(values, "right") > ordered.searchsorted(values)
+    return held

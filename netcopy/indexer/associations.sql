@@ -13,7 +13,7 @@ CREATE TEMPORARY TABLE sample ON COMMIT DROP AS
 SELECT gist.*, key FROM gist JOIN document ON document.id = document_id
 JOIN page ON page.id = page_id JOIN site ON site.id = page.site_id
 WHERE original_id IS NULL AND state = 'fetched' AND NOT trapper ORDER BY key LIMIT 20000;
-ANALYZE sample;
+ANALYZE sample (document_id, key);
 
 CREATE TEMPORARY TABLE cue ON COMMIT DROP AS
 SELECT phrase, count(*) AS uses, (array_agg(document_id ORDER BY key))[:10] AS witnesses FROM (
@@ -34,7 +34,7 @@ SELECT counted.*, stem, pages::float8 / (SELECT count(*) FROM sample) AS share F
     GROUP BY term_id HAVING count(*) > 2 AND bool_or(nth <= primaries)
 ) counted JOIN term ON id = term_id
 WHERE length(stem) > 2 AND stem !~ '^[0-9.]+$' OR stem !~ '^[ -~]';
-ANALYZE cue, topic;
+ANALYZE cue (phrase), topic;
 
 CREATE TEMPORARY TABLE learned ON COMMIT DROP AS
 WITH keyed AS MATERIALIZED (

@@ -27,7 +27,7 @@ log = logging.getLogger(__name__)
 _queries = Queries.beside(__file__)
 
 _REJECTED_DATA = (psycopg.DataError, psycopg.errors.ProgramLimitExceeded, UnicodeError)
-_RANKING_SHARE = 0.1  # of the time, at most, goes to counting votes while pages keep coming
+_RANKING_SHARE = 0.05  # of the time, at most, goes to counting votes while pages keep coming
 _LEAST_RANKING_GAP = 2.0
 
 

@@ -8,7 +8,7 @@ from urllib.parse import unquote
 
 import numpy as np
 
-from netcopy.indexer.arrays import Flags, Floats, Ints
+from netcopy.indexer.arrays import Flags, Floats, Ints, among, group_starts
 from netcopy.indexer.layout import Layout, Place
 from netcopy.indexer.lexicon import Entries
 from netcopy.parse import urls, words
@@ -79,14 +79,13 @@ def spam_line(length: int, share: float) -> float:
 def weigh(
     layout: Layout, text: Entries, bold: Entries, url: Entries, settings: RankingSettings
 ) -> Keywords:
-    sizes = np.array([passage.size for passage in layout.passages], np.int64)
-    gaps = np.array([0 if p.continues else _BLOCK_GAP for p in layout.passages], np.int64)
-    token_place = np.repeat(np.array([p.place for p in layout.passages], np.int8), sizes)
+    sizes, token_place = layout.sizes, layout.token_places
+    gaps = np.where(layout.continues, 0, _BLOCK_GAP)
     token_number = np.arange(len(token_place)) + np.repeat(np.cumsum(gaps), sizes)
     place = token_place[text.token]
 
-    all_terms = np.concatenate((text.term, url.term))
-    terms, first, owner = np.unique(all_terms, return_index=True, return_inverse=True)
+    terms, first, owner, by_term = _group(np.concatenate((text.term, url.term)))
+    by_term = by_term[by_term < len(text.term)]
     tally = _Tally(terms, owner[: len(text.term)])
     supportive = np.concatenate((text.supportive, url.supportive))[first]
     wholeness = np.where(text.is_part, _PART_WEIGHT, 1.0)
@@ -96,7 +95,7 @@ def weigh(
     length = int(times.sum())
     line = spam_line(length, settings.spam_share)
     numbers, counted = token_number[text.token], ~text.is_part & (place < Place.BOILERPLATE)
-    chanted = _chanted(tally, numbers, counted) & (
+    chanted = _chanted(tally, numbers, counted, by_term) & (
         tally.sum(counted) > settings.spam_share * length
     )
     # Trust falls from a little past the spam line. Without any, a word is one plain mention.
@@ -117,20 +116,21 @@ def weigh(
     confirmed = tally.sum(own | (place == Place.TITLE)) > 0
     mentions += _UNCONFIRMED_URL_WEIGHT * in_url * ~confirmed
     top, third = settings.top_weight, settings.third_weight
-    sources = [top * in_url * confirmed] + [
-        weight * tally.max(wholeness, place == where)
-        for where, weight in enumerate((top, top, settings.second_weight, third, third))
-    ]
-    strongest = np.max(sources, axis=0)
-    prominence = strongest + _CONFIRMING_SHARE * (np.sum(sources, axis=0) - strongest)
+    weights = np.array([top, top, top, settings.second_weight, third, third])
+    sources = np.zeros((len(weights), len(terms)))  # the URL, then each place up to defined terms
+    named = place <= Place.DEFINED
+    np.maximum.at(sources, (place[named] + 1, tally.owner[named]), wholeness[named])
+    sources[0] = in_url * confirmed
+    sources *= weights[:, None]
+    strongest = sources.max(0)
+    prominence = strongest + _CONFIRMING_SHARE * (sources.sum(0) - strongest)
 
     tiers = np.full(len(terms), Tier.SECONDARY, np.uint8)
     frequent = times >= max(settings.primary_share * length, 1)
-    tiers[frequent | (np.sum(sources[:-1], axis=0) > 0)] = Tier.PRIMARY
+    tiers[frequent | sources[:-1].any(0)] = Tier.PRIMARY
     tiers[(times > line) | chanted] = Tier.SPAM
     tiers[supportive] = Tier.SUPPORTIVE
 
-    by_term = np.argsort(tally.owner, kind="stable")
     keywords = ~text.supportive & ~text.is_part
     return Keywords(
         terms=terms,
@@ -140,7 +140,7 @@ def weigh(
         tiers=tiers,
         first_seen=first,
         position_ends=np.append(0, np.cumsum(np.bincount(tally.owner, minlength=len(terms)))),
-        positions=(2 * token_number[text.token] + text.is_part)[by_term],
+        positions=(2 * numbers + text.is_part)[by_term],
         passage_starts=token_number[np.cumsum(sizes) - sizes],
         length=float(
             np.sum(keywords * np.where(place > Place.PROSE, _ASIDE_WEIGHT, place != Place.URL))
@@ -148,10 +148,21 @@ def weigh(
     )
 
 
-def _chanted(tally: "_Tally", numbers: Ints, counted: Flags) -> Flags:
+def _group(entries: Ints) -> tuple[Ints, Ints, Ints, Ints]:
+    """The distinct terms, each one's first entry, each entry's term, and the entries by term."""
+    # With their places in the low bits, values sort stably, and far faster than by argsort.
+    packed = np.sort(entries.astype(np.int64) << 32 | np.arange(len(entries)))
+    ordered, by_term = packed >> 32, packed & 0xFFFFFFFF
+    starts = group_starts(ordered)
+    owner = np.empty(len(entries), np.intp)
+    owner[by_term] = np.repeat(np.arange(len(starts)), np.diff(starts, append=len(entries)))
+    return ordered[starts].astype(np.int32), by_term[starts], owner, by_term
+
+
+def _chanted(tally: "_Tally", numbers: Ints, counted: Flags, by_term: Ints) -> Flags:
     """The terms that mostly follow themselves. A short text's extra room is not for these."""
-    order = np.argsort(tally.owner[counted], kind="stable")
-    owner, number = tally.owner[counted][order], numbers[counted][order]
+    order = by_term[counted[by_term]]
+    owner, number = tally.owner[order], numbers[order]
     again = (np.diff(owner) == 0) & (np.diff(number) <= 2)
     repeats = np.bincount(owner[1:][again], minlength=len(tally.terms))
     return (repeats >= _CHANT) & (2 * repeats > tally.sum(counted))
@@ -167,14 +178,9 @@ class _Tally:
     def sum(self, values: Floats | Flags) -> Floats:
         return np.bincount(self.owner, values, len(self.terms)).astype(float)
 
-    def max(self, values: Floats, chosen: Flags) -> Floats:
-        greatest = np.zeros(len(self.terms))
-        np.maximum.at(greatest, self.owner[chosen], values[chosen])
-        return greatest
-
     def sum_of(self, other: Entries) -> Floats:
         """How often other entries hold each term."""
-        held = np.isin(other.term, self.terms)
+        held = among(other.term, self.terms)
         owner = np.searchsorted(self.terms, other.term[held])
         weights = np.where(other.is_part[held], _PART_WEIGHT, 1.0)
         return np.bincount(owner, weights, len(self.terms)).astype(float)

@@ -8,8 +8,8 @@ from netcopy.parse.page import Page
 
 _CODES = "SELECT code FROM language"
 _STOP_LISTS = """
-    SELECT word, ARRAY(
-        SELECT code FROM language WHERE is_supportive(word, stop_list::regdictionary))
+    WITH lists AS MATERIALIZED (SELECT code, stop_list::regdictionary FROM language)
+    SELECT word, ARRAY(SELECT code FROM lists WHERE is_supportive(word, stop_list))
     FROM unnest(%s::text[]) word
 """
 _ALIASES = {"nb": "no", "nn": "no"}

@@ -5,11 +5,16 @@ That order lets a search read the first few places of a common word and still se
 
 import re
 from collections.abc import Container, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from enum import IntEnum
+from functools import cached_property
 from itertools import chain
+from operator import attrgetter
 from zlib import crc32
 
+import numpy as np
+
+from netcopy.indexer.arrays import Flags, Ints
 from netcopy.parse import words
 from netcopy.parse.page import Block, Page
 
@@ -38,40 +43,67 @@ class Place(IntEnum):
     BOILERPLATE = 9
 
 
+# Reading an enum's member is slow, and these are read for every block.
+_DEFINED, _PROSE, _LINK_LIST = Place.DEFINED, Place.PROSE, Place.LINK_LIST
+_BOILERPLATE = Place.BOILERPLATE
+
+
 @dataclass(slots=True)
-class Passage:
+class _Passage:
     place: Place
     tokens: list[str]
-    offset: int = 0  # in the page's text
+    offset: int = 0
     snippet_length: int = 0
-    size: int = 0  # in tokens
-    continues: bool = False  # a phrase may run into it from the passage before
+    continues: bool = False
     name_span: int = 0
     name_size: int = 0
 
 
 @dataclass
 class Layout:
-    passages: list[Passage]
-    lead: int | None  # the passage that best stands for the page
-    anchors: list[tuple[int, str]] = field(default_factory=list)  # each from an offset on
+    """The arrays run parallel to the passages."""
+
+    places: Ints
+    sizes: Ints  # in tokens
+    offsets: Ints  # in the page's text
+    snippet_lengths: Ints
+    continues: Flags  # a phrase may run into it from the passage before
+    name_spans: list[int]  # only for the names, which come first
+    name_sizes: list[int]
+    anchors: list[tuple[int, str]]  # each from an offset on
+    own_text: str  # all but the boilerplate
+
+    @cached_property
+    def token_places(self) -> Ints:
+        return np.repeat(self.places, self.sizes)
+
+    @cached_property
+    def lead(self) -> int | None:
+        """The passage that stands for the page: its first sentence, or whatever may be shown."""
+        showable = np.flatnonzero(self.snippet_lengths)
+        prose = showable[self.places[showable] >= _PROSE][:10]
+        return next(map(int, chain(prose[self.sizes[prose] >= 5], prose, showable)), None)
 
 
 def checksum(text: str) -> int:
     return crc32(text.encode()) >> 1
 
 
-def block_checksum(block: Block) -> int:
+def block_checksums(page: Page) -> list[int | None]:
+    return [None if block.navigation else _block_checksum(block) for block in page.blocks]
+
+
+def _block_checksum(block: Block) -> int:
     """Negative for a word or two, which pages can share by chance."""
-    value = checksum(f"{block.heading}{block.text}")
-    return value if block.text.count(" ") >= 2 or len(block.text) > 30 else ~value
+    value = crc32(block.text.encode(), block.heading) >> 1
+    return value if len(block.text) > 30 or block.text.count(" ") >= 2 else ~value
 
 
-def repeatable_blocks(page: Page) -> set[int]:
+def repeatable_blocks(page: Page, checksums: list[int | None]) -> set[int]:
     """Checksums of what could be a site's template."""
-    blocks = {block_checksum(block) for block in page.blocks if not block.navigation}
     segments = _TITLE_SEPARATOR.split(page.title)
-    return blocks | {checksum(f"<title>{segment}") for segment in segments if len(segments) > 1}
+    in_title = {checksum(f"<title>{segment}") for segment in segments if len(segments) > 1}
+    return in_title | {each for each in checksums if each is not None}
 
 
 def heading_checksum(page: Page) -> int:
@@ -88,71 +120,84 @@ def prose_checksum(page: Page) -> int:
 
 
 def lay_out(
-    page: Page, template: Container[int], url_name: list[str]
+    page: Page, checksums: list[int | None], template: Container[int], url_name: list[str]
 ) -> tuple[Layout, list[str], list[str]]:
     """The layout, the tokens of all its passages in a row, and those that are bold."""
     link_texts = {text for link in page.links for text in link.texts}
-    places = [_place_of(block, template, link_texts) for block in page.blocks]
+    places = [
+        _BOILERPLATE if each is None or each in template else _place_of(block, link_texts)
+        for block, each in zip(page.blocks, checksums, strict=True)
+    ]
+    passages, anchors = _read_blocks(page, places)
+    passages = [*_title(page.title, template), *passages]
+    passages += _confirmed(url_name, passages)
+    passages = [passage for passage in passages if passage.tokens]
+    names = [passage for passage in passages if passage.place < _PROSE]
+    passages = names + sorted((p for p in passages if p.place >= _PROSE), key=attrgetter("place"))
+    placed = list(zip(page.blocks, places, strict=True))
+    layout = Layout(
+        places=np.array([passage.place for passage in passages], np.int8),
+        sizes=np.array([len(passage.tokens) for passage in passages], np.int64),
+        offsets=np.array([passage.offset for passage in passages], np.int32),
+        snippet_lengths=np.array([passage.snippet_length for passage in passages], np.int16),
+        continues=np.array([passage.continues for passage in passages], bool),
+        name_spans=[name.name_span for name in names],
+        name_sizes=[name.name_size for name in names],
+        anchors=anchors,
+        own_text="\n".join([block.text for block, place in placed if place is not _BOILERPLATE]),
+    )
+    bold = " ".join([block.bold for block, place in placed if block.bold and place is _PROSE])
+    return layout, list(chain.from_iterable(p.tokens for p in passages)), words.tokens(bold)
+
+
+def _read_blocks(page: Page, places: list[Place]) -> tuple[list[_Passage], list[tuple[int, str]]]:
+    """The passages in the page's own order, and the anchors."""
     # A page of nothing but links or boilerplate has nothing better to show.
-    shown = min((place for place in places if place >= Place.PROSE), default=Place.PROSE)
-    passages = list(_title(page.title, template))
-    bold: list[str] = []
-    anchors = [(0, "")]
-    text, offset, run_end = page.text, 0, -1
+    shown = min((place for place in set(places) if place >= _PROSE), default=_PROSE)
+    passages, anchors = [], [(0, "")]
+    text, offset, run_end = " ".join([block.text for block in page.blocks]), 0, -1
     for number, (block, place) in enumerate(zip(page.blocks, places, strict=True)):
-        if place <= shown and offset > run_end:
-            run_end = _end_of_run(page.blocks, places, number, offset, shown)
-        repeats_title = place < Place.DEFINED and page.title.startswith(block.text)
-        hidden = place > shown or repeats_title or page.directives.nosnippet
-        reach = 0 if hidden else run_end
-        passages += _passages(block, place, offset, text, reach)
-        if place == Place.PROSE and block.bold:
-            bold += words.tokens(block.bold)
+        if place > shown:
+            passages.append(_Passage(place, words.tokens(block.text), offset))
+        else:
+            if offset > run_end:
+                run_end = _end_of_run(page.blocks, places, number, offset, shown)
+            repeats_title = place < _DEFINED and page.title.startswith(block.text)
+            reach = 0 if repeats_title or page.directives.nosnippet else run_end
+            passages += _passages(block, place, offset, text, reach)
         if block.anchor != anchors[-1][1]:
             anchors.append((offset, block.anchor))
         offset += len(block.text) + 1
-    passages += _confirmed(url_name, passages)
-    passages = [passage for passage in passages if passage.tokens]
-    passages.sort(key=lambda passage: _section(passage.place))
-    tokens: list[str] = []
-    for passage in passages:  # a batch's layouts are kept for long, and its tokens are not
-        tokens += passage.tokens
-        passage.size, passage.tokens = len(passage.tokens), []
-    return Layout(passages, _lead(passages), anchors), tokens, bold
+    return passages, anchors
 
 
-def _section(place: Place) -> int:
-    return 0 if place < Place.PROSE else place
-
-
-def _place_of(block: Block, template: Container[int], link_texts: Container[str]) -> Place:
-    if block.navigation or block_checksum(block) in template:
-        return Place.BOILERPLATE
-    if block.heading and block.linked and block.text in link_texts:  # it names another page
-        return Place.LINK_LIST
-    if block.heading and len(block.text) <= _LONGEST_NAME:
-        return Place(block.heading) if block.heading <= 3 else Place.MINOR_HEADING
+def _place_of(block: Block, link_texts: Container[str]) -> Place:
+    if block.heading:
+        if block.linked and block.text in link_texts:  # it names another page
+            return _LINK_LIST
+        if len(block.text) <= _LONGEST_NAME:
+            return Place(block.heading) if block.heading <= 3 else Place.MINOR_HEADING
     if block.defines:
-        return Place.DEFINED
-    return Place.LINK_LIST if block.linked >= _MOSTLY_LINKS * len(block.text) else Place.PROSE
+        return _DEFINED
+    return _LINK_LIST if block.linked >= _MOSTLY_LINKS * len(block.text) else _PROSE
 
 
-def _title(title: str, template: Container[int]) -> Iterator[Passage]:
+def _title(title: str, template: Container[int]) -> Iterator[_Passage]:
     """The site's own name, repeated in every title, is boilerplate."""
     for segment in _TITLE_SEPARATOR.split(title):
         if checksum(f"<title>{segment}") in template:
-            yield Passage(Place.BOILERPLATE, words.tokens(segment))
+            yield _Passage(Place.BOILERPLATE, words.tokens(segment))
         else:
-            yield _name(Passage(Place.TITLE, words.tokens(segment), continues=True), segment)
+            yield _name(_Passage(Place.TITLE, words.tokens(segment), continues=True), segment)
 
 
-def _confirmed(url_name: list[str], passages: list[Passage]) -> list[Passage]:
+def _confirmed(url_name: list[str], passages: list[_Passage]) -> list[_Passage]:
     missing = {token.lower() for token in url_name}
     for passage in passages:
-        if passage.place <= Place.PROSE:
+        if passage.place <= _PROSE:
             missing.difference_update(map(str.lower, passage.tokens))
         if not missing:
-            return [Passage(Place.URL, url_name, name_span=len(url_name), name_size=len(url_name))]
+            return [_Passage(Place.URL, url_name, name_span=len(url_name), name_size=len(url_name))]
     return []
 
 
@@ -166,32 +211,34 @@ def _end_of_run(
     return end - 1
 
 
-def _passages(block: Block, place: Place, offset: int, text: str, reach: int) -> Iterator[Passage]:
-    whole = len(block.text) <= _SNIPPET_CHARACTERS or place != Place.PROSE
-    for nth, piece in enumerate([block.text] if whole else _SENTENCE.findall(block.text)):
-        passage = Passage(place, words.tokens(piece), offset, continues=nth > 0)
-        if reach:
-            passage.snippet_length = _snippet_length(text, offset, len(piece.rstrip()), reach)
-        if place == Place.DEFINED:
-            yield from _definition(passage, block)
-        else:
-            yield _name(passage, piece) if place < Place.PROSE else passage
-        offset += len(piece)
+def _passages(block: Block, place: Place, offset: int, text: str, reach: int) -> list[_Passage]:
+    if place is _PROSE and len(block.text) > _SNIPPET_CHARACTERS:
+        sentences: list[_Passage] = []
+        for piece in _SENTENCE.findall(block.text):
+            length = reach and _snippet_length(text, offset, len(piece.rstrip()), reach)
+            sentences.append(_Passage(place, words.tokens(piece), offset, length, bool(sentences)))
+            offset += len(piece)
+        return sentences
+    length = reach and _snippet_length(text, offset, len(block.text), reach)
+    passage = _Passage(place, words.tokens(block.text), offset, length)
+    if place >= _PROSE:
+        return [passage]
+    return list(_definition(passage, block)) if place is _DEFINED else [_name(passage, block.text)]
 
 
-def _definition(passage: Passage, block: Block) -> Iterator[Passage]:
+def _definition(passage: _Passage, block: Block) -> Iterator[_Passage]:
     """Of a signature only the name is prominent; its arguments are prose."""
     _name(passage, block.text)
     name, rest = passage.tokens[: passage.name_span], passage.tokens[passage.name_span :]
     yield replace(passage, tokens=name)
-    yield Passage(Place.PROSE, rest, passage.offset, passage.snippet_length)
+    yield _Passage(Place.PROSE, rest, passage.offset, passage.snippet_length)
     # Reference manuals show `filter()`, and give its full name only as the anchor.
     qualified = words.tokens(block.anchor)
     if len(qualified) == 1 and qualified[0] not in name and block.anchor.rpartition(".")[2] in name:
         yield replace(passage, tokens=qualified, name_span=1, name_size=1)
 
 
-def _name(passage: Passage, text: str) -> Passage:
+def _name(passage: _Passage, text: str) -> _Passage:
     end = _END_OF_NAME.search(text, 1)
     named = words.tokens(text[: end.start()])[:100] if end else passage.tokens[:100]
     numbering = sum(token.replace(".", "").isdigit() for token in named)
@@ -201,17 +248,10 @@ def _name(passage: Passage, text: str) -> Passage:
 
 def _snippet_length(text: str, offset: int, least: int, reach: int) -> int:
     """The whole passage, and what follows up to the usual length or the next boilerplate."""
-    least = min(least, _LONGEST_SNIPPET)
-    most = offset + max(least, _SNIPPET_CHARACTERS)
-    if reach <= most:
+    most = _SNIPPET_CHARACTERS
+    if least > most:
+        least = most = min(least, _LONGEST_SNIPPET)
+    if reach <= offset + most:
         return reach - offset
-    cut = max(text.rfind(" ", offset + least, most + 1), text.rfind("\n", offset + least, most + 1))
+    cut = text.rfind(" ", offset + least, offset + most + 1)
     return cut - offset if cut > 0 else least
-
-
-def _lead(passages: list[Passage]) -> int | None:
-    """The first real sentence, or else whatever may be shown."""
-    showable = [n for n, passage in enumerate(passages) if passage.snippet_length]
-    prose = [n for n in showable if passages[n].place >= Place.PROSE]
-    sentences = (n for n in prose[:10] if passages[n].size >= 5)
-    return next(chain(sentences, prose, showable), None)

@@ -5,7 +5,7 @@ from zlib import crc32
 
 import numpy as np
 
-from netcopy.indexer.arrays import Ints
+from netcopy.indexer.arrays import Ints, among, distinct
 from netcopy.indexer.layout import Layout, Place
 
 _SKETCH_SIZE = 256
@@ -32,19 +32,18 @@ class Likeness:
 
 def sketch_page(layout: Layout, checksums: Ints) -> Likeness:
     """`checksums` are those of the layout's tokens."""
-    sizes = [passage.size for passage in layout.passages]
-    place = np.repeat(np.array([passage.place for passage in layout.passages], np.int8), sizes)
+    place = layout.token_places
     in_heading = place <= Place.H1
     written = (place != Place.BOILERPLATE) & (place != Place.URL)
     own = checksums[written & ~in_heading]
     if len(own) < _SHORT_TEXT:
         own = checksums[written]
-    heading = np.unique(checksums[in_heading])
-    subject = np.intersect1d(heading, checksums[place == Place.PROSE])
+    heading = distinct(checksums[in_heading])
+    subject = heading[among(heading, np.sort(checksums[place == Place.PROSE]))]
     runs = _runs_of_three(own)
     buckets = np.empty(0, np.int64)
     if len(runs):
-        least = np.array([_scramble(runs * each).min() for each in _MULTIPLIERS[1:]], np.uint64)
+        least = np.array([(runs * each).min() for each in _MULTIPLIERS[1:]], np.uint64)
         buckets = least.reshape(_BUCKETS, -1).dot(_MULTIPLIERS[:_HASHES_PER_BUCKET]).view(np.int64)
     sketch = (runs[:_SKETCH_SIZE] >> np.uint64(32)).astype("<u4").tobytes()
     return Likeness(
@@ -63,7 +62,7 @@ def _runs_of_three(checksums: Ints) -> Ints:
     """Their distinct hashes, in rising order."""
     padded = np.append(checksums, (0, 0)).astype(np.uint64)
     first, second, third = _MULTIPLIERS[:3]
-    return np.unique(_scramble(padded[:-2] * first + padded[1:-1] * second + padded[2:] * third))
+    return distinct(_scramble(padded[:-2] * first + padded[1:-1] * second + padded[2:] * third))
 
 
 def _scramble(values: Ints) -> Ints:

@@ -1,6 +1,7 @@
 """The words with which a link describes its target."""
 
 import re
+from functools import lru_cache
 from itertools import pairwise
 
 import numpy as np
@@ -26,8 +27,12 @@ _MOST_WORDS = 40
 
 
 def describing_tokens(link: Link) -> list[str]:
-    texts = (text for text in link.descriptions if not _SAYS_NOTHING.fullmatch(text))
-    return words.tokens(" ".join(text for text in texts if "://" not in text))[:_MOST_WORDS]
+    return [token for text in link.descriptions for token in _telling_tokens(text)][:_MOST_WORDS]
+
+
+@lru_cache(maxsize=4096)
+def _telling_tokens(text: str) -> list[str]:
+    return [] if "://" in text or _SAYS_NOTHING.fullmatch(text) else words.tokens(text)
 
 
 def words_by_link(entries: Entries, token_counts: list[int]) -> list[Ints]:

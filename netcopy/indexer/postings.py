@@ -2,7 +2,8 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -13,7 +14,9 @@ from netcopy.indexer.keywords import Keywords
 _queries = Queries.beside(__file__)
 
 _BLOCK = 64
-_FAN_IN = 8
+_FAN_IN = 32
+_STEP = 2_000_000  # postings that one statement merges, so that none takes more than seconds
+_LAST_TERM = 2**31 - 1
 _SMALL_SEGMENT = 4000  # postings; smaller segments are all of one size for merging
 
 
@@ -38,11 +41,13 @@ def write(
     order = np.lexsort((-scores, terms))
     terms = terms[order]
     starts = group_starts(terms)
-    rank = np.arange(len(terms)) - np.repeat(starts, np.diff(starts, append=len(terms)))
+    frequencies = np.diff(starts, append=len(terms))
+    rank = np.arange(len(terms)) - np.repeat(starts, frequencies)
     firsts = np.flatnonzero(rank % _BLOCK == 0)
     arguments = {
         "segment": segment,
         "terms": terms[firsts].astype(np.int32),
+        "frequencies": (np.repeat(frequencies, frequencies) * (rank == 0))[firsts].astype(np.int32),
         "firsts": (firsts + 1).astype(np.int32),
         "lasts": np.append(firsts, len(terms))[1:].astype(np.int32),
         "documents": documents[order].astype(np.int32),
@@ -52,18 +57,35 @@ def write(
 
 
 def merge_some(conn: Connection) -> bool:
-    """Make one merge, if one is due. Each posting is rewritten once for each eightfold growth."""
+    """Take one step of a merge, if one is due. Search is right after each."""
+    conn.execute(_queries.mark_stale)
     segments = conn.execute(_queries.segments).fetchall()
-    if conn.execute(_queries.mostly_dead).fetchall()[0][0]:
-        conn.execute(_queries.merge, {"segments": [segment.id for segment in segments]})
-        conn.execute(_queries.forget_dead)
-        return True
+    if merging := [segment for segment in segments if segment.merging_into]:
+        _merge_step(conn, merging)
+    elif due := [segment.id for segment in segments if segment.stale] or _of_like_size(segments):
+        conn.execute(_queries.begin_merge, (due,))
+    else:
+        return False
+    return True
+
+
+def _of_like_size(segments: Sequence[Any]) -> list[int]:
+    """So a posting is rewritten once for each growth by the fan-in."""
     by_size = defaultdict(list)
     for segment in segments:
         size = math.log(max(segment.postings / _SMALL_SEGMENT, 1), _FAN_IN)
         by_size[int(size)].append(segment.id)
-    for _, alike in sorted(by_size.items()):
-        if len(alike) >= _FAN_IN:
-            conn.execute(_queries.merge, {"segments": alike[: 8 * _FAN_IN]})
-            return True
-    return False
+    return next((alike for _, alike in sorted(by_size.items()) if len(alike) >= _FAN_IN), [])
+
+
+def _merge_step(conn: Connection, segments: Sequence[Any]) -> None:
+    largest = max(segments, key=lambda segment: segment.postings)
+    its_share = _STEP * (largest.postings + 1) // sum(each.postings + 1 for each in segments)
+    end = conn.execute(_queries.step_end, (largest.id, its_share)).fetchone()
+    arguments = {
+        "segments": [segment.id for segment in segments],
+        "merged": largest.merging_into,
+        "end": end.term_id if end else _LAST_TERM,
+    }
+    conn.execute(_queries.merge_step, arguments, prepare=False)
+    conn.execute(_queries.drop_emptied)

@@ -22,8 +22,8 @@ from netcopy.parse import reader, words
 from netcopy.parse.page import Page, UnreadableError
 from netcopy.settings import Settings
 from netcopy.store import DamagedError, Store
-from netcopy.store.renderings import read_shown, rendered_among
-from netcopy.store.versions import Version, read_version
+from netcopy.store.renderings import read_rendering, rendered_among
+from netcopy.store.versions import Place, Version, places_of, read_version
 
 log = logging.getLogger(__name__)
 
@@ -57,6 +57,7 @@ class Document:
     stemmed_as: str = "en"
     heading: int = 0
     prose: int = 0
+    checksums: list[int | None] = field(default_factory=list)  # of each block but navigation
     blocks: set[int] = field(default_factory=set)
     muted: set[int] = field(default_factory=set)
     analysis: Analysis | None = None
@@ -64,7 +65,7 @@ class Document:
 
     def fail(self, reason: str) -> None:
         self.verdict, self.reason = "failed", f"it could not be read: {reason}"
-        self.page, self.analysis, self.link_words = Page("", []), None, []
+        self.page, self.checksums, self.analysis, self.link_words = Page("", []), [], None, []
 
 
 class _Numbered(NamedTuple):
@@ -92,7 +93,10 @@ class BatchReader:
             self._lexicon = Lexicon()
         wanted = [(job, job.version_id) for job in jobs if job.version_id]
         rendered = rendered_among(self._conn, [version_id for _, version_id in wanted])
-        documents = [self._parse(job, each, each in rendered) for job, each in wanted]
+        places = places_of(self._conn, [version_id for _, version_id in wanted])
+        documents = [
+            self._parse(job, each, each in rendered, places.get(each)) for job, each in wanted
+        ]
         samples = defaultdict(list)
         for document in documents:
             if document.verdict == "indexed":
@@ -111,14 +115,14 @@ class BatchReader:
                 self._weigh(document, tokens)
         return documents
 
-    def _parse(self, job: Job, version_id: int, is_rendered: bool) -> Document:
+    def _parse(self, job: Job, version_id: int, is_rendered: bool, place: Place | None) -> Document:
         document = Document(job)
         if job.attempts > _MOST_ATTEMPTS:
             document.fail(f"the indexer failed on it {_MOST_ATTEMPTS} times; its log has more")
             return document
         try:
-            read = read_shown if is_rendered else read_version
-            version = read(self._conn, self._store, version_id)
+            rendering = read_rendering(self._conn, version_id) if is_rendered else None
+            version = rendering or read_version(self._conn, self._store, version_id, place)
         except DamagedError as error:
             document.fail(str(error))
             return document
@@ -135,7 +139,7 @@ class BatchReader:
         url_words = words.separate(url)
         is_modest = len(url_words) <= self._ranking.max_url_keywords
         url_name = keywords.url_name(document.job.url) if is_modest else []
-        laid_out, text, bold = layout.lay_out(page, document.muted, url_name)
+        laid_out, text, bold = layout.lay_out(page, document.checksums, document.muted, url_name)
         links = [link_text.describing_tokens(link) for link in page.links]
         number = partial(self._lexicon.number, document.stemmed_as)
         return _Numbered(
@@ -160,7 +164,7 @@ class BatchReader:
                 tokens.layout,
                 weighed,
                 sketch_page(tokens.layout, self._lexicon.checksums(tokens.text)),
-                gist_of(document.page, document.muted, weighed),
+                gist_of(tokens.layout.own_text, weighed),
             )
 
 
@@ -173,7 +177,8 @@ def _read_page(document: Document, version: Version) -> None:
         if not block.text.isascii():  # so that a snippet's letters are those of the lexicon
             block.text = unicodedata.normalize("NFC", block.text)
     document.heading, document.prose = layout.heading_checksum(page), layout.prose_checksum(page)
-    document.blocks = layout.repeatable_blocks(page)
+    document.checksums = layout.block_checksums(page)
+    document.blocks = layout.repeatable_blocks(page, document.checksums)
 
 
 @contextlib.contextmanager

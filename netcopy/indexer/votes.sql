@@ -25,7 +25,7 @@ CREATE TEMPORARY TABLE edge ON COMMIT DROP AS
 SELECT source_id, address.stands_for AS target_id, voter.domain = address.domain AS internal, words
 FROM link JOIN voter ON page_id = source_id JOIN address ON address.key = target_key
 WHERE follow AND voter.stands_for <> address.stands_for;
-ANALYZE edge;
+ANALYZE edge (source_id, target_id, internal);
 
 CREATE TEMPORARY TABLE passing ON COMMIT DROP AS
 SELECT DISTINCT source_id, target_id, 1::float8 / links AS share

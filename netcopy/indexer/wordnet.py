@@ -9,8 +9,12 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-import nltk
-from nltk.corpus.reader.wordnet import WordNetCorpusReader
+from netcopy.indexer.imports import hiding
+
+# nltk would load these for its other parts, which takes a second.
+with hiding("scipy", "sklearn"):
+    import nltk
+    from nltk.corpus.reader.wordnet import WordNetCorpusReader
 
 log = logging.getLogger(__name__)
 

@@ -2,7 +2,9 @@
 
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import Any, LiteralString
+from uuid import UUID
 
 import msgspec
 import numpy as np
@@ -106,12 +108,11 @@ def _vocabulary_row(number: int, analysis: Analysis) -> tuple[Any, ...]:
 
 def _content_row(number: int, document: Document, analysis: Analysis) -> tuple[Any, ...]:
     layout, keywords = analysis.layout, analysis.keywords
-    places = [passage.place for passage in layout.passages]
+    places = layout.places.tolist()
     starts = [*keywords.passage_starts.tolist(), 2**30]
-    names = layout.passages[: bisect_left(places, Place.PROSE)]
     # Passages after the prose are kept only when they are all that the page has to show.
     prose_end = bisect_left(places, Place.LINK_LIST)
-    kept = layout.passages[: max(prose_end, 0 if layout.lead is None else layout.lead + 1)]
+    kept = max(prose_end, 0 if layout.lead is None else layout.lead + 1)
     return (
         np.int32(number),
         document.page.text,
@@ -119,12 +120,12 @@ def _content_row(number: int, document: Document, analysis: Analysis) -> tuple[A
         _int4(keywords.positions),
         np.int32(starts[places.count(Place.TITLE)]),
         np.int32(starts[prose_end]),
-        _int4(starts[: len(kept)]),
-        _int4([passage.offset for passage in kept]),
-        np.array([passage.snippet_length for passage in kept], np.int16),
-        np.array([_NAME_WEIGHTS[name.place] for name in names], np.int16),
-        np.array([name.name_span for name in names], np.int16),
-        np.array([name.name_size for name in names], np.int16),
+        _int4(starts[:kept]),
+        layout.offsets[:kept],
+        layout.snippet_lengths[:kept],
+        np.array([_NAME_WEIGHTS[place] for place in places[: len(layout.name_spans)]], np.int16),
+        np.array(layout.name_spans, np.int16),
+        np.array(layout.name_sizes, np.int16),
         None if layout.lead is None else np.int32(layout.lead + 1),
         _int4([offset for offset, _ in layout.anchors]),
         [anchor for _, anchor in layout.anchors],
@@ -160,11 +161,17 @@ def _link_rows(document: Document) -> Iterable[tuple[Any, ...]]:
     source, domain = np.int64(document.job.page_id), urls.domain(document.job.url)
     seen = {urls.key(document.job.url)}
     for link, words in zip(document.page.links, document.link_words, strict=True):
-        if len(link.url) <= _LONGEST_LINK and (key := urls.key(link.url)) not in seen:
+        key, its_domain = _key_and_domain(link.url)
+        if len(link.url) <= _LONGEST_LINK and key not in seen:
             seen.add(key)
-            internal = urls.domain(link.url) == domain
+            internal = its_domain == domain
             text = link.texts[0] if link.texts else ""
             yield source, key, internal, link.follow, link.kind.value, link.url, text, words
+
+
+@lru_cache(maxsize=4096)  # a site's pages link to the same few again and again
+def _key_and_domain(url: str) -> tuple[UUID, str]:
+    return urls.key(url), urls.domain(url)
 
 
 def _int4(values: Ints | Sequence[int]) -> Ints:

@@ -12,6 +12,8 @@ _INVISIBLE = re.compile(
 
 def tidy(text: str) -> str:
     """Collapse white space, and remove what cannot be seen or stored."""
+    if text.isprintable() and "  " not in text:
+        return text.strip()
     line = " ".join(text.split())
     return line if line.isprintable() else " ".join(_INVISIBLE.sub("", line).split())
 

@@ -16,8 +16,10 @@ _UNSPACED = (
     "\u0e01-\u0eff\u1000-\u109f\u1780-\u17ff\u3005-\u3007\u3041-\u30fa\u30fc-\u30ff\u3400-\u4dbf"
     "\u4e00-\u9fff\uac00-\ud7af\uf900-\ufaff\U00020000-\U0003ffff"
 )
-_WORD = rf"[_{_LETTERS}]+(?:\.[_{_LETTERS}]+)*(?:\+\+(?=[0-9])|(?:\+\+|#)(?![_{_LETTERS}]))?"
+_SHAPE = r"[_{0}][_{0}]*+(?:(?=[.+#])(?:\.[_{0}]++)*+(?:\+\+(?=[0-9])|(?:\+\+|#)(?![_{0}])|)|)"
+_WORD = _SHAPE.format(_LETTERS)
 _find_words = re.compile(_WORD).findall
+_find_ascii_words = re.compile(_SHAPE.format("0-9A-Za-z")).findall
 _find_runs_and_words = re.compile(f"([{_UNSPACED}]+)|({_WORD})").findall
 _has_unspaced = re.compile(f"[{_UNSPACED}]").search
 _split_identifier = re.compile(
@@ -34,7 +36,7 @@ _MOST_PARTS = 40
 def tokens(text: str) -> list[str]:
     """Words and identifiers as written. A run without spaces gives its overlapping pairs."""
     if text.isascii():
-        return _find_words(text)
+        return _find_ascii_words(text)
     text = unicodedata.normalize("NFKC", text)
     if not _has_unspaced(text):
         return _find_words(text)
@@ -57,9 +59,9 @@ def spelling(token: str) -> str:
 
 def parts(token: str) -> list[str]:
     """The other spellings that find a token: `os.path.join` has `join`, `os.path` and more."""
-    if _has_unspaced(token):
+    if not token.isascii() and _has_unspaced(token):
         return list(token) if len(token) > 1 else []
-    if token.isalpha() and token[1:].islower():
+    if (token.isalpha() and token[1:].islower()) or token.isdigit():
         return []
     segments = token.split(".")
     found = []
@@ -70,11 +72,9 @@ def parts(token: str) -> list[str]:
             found += [".".join(segments[:cut]), ".".join(segments[-cut:])]
     if numbered := _NUMBERED.fullmatch(token):  # iPhone15
         found.append(numbered[1])
-    if all(len(segment) == 1 for segment in segments) and token[0].isalpha():  # U.S.A.
+    if set(map(len, segments)) == {1} and token[0].isalpha():  # U.S.A.
         found.append("".join(segments))
     if len(bare := token.rstrip("+#")) > 2:  # Notepad++ is a Notepad, but C++ is not C
         found.append(bare)
-    whole = spelling(token)
-    return [part for part in dict.fromkeys(map(spelling, found)) if part and part != whole][
-        :_MOST_PARTS
-    ]
+    distinct = dict.fromkeys(["", spelling(token), *map(spelling, found)])
+    return list(distinct)[2 : 2 + _MOST_PARTS]

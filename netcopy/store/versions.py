@@ -1,5 +1,6 @@
 """Reading a version that the database names, wherever its bytes lie."""
 
+from collections.abc import Sequence
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -9,14 +10,16 @@ from netcopy.store.errors import DamagedError, NotKeptError
 from netcopy.store.store import Store, digest
 
 _FIND = """
-    SELECT url, headers, version.digest, version.bytes, version.path,
+    SELECT version.id, url, headers, version.digest, version.bytes, version.path,
            pack.path AS pack, method, dictionary_bytes, frame_start, frame_bytes, start,
            chain.path AS chain, base_id, place
     FROM version
     LEFT JOIN body ON body.digest = packed_digest LEFT JOIN pack ON pack.id = body.pack_id
     LEFT JOIN chain ON chain.id = chain_id
-    WHERE version.id = %s AND version.digest IS NOT NULL
+    WHERE version.id = ANY (%s::bigint[]) AND version.digest IS NOT NULL
 """
+
+Place = Any  # a row of that query
 
 
 class Version(NamedTuple):
@@ -25,15 +28,22 @@ class Version(NamedTuple):
     headers: list[tuple[str, str]]
 
 
-def read_version(conn: Connection, store: Store, version_id: int) -> Version:
+def places_of(conn: Connection, version_ids: Sequence[int]) -> dict[int, Place]:
+    """Where versions lie just now, which spares reading each a round trip."""
+    return {row.id: row for row in conn.execute(_FIND, (version_ids,))}
+
+
+def read_version(
+    conn: Connection, store: Store, version_id: int, last_seen: Place | None = None
+) -> Version:
     """Raises DamagedError when the bytes are missing, or are not those that were saved."""
-    row = conn.execute(_FIND, (version_id,)).fetchone()
+    row = last_seen or places_of(conn, [version_id]).get(version_id)
     while row:
         try:
             body = _read(conn, store, row)
         except DamagedError:
             # A file goes only after its successor is recorded, so a move shows in the row.
-            tried, row = row, conn.execute(_FIND, (version_id,)).fetchone()
+            tried, row = row, places_of(conn, [version_id]).get(version_id)
             if row == tried:
                 raise
         else:
@@ -41,7 +51,7 @@ def read_version(conn: Connection, store: Store, version_id: int) -> Version:
     raise NotKeptError("that version is no longer kept")
 
 
-def _read(conn: Connection, store: Store, row: Any) -> bytes:
+def _read(conn: Connection, store: Store, row: Place) -> bytes:
     if row.path:
         return store.read(row.path, row.digest)
     if row.pack:

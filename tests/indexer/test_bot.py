@@ -1,6 +1,6 @@
 import pytest
 
-from netcopy.indexer import keywords, rebuilding, writing
+from netcopy.indexer import keywords, postings, rebuilding, writing
 from tests.support.corpus import filler, link, page, with_front
 from tests.support.web import Reply
 
@@ -79,7 +79,10 @@ def test_the_language_is_declared_or_guessed(home, publish, markup, language):
     assert home.page(publish({"/p": markup}).url("/p")).language == language
 
 
-def test_edits_and_merges_leave_the_index_as_a_rebuild_does(home, publish):
+@pytest.mark.parametrize("step", [300, 10**6])
+def test_edits_and_merges_leave_the_index_as_a_rebuild_does(home, publish, monkeypatch, step):
+    monkeypatch.setattr(postings, "_FAN_IN", 4)
+    monkeypatch.setattr(postings, "_STEP", step)
     home.configure(indexer__batch_pages=3)
     site = publish({f"/{n}": page(n, f"<p>kiwi {'sloe ' * (n % 4)}") for n in range(30)})
     for n in range(25):
@@ -92,7 +95,7 @@ def test_edits_and_merges_leave_the_index_as_a_rebuild_does(home, publish):
 
     merged = everything()
     assert [len(each) for each in merged] == [25, 4, 25, 0, 1]
-    assert home.sql("SELECT count(*) FROM segment")[0][0] < 8
+    assert home.sql("SELECT count(*) FROM segment")[0][0] < 4
     rebuilding.start_over(home.conn, home.settings)
     assert home.found("kiwi") == []
     home.index()

@@ -42,6 +42,11 @@ _PERMALINK_SIGN = re.compile("[¶#§⁋∞⚓🔗↩↑\ue000-\uf8ff][\ufe0e\ufe
 # Browsers ignore </body> and </html>, and part words at </br> and at a </p> that closes nothing.
 _MISREAD_END_TAG = re.compile(rb"</(?:[pP]|[bB][rR]|(?i:body|html))\s*>")
 _MENDED = {b"</p": b" </p>", b"</br": b"<br>"}
+# Half of a manual's elements only colour a word. After `&` or `<`, text must stay apart.
+_COLOURED = [
+    re.compile(rb'<%s(?<![&<]<%s) class="[^"<>]*+">([^<]*+)(?<!&)</%s>' % (name, name, name))
+    for name in (b"span", b"code")
+]
 _START_TAG = re.compile(
     rb"(?is)<!--.*?(?:-->|\Z)|<(script|style)[\s>].*?(?:</\1|\Z)|(?P<visible><[a-z])"
 )
@@ -67,6 +72,13 @@ def prepare(body: bytes, headers: Headers) -> Markup:
 
 def with_end_tags_mended(utf8: bytes) -> bytes:
     return _MISREAD_END_TAG.sub(_mend, utf8)
+
+
+def without_colouring(utf8: bytes) -> bytes:
+    """The same text in fewer elements, each of which costs two calls from the parser."""
+    for element in _COLOURED:
+        utf8 = b"".join(element.split(utf8))
+    return utf8
 
 
 def slices(utf8: bytes, start_tags: int) -> Iterator[bytes]:

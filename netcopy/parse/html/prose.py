@@ -65,9 +65,10 @@ class Prose:
         if len(pieces) == self._block_start:
             return
         raw = "".join(pieces[self._block_start :])
-        if not raw.isspace() and (text := tidy(raw)):
-            self.blocks.append(self._block(text))
-        pieces.append(" ")  # for the text of a link that runs on
+        if not raw.isspace():
+            if text := tidy(raw):
+                self.blocks.append(self._block(text))
+            pieces.append(" ")  # for the text of a link that runs on
         self._block_start = len(pieces)
         self._linked = 0
         if self._bold_edges:

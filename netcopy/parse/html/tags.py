@@ -15,9 +15,7 @@ from netcopy.parse.html.markup import Attributes
 _LONGEST_CACHED = 300
 _OF_INTEREST = "a | area | base | frame | html | link | meta | /?h[1-6] | /?svg"
 # A quotation mark opens a value only after an equals sign.
-_TO_ITS_END = (
-    r"""[^>=]*+ (?: = (?: "[^"]*+"? | \s*+ (?: "[^"]*+"? | '[^']*+'? )? ) [^>=]*+ )*+ >?"""
-)
+_TO_ITS_END = r"""[^>=]*+ (?: = \s*+ (?: "[^"]*+"? | '[^']*+'? | ) [^>=]*+ )*+ >?"""
 
 
 def _with_contents(*names: str) -> str:

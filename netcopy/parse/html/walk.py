@@ -25,6 +25,7 @@ from netcopy.parse.html.markup import (
     names,
     slices,
     with_end_tags_mended,
+    without_colouring,
 )
 from netcopy.parse.html.metadata import METADATA_TAGS, Metadata
 from netcopy.parse.html.navigation import LANDMARK_TAGS, Landmark, Navigation
@@ -35,7 +36,8 @@ from netcopy.parse.text import as_title, tidy
 
 Ending = Callable[[], object] | None  # what is left to do when an element ends
 
-_LINK_KINDS = {"a": LinkKind.ANCHOR, "area": LinkKind.AREA}
+_ANCHOR = LinkKind.ANCHOR
+_LINK_KINDS = {"a": _ANCHOR, "area": LinkKind.AREA}
 _NOTABLE_ATTRIBUTES = names("id hidden style role")
 # A script unhides the whole page, where it is hidden at all.
 _NEVER_HIDDEN = FALSE_CONTAINERS | names("html head body")
@@ -49,7 +51,7 @@ class _TooDeepError(Exception):
 
 
 def walk(url: str, markup: Markup, headers: Headers) -> "Walk":
-    utf8 = with_end_tags_mended(markup.utf8)
+    utf8 = with_end_tags_mended(without_colouring(markup.utf8))
     try:
         return Walk(url, headers).over([utf8])
     except _TooDeepError:
@@ -237,7 +239,9 @@ class Walk:
             return None
         if self._link:
             self._end_link()  # links do not nest
-        self._link = self._mention(tag, attributes)
+        follow = "rel" not in attributes or is_endorsed(attributes["rel"])
+        self._link = Mention(attributes["href"], _ANCHOR, follow)
+        self.mentions.append(self._link)
         self._link_start, self._link_label = len(self._pieces), ""
         self._prose.start_link()
         return self._end_link
