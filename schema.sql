@@ -1906,10 +1906,11 @@ END $$;
 
 -- What a site's uptime adds to its pages' relevance, as a share of it. One outage costs twice what
 -- perfect uptime earns, and no number of them costs more than three tenths.
-CREATE FUNCTION uptime_share(of_site bigint) RETURNS double precision STABLE RETURN coalesce((
-    SELECT 0.06 * uptime_votes / (uptime_votes + 100)
-        - 0.3 * downtime_votes / (downtime_votes + 400)
-    FROM watch WHERE site_id = of_site), 0);
+CREATE FUNCTION uptime_share(of_site bigint) RETURNS TABLE (share float8) STABLE BEGIN ATOMIC
+    SELECT coalesce(max(0.06 * uptime_votes / (uptime_votes + 100)
+                        - 0.3 * downtime_votes / (downtime_votes + 400)), 0)::float8
+    FROM watch WHERE site_id = of_site;
+END;
 
 
 ---------------------------------------------------------------------------------------------------
@@ -2086,17 +2087,19 @@ CREATE FUNCTION look_up(
     typed text, OUT terms integer[], OUT frequency bigint, OUT supportive boolean)
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
-    SELECT coalesce(array_agg(term_id ORDER BY term_id), '{}'), coalesce(sum(documents), 0)
+    SELECT coalesce(array_agg(id ORDER BY id), '{}'), coalesce(sum(documents), 0)
     INTO terms, frequency FROM (
-        SELECT term_id, greatest(sum(posting.frequency), 0) AS documents FROM posting
-        WHERE term_id = ANY (ARRAY(
-            SELECT id FROM term WHERE stem = ANY (ARRAY(
-                SELECT unaccented(stem_of(typed, stemmer::regdictionary))
-                FROM language WHERE documents > 0))
-            UNION SELECT term_id FROM word WHERE plain = unaccented(typed)))
-        GROUP BY term_id
-        -- Link text is posted with no frequency, and a removal with a negative one.
-        HAVING sum(posting.frequency) > 0 OR bool_or(posting.frequency = 0 AND size > 0)) held;
+        SELECT id FROM term WHERE stem = ANY (ARRAY(
+            SELECT unaccented(stem_of(typed, stemmer::regdictionary))
+            FROM language WHERE documents > 0))
+        UNION SELECT term_id FROM word WHERE plain = unaccented(typed)
+    ) meant, LATERAL (
+        SELECT greatest(sum(posting.frequency), 0) FROM posting
+        WHERE term_id = id AND posting.frequency <> 0
+    ) counted (documents)
+    -- Link text is posted with no frequency.
+    WHERE documents > 0 OR EXISTS (
+        SELECT FROM posting WHERE term_id = id AND (posting.frequency <> 0) = false AND size > 0);
     -- A few German pages must not make "war" supportive, when the English ones use it as a keyword.
     supportive := is_supportive(typed, (
             SELECT stop_list::regdictionary FROM language ORDER BY documents DESC, code LIMIT 1))
@@ -2476,17 +2479,41 @@ END $$;
 CREATE FUNCTION posting_budget() RETURNS integer IMMUTABLE RETURN 30000;
 CREATE FUNCTION candidate_budget() RETURNS integer IMMUTABLE RETURN 200;
 
+-- Documents by the sum of their impacts, those with all the words first. Blocks are read in order
+-- of what they can add, up to a budget of postings.
+CREATE FUNCTION roughly_ranked(query query, probes probe[], budget integer, most integer)
+RETURNS TABLE (id integer, rough float8, has_all boolean) STABLE BEGIN ATOMIC
+    WITH block AS (
+        SELECT place, weight, bit,
+               sum(size) OVER (ORDER BY weight * top_impact DESC ROWS UNBOUNDED PRECEDING) AS spent
+        FROM unnest(probes), unnest('{true, false}'::boolean[]) is_first, LATERAL (
+            SELECT ctid AS place, size, top_impact FROM posting
+            WHERE term_id = term AND (frequency <> 0) = is_first
+            ORDER BY top_impact DESC LIMIT budget / 64) best
+        WHERE leads
+    ), hit AS (
+        SELECT unnest(documents) AS id, unnest(impacts) * weight AS score, bit
+        FROM block, LATERAL (SELECT * FROM posting WHERE ctid = place OFFSET 0) posting
+        WHERE spent <= budget)
+    SELECT id, sum(score), bit_or(bit) = query.all_bits FROM hit
+    GROUP BY id HAVING bit_or(bit) & query.hard_bits = query.hard_bits
+    ORDER BY sum(score) + CASE WHEN bit_or(bit) = query.all_bits THEN 1e9::float8 ELSE 0 END DESC, id
+    LIMIT most;
+END;
+
 -- The documents worth scoring exactly. A query with conditions or filters has no budget, since its
 -- matches may lie anywhere.
 CREATE FUNCTION candidates(
-    query query, probes probe[], shown integer, wanted integer,
+    query query, probes probe[], shown integer, wanted integer, thorough boolean DEFAULT false,
     OUT chosen integer[], OUT complete integer)
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
     filtered boolean := num_nonnulls(
         query.sites, query.not_sites, query.languages, query.not_languages, query.after) > 0;
-    budget integer := CASE WHEN filtered OR query.conditions <> '{}' THEN 2 ^ 30
-                      ELSE greatest(posting_budget(), 100 * wanted) END;
+    unbounded boolean := thorough OR filtered OR query.conditions <> '{}';
+    budget integer := CASE WHEN unbounded THEN 2 ^ 30
+                      ELSE least(posting_budget()::float8 / candidate_budget() * wanted, 2 ^ 30) END;
+    most integer := CASE WHEN NOT unbounded THEN 8 * wanted END;
     ranked integer[];
     scores float8[];
     bar float8;  -- the rough score of the last page that is to be shown
@@ -2501,19 +2528,8 @@ BEGIN
             SELECT id FROM document LEFT JOIN standing USING (page_id)
             WHERE verdict = 'indexed' ORDER BY votes DESC NULLS LAST, id);
     ELSE
-        SELECT array_agg(document_id), array_agg(rough), count(*) FILTER (WHERE has_all)
-        INTO ranked, scores, have_all FROM (
-            SELECT document_id, sum(score) AS rough, bit_or(bit) = query.all_bits AS has_all FROM (
-                SELECT unnest(documents) AS document_id, unnest(impacts) * weight AS score, bit
-                FROM (
-                    SELECT documents, impacts, weight, bit, sum(size) OVER (
-                        ORDER BY weight * top_impact DESC ROWS UNBOUNDED PRECEDING) AS spent
-                    FROM unnest(probes), LATERAL (
-                        SELECT * FROM posting WHERE term_id = term OFFSET 0) block
-                    WHERE leads) block
-                WHERE spent <= budget) hit
-            GROUP BY document_id HAVING bit_or(bit) & query.hard_bits = query.hard_bits
-            ORDER BY has_all DESC, rough DESC, document_id) best_first;
+        SELECT array_agg(id), array_agg(rough), count(*) FILTER (WHERE has_all)
+        INTO ranked, scores, have_all FROM roughly_ranked(query, probes, budget, most);
     END IF;
 
     FOR found IN
@@ -2538,6 +2554,10 @@ BEGIN
         complete := complete + (found.original_id IS NULL AND found.nth <= have_all)::integer;
         IF cardinality(chosen) - copies <= shown THEN bar := scores[found.nth]; END IF;
     END LOOP;
+    -- The best may all have been copies, or pages that have left search.
+    IF cardinality(ranked) = most AND cardinality(chosen) - copies < wanted THEN
+        SELECT * INTO chosen, complete FROM candidates(query, probes, shown, wanted, true);
+    END IF;
 END $$;
 
 CREATE FUNCTION saturated(amount double precision, half double precision) RETURNS double precision
@@ -2563,14 +2583,15 @@ CREATE FUNCTION usual_length() RETURNS float8 STABLE RETURN (
 -- Scores documents by the words that they have, as shares of the query's weight.
 CREATE FUNCTION score_words(ids integer[], query query)
 RETURNS TABLE (
-    id integer, bits bigint, in_text float8, prominent float8, in_links float8, called float8)
+    id integer, dilution float8, bits bigint,
+    in_text float8, prominent float8, in_links float8, called float8)
 LANGUAGE plpgsql STABLE AS $$
 #variable_conflict use_column
 DECLARE
     usual float8 := usual_length();
 BEGIN
     RETURN QUERY
-    SELECT document.id, scored.* FROM unnest(ids) document_id, LATERAL (
+    SELECT document.id, dilution, scored.* FROM unnest(ids) document_id, LATERAL (
         -- The slices unpack each array once, rather than once for each probe.
         SELECT id, dilution(length, usual),
                own.terms[:], own.words[:], mentions[:], own.prominence[:],
@@ -2610,105 +2631,88 @@ END $$;
 
 -- Scores a document by terms that the query only suggests. Those that stand in for words it `has`
 -- are passed over.
-CREATE FUNCTION score_topics(id integer, probes probe[], has bigint, only_primary boolean)
-RETURNS float8 LANGUAGE plpgsql STABLE STRICT AS $$
-DECLARE
-    own vocabulary;
-    diluted float8 :=
-        dilution((SELECT length FROM document WHERE document.id = $1), usual_length());
-BEGIN
-    SELECT * INTO own FROM vocabulary WHERE document_id = id;
-    RETURN (
-        SELECT sum(score) FROM (
-            SELECT max(
-                weight * term_score(own.mentions[i] / 64.0, own.prominence[i] / 64.0, diluted))
-            FROM unnest(probes), width_bucket(term, own.terms) i
-            WHERE own.terms[i] = term AND bit & ~has <> 0
-              AND CASE WHEN only_primary AND i > 0 THEN get_byte(own.tiers, i - 1) = 1 ELSE true END
-            GROUP BY slot) slot (score));
-END $$;
+CREATE FUNCTION score_topics(
+    id integer, dilution float8, probes probe[], has bigint, only_primary boolean)
+RETURNS TABLE (score float8) STABLE BEGIN ATOMIC
+    SELECT coalesce(sum(score), 0) FROM (
+        SELECT max(weight * term_score(
+            mentions[i] / 64::float8, prominence[i] / 64::float8, dilution))
+        FROM (SELECT terms[:], mentions[:], prominence[:], tiers FROM vocabulary
+              WHERE document_id = id AND probes IS NOT NULL OFFSET 0) own,
+             LATERAL (SELECT *, width_bucket(term, terms) AS i FROM unnest(probes) OFFSET 0) probe
+        WHERE terms[i] = term AND bit & ~has <> 0
+          AND CASE WHEN only_primary AND i > 0 THEN get_byte(tiers, i - 1) = 1 ELSE true END
+        GROUP BY slot) slot (score);
+END;
 
 -- Looks at where a document has the query's words: how near each other, how fully they make up its
 -- title, a heading or a defined term, and which passage shows them best.
-CREATE FUNCTION score_places(
-    id integer, query query, OUT nearness float8, OUT naming float8, OUT passage integer,
-    OUT whole_page boolean)
-LANGUAGE plpgsql STABLE AS $$
-DECLARE
-    held integer[];
-    ends integer[];
-    spots integer[];
-    starts integer[];
-    showable smallint[];
-    weights smallint[];
-    spans smallint[];
-    sizes smallint[];
-    prose_end integer;
-    lead_passage integer;
-    held_tiers bytea;
-    places_read integer := CASE WHEN query.conditions = '{}' THEN 100 ELSE 1000 END;  -- of a term
-    -- The parts of an identifier that is sought whole help only to choose the passage.
-    full_weight float8 := query.weight - coalesce(
-        (SELECT sum(weight) FROM unnest(query.slots) WHERE bit = 0 AND NOT supportive), 0);
-BEGIN
-    SELECT terms, tiers, position_ends, positions, passage_starts, snippet_lengths,
-           name_weights, name_spans, name_sizes, boilerplate_start, lead
-    INTO held, held_tiers, ends, spots, starts, showable,
-         weights, spans, sizes, prose_end, lead_passage
-    FROM vocabulary JOIN content USING (document_id) WHERE document_id = id;
-
-    WITH hit AS (
-        SELECT slot, weight, spot / 2 AS place, 1 - 0.5 * (spot % 2) AS wholeness,
-               get_byte(held_tiers, i - 1) <> 3 AND (bit <> 0 OR NOT leads) AS counts,
-               width_bucket(spot / 2, starts) AS nth
-        FROM unnest(query.probes), width_bucket(term, held) i,
-             unnest(spots[ends[i] + 1 : least(ends[i + 1], ends[i] + places_read)]) spot
-        WHERE held[i] = term AND spot / 2 < prose_end
-    ), neighbours AS (
-        SELECT nth, slot, least(weight, lag(weight) OVER near) AS weight,
-               lag(slot) OVER near AS other, greatest(place - lag(place) OVER near, 1) AS distance
-        FROM hit WHERE cardinality(query.slots) > 1 AND counts WINDOW near AS (ORDER BY place, slot)
-    ), pair AS (
-        SELECT max(weight) * saturated(
-            sum(CASE WHEN slot = other + 1 THEN 1 ELSE 0.5 END / distance::float8 ^ 1.5), 1
-        ) AS score
-        FROM neighbours WHERE slot <> other AND distance <= 8
-        GROUP BY least(slot, other), greatest(slot, other)
-    ), held_in_passage AS (
-        SELECT nth, max(weight) AS weight,
-               max(CASE WHEN counts AND place < starts[nth] + spans[nth] THEN wholeness ELSE 0 END)
-                   AS in_name
-        FROM hit GROUP BY nth, slot
-    ), passage AS (
-        -- A name counts by how much of the query it holds, and how much of it the query is.
-        SELECT nth, sum(weight) / query.weight AS covered,
-               coalesce(weights[nth], 0) / 100::float8
-                   * least(sum(weight * in_name) / full_weight, 1) ^ 2
-                   * least(sum(in_name) / sizes[nth], 1) AS named
-        FROM held_in_passage GROUP BY nth
-    ), by_title AS (
-        SELECT coalesce(max(named), 0) AS titled FROM passage WHERE weights[nth] = 100
-    ), judged AS (
-        -- A heading beats prose as a start only if it names the query better than the title does.
-        SELECT *, covered + CASE WHEN named > titled THEN named
-                                 WHEN weights[nth] > 0 THEN -0.01 ELSE 0 END
-            + CASE WHEN nth IN (SELECT nth FROM neighbours WHERE slot = other + 1 AND distance = 1)
-              THEN 0.05 ELSE 0 END AS appeal
-        FROM passage, by_title)
-    SELECT least(coalesce((SELECT sum(score) FROM pair), 0) / full_weight, 1),
-           coalesce(max(named), 0),
-           coalesce((array_agg(nth ORDER BY appeal DESC, nth) FILTER (WHERE showable[nth] > 0))[1],
-                    lead_passage),
-           coalesce(max(named) = max(titled) AND max(titled) >= 0.5, true)
-    INTO nearness, naming, passage, whole_page FROM judged;
-END $$;
+CREATE FUNCTION score_places(id integer, query query)
+RETURNS TABLE (nearness float8, naming float8, passage integer, whole_page boolean)
+STABLE BEGIN ATOMIC
+    SELECT judged.* FROM (
+        SELECT terms[:] AS held, tiers, position_ends[:] AS ends, positions[:] AS spots,
+               passage_starts[:] AS starts, snippet_lengths[:] AS showable,
+               name_weights[:] AS weights, name_spans[:] AS spans, name_sizes[:] AS sizes,
+               boilerplate_start AS prose_end, lead,
+               CASE WHEN query.conditions = '{}' THEN 100 ELSE 1000 END AS most,  -- for each term
+               -- The parts of an identifier that is sought whole help only to choose the passage.
+               query.weight::float8 - (SELECT coalesce(sum(weight), 0) FROM unnest(query.slots)
+                                       WHERE bit = 0 AND NOT supportive) AS full_weight
+        FROM vocabulary JOIN content USING (document_id) WHERE document_id = id OFFSET 0
+    ) document, LATERAL (
+        WITH hit AS (
+            SELECT slot, weight, spot / 2 AS place, 1 - 0.5 * (spot % 2) AS wholeness,
+                   get_byte(tiers, i - 1) <> 3 AND (bit <> 0 OR NOT leads) AS counts,
+                   width_bucket(spot / 2, starts) AS nth
+            FROM (SELECT *, width_bucket(term, held) AS i FROM unnest(query.probes) OFFSET 0) probe,
+                 unnest(spots[ends[i] + 1 : least(ends[i + 1], ends[i] + most)]) spot
+            WHERE held[i] = term AND spot / 2 < prose_end
+        ), neighbours AS (
+            SELECT nth, slot, least(weight, lag(weight) OVER near) AS weight,
+                   lag(slot) OVER near AS other, greatest(place - lag(place) OVER near, 1) AS distance
+            FROM hit WHERE cardinality(query.slots) > 1 AND counts WINDOW near AS (ORDER BY place, slot)
+        ), pair AS (
+            SELECT max(weight) * saturated(
+                sum(CASE WHEN slot = other + 1 THEN 1 ELSE 0.5 END / distance::float8 ^ 1.5), 1
+            ) AS score
+            FROM neighbours WHERE slot <> other AND distance <= 8
+            GROUP BY least(slot, other), greatest(slot, other)
+        ), held_in_passage AS (
+            SELECT nth, max(weight) AS weight,
+                   max(CASE WHEN counts AND place < starts[nth] + spans[nth] THEN wholeness ELSE 0 END)
+                       AS in_name
+            FROM hit GROUP BY nth, slot
+        ), passage AS (
+            -- A name counts by how much of the query it holds, and how much of it the query is.
+            SELECT nth, sum(weight) / query.weight AS covered,
+                   coalesce(weights[nth], 0) / 100::float8
+                       * least(sum(weight * in_name) / full_weight, 1) ^ 2
+                       * least(sum(in_name) / sizes[nth], 1) AS named
+            FROM held_in_passage GROUP BY nth
+        ), by_title AS (
+            SELECT coalesce(max(named), 0) AS titled FROM passage WHERE weights[nth] = 100
+        ), judged AS (
+            -- A heading beats prose as a start only if it names the query better than the title does.
+            SELECT *, covered + CASE WHEN named > titled THEN named
+                                     WHEN weights[nth] > 0 THEN -0.01 ELSE 0 END
+                + CASE WHEN nth IN (SELECT nth FROM neighbours WHERE slot = other + 1 AND distance = 1)
+                  THEN 0.05 ELSE 0 END AS appeal
+            FROM passage, by_title)
+        SELECT least(coalesce((SELECT sum(score) FROM pair), 0) / full_weight, 1),
+               coalesce(max(named), 0),
+               coalesce((array_agg(nth ORDER BY appeal DESC, nth) FILTER (WHERE showable[nth] > 0))[1],
+                        lead),
+               coalesce(max(named) = max(titled) AND max(titled) >= 0.5, true)
+        FROM judged) judged;
+END;
 
 -- What a page's standing adds to its relevance, as shares of it. Uptime, traffic and the searcher's
 -- region enter here and nowhere else.
 CREATE FUNCTION standing_shares(votes float8, site_id bigint, page_id bigint, region text)
 RETURNS TABLE (for_votes float8, for_uptime float8, for_traffic float8) STABLE BEGIN ATOMIC
-    SELECT 0.1 * saturated(ln(votes), 3), uptime_share(site_id), share
-    FROM traffic_share(site_id, page_id, region);
+    SELECT 0.1 * saturated(ln(votes), 3), uptime.share, traffic.share
+    FROM uptime_share(site_id) uptime, traffic_share(site_id, page_id, region) traffic;
 END;
 
 -- A pattern for every form of the query's words that the index has met.
@@ -2792,7 +2796,8 @@ BEGIN
     RETURN QUERY
     WITH worded AS MATERIALIZED (
         SELECT words.*, page.*, bits = parsed.all_bits AS complete,
-               coalesce(0.3 * score_topics(id, tertiary, bits, true) / parsed.weight, 0) AS related
+               CASE WHEN tertiary IS NULL OR bits = parsed.all_bits THEN 0 ELSE 0.3 / parsed.weight
+                   * (SELECT * FROM score_topics(id, dilution, tertiary, bits, true)) END AS related
         FROM score_words(ids, parsed) words, LATERAL (
             SELECT page.url, title, page.changed_at, page.site_id, original_id,
                    coalesce(original_id, page.id) AS fold, coalesce(votes, 1) AS votes
@@ -2813,11 +2818,10 @@ BEGIN
     ), placed AS MATERIALIZED (
         SELECT ordered.*, coalesce(near, 0) AS near, coalesce(named, 0) AS named,
                coalesce(like_best, 0) AS like_best, passage, whole_page
-        FROM ordered LEFT JOIN LATERAL (
+        FROM ordered LEFT JOIN feedback ON true LEFT JOIN LATERAL (
             SELECT 0.3 * nearness AS near, 0.7 * greatest(naming, called) AS named,
-                   passage, whole_page,
-                   0.4 * (SELECT max(by_words) FROM ordered)
-                       * score_topics(id, (SELECT probes FROM feedback), 0, false) AS like_best
+                   passage, whole_page, 0.4 * (SELECT max(by_words) FROM ordered)
+                       * (SELECT * FROM score_topics(id, dilution, probes, 0, false)) AS like_best
             FROM score_places(id, parsed) WHERE nth <= 50 OFFSET 0) closer ON true
     ), voted AS (
         -- A page's standing scales its relevance, so that it cannot lift an irrelevant page.

@@ -1,5 +1,7 @@
 """How time and memory grow with ten or a hundred times the pages."""
 
+import contextlib
+import fcntl
 import io
 import subprocess
 import time
@@ -7,6 +9,7 @@ import uuid
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache
+from itertools import cycle
 from pathlib import Path
 from statistics import mean, median
 
@@ -104,12 +107,18 @@ def memory(bench: Bench) -> Iterator[Row]:
 
 
 def _load(home: Home, pages: int) -> None:
-    """As a WARC file, through a pipe."""
+    """As WARC files, through pipes to several importers."""
     command = list(map(str, home.command("import", "--no-index", "-")))
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    with subprocess.Popen(command, env=clean_environment(), **pipes) as importer:
-        writer = WARCWriter(importer.stdin, gzip=False)
-        for site, name, body in _press().pages(pages):
+    with contextlib.ExitStack() as stack:
+        importers = [
+            stack.enter_context(subprocess.Popen(command, env=clean_environment(), **pipes))
+            for _ in range(psutil.cpu_count() + 1)
+        ]
+        for importer in importers:  # so that one importer's pause for the database stops no other
+            fcntl.fcntl(importer.stdin, fcntl.F_SETPIPE_SZ, 1 << 20)
+        writers = cycle([WARCWriter(importer.stdin, gzip=False) for importer in importers])
+        for writer, (site, name, body) in zip(writers, _press().pages(pages), strict=False):
             head = StatusAndHeaders("200 OK", [("Content-Type", "text/html")], "HTTP/1.1")
             url = f"http://127.50.{site}.1/{name}"
             record = writer.create_warc_record(url, "response", io.BytesIO(body), http_headers=head)
@@ -117,19 +126,15 @@ def _load(home: Home, pages: int) -> None:
 
 
 def _indexing_ms(home: Home, pages: int) -> float:
-    """For each page, with as many indexers as `up` would run."""
+    """For each page, on all cores."""
     note = home.folder / "indexing-ms"
     if not note.exists():
-        _load(home, pages)
-        command = list(map(str, home.command("indexer", "--once")))
-        started = time.perf_counter()
-        indexers = [
-            subprocess.Popen(command, env=clean_environment(), stderr=subprocess.DEVNULL)
-            for _ in range(min(psutil.cpu_count(), 8))
-        ]
-        if {indexer.wait() for indexer in indexers} != {0} or home.pages() != pages:
+        if not home.pages():
+            _load(home, pages)
+        seconds = home.run("indexer", "--once")
+        if home.pages() != pages:
             raise SystemExit(f"{home.folder} could not be filled")
-        note.write_text(str(1000 * (time.perf_counter() - started) / pages))
+        note.write_text(str(1000 * seconds / pages))
     return float(note.read_text())
 
 

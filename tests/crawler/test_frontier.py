@@ -132,3 +132,25 @@ def test_a_lost_lease_fences_off_the_old_holder(home):
     assert claim(home, first, [turn.id]).still_running == set()
     assert claim(home, second, [successor.id]).still_running == {successor.id}
     assert successor.requested_ago is not None  # the old holder may have just made a request
+
+
+def test_a_crawler_leaves_free_networks_to_an_idle_one_but_not_for_long(home):
+    home.add(*(f"http://site{n}.test/" for n in range(4)))
+    home.sql(
+        "WITH two AS (INSERT INTO bot (name, machine, pid, label)"
+        " SELECT 'crawler', 'attic', pid, '' FROM generate_series(1, 2) pid RETURNING id)"
+        " SELECT pg_advisory_lock(bot_locks(), id) FROM two"
+    )
+    turns = {"first": [], "second": []}
+
+    def claim(who):
+        me = uuid.uuid5(uuid.NAMESPACE_DNS, who)
+        claimed = frontier.claim(home.conn, home.settings.crawler, me, turns[who], 10, None)
+        turns[who] += [turn.id for turn in claimed.started]
+        return len(turns[who])
+
+    with home.conn.transaction():  # in which time stands still
+        home.conn.execute("UPDATE host SET due_at = now()")
+        assert [claim("first"), claim("first"), claim("second")] == [1, 1, 2]
+        home.conn.execute("UPDATE host SET due_at = due_at - interval '1 s'")
+        assert claim("second") == 3

@@ -8,6 +8,7 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
+from netcopy.crawler import orders
 from netcopy.parse import words
 from netcopy.search import did_you_mean, sendable
 from tests.support.corpus import filler, link, page, with_front
@@ -136,6 +137,17 @@ def test_filters_and_phrases_reach_past_the_best_candidates(home, serve):
     for query in (f"pear site:{lone.name}", "pear lang:de", '"plum pear"', "pear -zqa"):
         assert [result.url for result in home.search(query)] == [lone.url()], query
     assert len(home.search("pear", limit=500)) == 261
+
+
+def test_a_crowd_that_has_left_search_hides_no_other_page(home, serve):
+    home.conn.execute(
+        "CREATE OR REPLACE FUNCTION candidate_budget() RETURNS integer IMMUTABLE RETURN 2"
+    )
+    crowd = serve(with_front({f"/{n}": page(n, "<h1>Pear</h1>", size=5) for n in range(20)}))
+    lone = serve({"/": page("lone", after="<p>pear", size=300)})
+    home.up(crowd.url(), lone.url())
+    orders.judge_site(home.conn, crowd.name, "mark")
+    assert [result.url for result in home.search("pear", limit=1)] == [lone.url()]
 
 
 def test_snippets_mark_matches_and_lead_to_their_section(home, publish):

@@ -4,6 +4,7 @@ import subprocess
 import sys
 import textwrap
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
@@ -129,6 +130,21 @@ def test_planted_links_are_never_followed(store, save, home, outside):
             store.read(path, digest(b"mine"))
         store.discard(path)
     assert [(file.name, file.read_bytes()) for file in outside.iterdir()] == [("x", b"mine")]
+
+
+def test_a_link_planted_above_an_open_folder_is_soon_noticed(save, home, outside, monkeypatch):
+    monkeypatch.setattr("netcopy.store.recent_folders._TRUSTED_SECONDS", 0)
+    save("http://a/upper/lower/x")
+    (home / "netcopy/a/upper").rename(outside / "upper")
+    (home / "netcopy/a/upper").symlink_to(outside / "upper")
+    assert save("http://a/upper/lower/y") == "netcopy/a/upper~1/lower/y"
+
+
+def test_few_folders_stay_open(save):
+    before = len(list(Path("/dev/fd").iterdir()))
+    for number in range(100):
+        save(f"http://a/{number}/x")
+    assert len(list(Path("/dev/fd").iterdir())) <= before + 16
 
 
 def test_the_tree_itself_may_lie_on_another_disk(store, save, home, outside):

@@ -1,4 +1,6 @@
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from netcopy.parse.links import MAX_TEXT_LENGTH, MAX_TEXTS
 from netcopy.parse.page import Link, LinkKind
@@ -43,6 +45,23 @@ def targets(markup, codec="utf-8"):
 )
 def test_links_resolve_as_in_a_browser(markup, expected):
     assert targets(markup) == expected.split()
+
+
+TAG_SOUP = (
+    '<a href="/a">', '<A\nHREF = /b>', "<a title='>' href='/c#x'>", '<a href="/d" rel="nofollow">',
+    '<a class="k" href="/e?x=1&amp;y=2&copy=3">', '<a href="/f" href="/no">', "</a>", "<abbr>",
+    '<p title="<a href=/no>">', "<p title=it's>", '<span class="k">', "</span>", "<div>", "</div>",
+    "<!--", "-->", "<!-->", "<!x>", "<?", "<", ">", '"', "&", " plum ", "<area href=/g>",
+    "<script>", "</script>", "<STYLE>", "</style>", "<textarea>", "</textarea>", "<title>",
+    "</title>", "<iframe src=/h>", "</iframe>", "<base href=//example.org:1/>",
+)  # fmt: skip
+
+
+@settings(max_examples=500)
+@given(st.lists(st.sampled_from(TAG_SOUP), max_size=12).map("".join))
+def test_the_crawler_finds_the_links_that_the_indexer_does(markup):
+    page, found = both(f"<!doctype html><body>{markup}")
+    assert {link.url for link in page.links if link.follow} == set(found.links)
 
 
 def test_a_huge_link_costs_nothing():
