@@ -5,6 +5,7 @@ is doing nothing else. Exits 1 if a ratio is missed.
 """
 
 import argparse
+import compileall
 import contextlib
 import sys
 import tempfile
@@ -16,6 +17,8 @@ import crawling
 import growing
 import searching
 from bench import Bench
+
+import netcopy
 
 PARTS = {
     "crawl": crawling.crawl,
@@ -38,6 +41,7 @@ def main() -> None:
     if unknown := set(arguments.parts) - set(PARTS):
         parser.error(f"no such part: {', '.join(unknown)}")
 
+    compileall.compile_dir(Path(netcopy.__file__).parent, quiet=1)  # as pip did for the peers
     print("| Work | Measured | Ratio | Must be | |\n|---|---|--:|---|---|")
     missed = False
     with tempfile.TemporaryDirectory() as scratch, contextlib.ExitStack() as stack:

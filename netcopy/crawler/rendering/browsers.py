@@ -37,13 +37,21 @@ class Browsers:
     def close_idle(self) -> None:
         """Without waiting, as the caller has leases to keep."""
         if self._idle:
-            for browser in self._idle_for(_IDLE_SECONDS):
-                threading.Thread(target=browser.close, daemon=True).start()
+            self._start_closing(_IDLE_SECONDS)
 
     def close(self) -> None:
         """One that is still in use ends with this process."""
-        for browser in self._idle_for(0):
-            browser.close()
+        for closing in self._start_closing(0):
+            closing.join()
+
+    def _start_closing(self, idle_for: float) -> list[threading.Thread]:
+        """On threads, since each browser has an event loop of its own."""
+        threads = [
+            threading.Thread(target=each.close, daemon=True) for each in self._idle_for(idle_for)
+        ]
+        for thread in threads:
+            thread.start()
+        return threads
 
     def _idle_for(self, seconds: float) -> list["Chromium"]:
         with self._lock:
