@@ -31,7 +31,6 @@ CREATE TABLE bot (
     machine text NOT NULL,
     pid integer NOT NULL,
     label text,  -- a crawler's
-    started_at timestamptz NOT NULL DEFAULT now(),
     heartbeat_at timestamptz NOT NULL DEFAULT now(),
     trouble text
 );
@@ -2476,25 +2475,40 @@ BEGIN
             FROM unnest(conditions) GROUP BY grp, negated) each_group);
 END $$;
 
-CREATE FUNCTION posting_budget() RETURNS integer IMMUTABLE RETURN 30000;
-CREATE FUNCTION candidate_budget() RETURNS integer IMMUTABLE RETURN 200;
+-- The more pages there are, the more of them nearly tie. This doubles with sixteen times as many.
+CREATE FUNCTION budget_growth() RETURNS float8 STABLE RETURN (
+    SELECT greatest(sum(documents)::float8 / 50000, 1) ^ 0.25 FROM language);
+CREATE FUNCTION posting_budget() RETURNS integer STABLE RETURN 12000 * sqrt(budget_growth());
+CREATE FUNCTION candidate_budget() RETURNS integer STABLE RETURN 200 * budget_growth();
 
 -- Documents by the sum of their impacts, those with all the words first. Blocks are read in order
--- of what they can add, up to a budget of postings.
-CREATE FUNCTION roughly_ranked(query query, probes probe[], budget integer, most integer)
+-- of what they can add. Those within the budget bring in documents; many more are only searched for
+-- these, at a tenth of the cost, to learn which have the query's other words too.
+CREATE FUNCTION roughly_ranked(query query, probes probe[], budget bigint, most bigint)
 RETURNS TABLE (id integer, rough float8, has_all boolean) STABLE BEGIN ATOMIC
-    WITH block AS (
-        SELECT place, weight, bit,
+    WITH block AS MATERIALIZED (
+        SELECT place, slot, weight, bit,
                sum(size) OVER (ORDER BY weight * top_impact DESC ROWS UNBOUNDED PRECEDING) AS spent
         FROM unnest(probes), unnest('{true, false}'::boolean[]) is_first, LATERAL (
             SELECT ctid AS place, size, top_impact FROM posting
             WHERE term_id = term AND (frequency <> 0) = is_first
-            ORDER BY top_impact DESC LIMIT budget / 64) best
+            ORDER BY top_impact DESC LIMIT CASE WHEN NOT is_first THEN budget / 16 END) best
         WHERE leads
-    ), hit AS (
-        SELECT unnest(documents) AS id, unnest(impacts) * weight AS score, bit
+    ), best AS MATERIALIZED (
+        SELECT unnest(documents) AS id, unnest(impacts) * weight AS score, slot, bit
         FROM block, LATERAL (SELECT * FROM posting WHERE ctid = place OFFSET 0) posting
-        WHERE spent <= budget)
+        WHERE spent <= budget
+    ), further AS (
+        SELECT unnest(documents) AS id, score, slot, bit FROM block, LATERAL (
+            SELECT documents, impacts[size / 2 + 1] * weight AS score FROM posting
+            WHERE ctid = place OFFSET 0) posting
+        WHERE spent > budget AND spent <= 12 * budget AND bit NOT IN (0, query.all_bits)
+    ), hit AS (
+        SELECT id, max(score) AS score, bit_or(bit) AS bit FROM (
+            TABLE best
+            -- IS TRUE makes it a hashed test, whatever the planner guesses of the sizes.
+            UNION ALL SELECT * FROM further WHERE (id IN (SELECT id FROM best)) IS TRUE) posted
+        GROUP BY id, slot)
     SELECT id, sum(score), bit_or(bit) = query.all_bits FROM hit
     GROUP BY id HAVING bit_or(bit) & query.hard_bits = query.hard_bits
     ORDER BY sum(score) + CASE WHEN bit_or(bit) = query.all_bits THEN 1e9::float8 ELSE 0 END DESC, id
@@ -2504,16 +2518,16 @@ END;
 -- The documents worth scoring exactly. A query with conditions or filters has no budget, since its
 -- matches may lie anywhere.
 CREATE FUNCTION candidates(
-    query query, probes probe[], shown integer, wanted integer, thorough boolean DEFAULT false,
+    query query, probes probe[], shown integer, wanted integer, widening float8 DEFAULT 1,
     OUT chosen integer[], OUT complete integer)
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
     filtered boolean := num_nonnulls(
         query.sites, query.not_sites, query.languages, query.not_languages, query.after) > 0;
-    unbounded boolean := thorough OR filtered OR query.conditions <> '{}';
-    budget integer := CASE WHEN unbounded THEN 2 ^ 30
-                      ELSE least(posting_budget()::float8 / candidate_budget() * wanted, 2 ^ 30) END;
-    most integer := CASE WHEN NOT unbounded THEN 8 * wanted END;
+    reach float8 := CASE WHEN filtered OR query.conditions <> '{}' THEN 'infinity'
+                    ELSE widening * wanted END;
+    budget bigint := least(posting_budget() * greatest(reach / candidate_budget(), 0.5), 2 ^ 30);
+    most bigint := least(reach * 5, 2 ^ 30);
     ranked integer[];
     scores float8[];
     bar float8;  -- the rough score of the last page that is to be shown
@@ -2546,7 +2560,7 @@ BEGIN
     LOOP
         -- Rough scores cannot tell near ties apart, so those are all kept, within reason.
         EXIT WHEN cardinality(chosen) - copies
-            >= wanted * CASE WHEN scores[found.nth] BETWEEN 0.98 * bar AND bar THEN 5 ELSE 1 END;
+            >= wanted * CASE WHEN scores[found.nth] BETWEEN 0.98 * bar AND bar THEN 3 ELSE 1 END;
         CONTINUE WHEN found.original_id IS NOT NULL AND copies >= wanted;
         CONTINUE WHEN query.conditions <> '{}' AND NOT meets_conditions(found.id, query.conditions);
         chosen := chosen || found.id;
@@ -2555,8 +2569,8 @@ BEGIN
         IF cardinality(chosen) - copies <= shown THEN bar := scores[found.nth]; END IF;
     END LOOP;
     -- The best may all have been copies, or pages that have left search.
-    IF cardinality(ranked) = most AND cardinality(chosen) - copies < wanted THEN
-        SELECT * INTO chosen, complete FROM candidates(query, probes, shown, wanted, true);
+    IF cardinality(ranked) = most AND cardinality(chosen) - copies < shown THEN
+        SELECT * INTO chosen, complete FROM candidates(query, probes, shown, wanted, 8 * widening);
     END IF;
 END $$;
 
@@ -2763,7 +2777,7 @@ RETURNS TABLE (
     anchor text, site text, changed_at timestamptz, corrected text)
 LANGUAGE plpgsql STABLE SECURITY DEFINER
 SET search_path = netcopy_private, pg_temp SET plan_cache_mode = force_generic_plan
-SET enable_seqscan = off SET jit = off SET work_mem = '32MB' AS $$
+SET enable_seqscan = off SET enable_memoize = off SET jit = off SET work_mem = '32MB' AS $$
 #variable_conflict use_column
 DECLARE
     parsed query;

@@ -12,6 +12,7 @@ from bench import Bench, Row, timed
 
 HERE = Path(__file__).parent
 RUNS = 3
+_LEAST_PAGES = 3000  # the four manuals have a few more
 SLOW_HOSTS, PAGES_EACH = 1000, 60
 
 
@@ -20,7 +21,10 @@ def _four(bench: Bench) -> list[str]:
 
 
 def _rate(folder: Path, seconds: float) -> float:
-    return sum(path.is_file() for path in folder.rglob("*")) / seconds
+    pages = sum(path.is_file() for path in folder.rglob("*"))
+    if pages < _LEAST_PAGES:
+        raise SystemExit(f"a peer saved only {pages} pages in {folder}")
+    return pages / seconds
 
 
 @cache

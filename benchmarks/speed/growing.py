@@ -126,17 +126,15 @@ def _load(home: Home, pages: int) -> None:
             writer.write_record(record)
 
 
-def _indexing_ms(home: Home, pages: int) -> float:
-    """For each page, on all cores."""
-    note = home.folder / "indexing-ms"
-    if not note.exists():
-        if not home.pages():
-            _load(home, pages)
-        seconds = home.run("indexer", "--once")
-        if home.pages() != pages:
-            raise SystemExit(f"{home.folder} could not be filled")
-        note.write_text(str(1000 * seconds / pages))
-    return float(note.read_text())
+def _indexing_ms(home: Home, pages: int) -> float | None:
+    """For each page, on all cores. None for a kept home that has an index already."""
+    if home.pages() < pages:
+        _load(home, pages)
+    was_empty = not home.ask("SELECT count(*) FROM document")
+    seconds = home.run("indexer", "--once")
+    if home.ask("SELECT count(*) FROM document WHERE verdict = 'indexed'") != pages:
+        raise SystemExit(f"{home.folder} could not be filled")
+    return 1000 * seconds / pages if was_empty else None
 
 
 def _share_of_exact(conn: db.Connection, queries: list[str]) -> float:
@@ -166,7 +164,8 @@ def scale(bench: Bench) -> Iterator[Row]:
     work = "500,000 pages against 50,000:"
     small, large = searching
     yield Row(f"{work} search", f"p95 {large:.0f} and {small:.0f} ms", large / small, at_most=2)
-    yield Row("Its share of the exact top ten", f"{kept:.1%}", kept, at_least=0.95)
+    yield Row("Its share of the top ten without budgets", f"{kept:.1%}", kept, at_least=0.95)
     small, large = indexing
-    measured = f"{large:.2f} and {small:.2f} ms a page"
-    yield Row(f"{work} indexing", measured, large / small, at_most=1.3)
+    if small and large:
+        measured = f"{large:.2f} and {small:.2f} ms a page"
+        yield Row(f"{work} indexing", measured, large / small, at_most=1.3)

@@ -57,7 +57,7 @@ class Indexer:
         outlook = conn.execute(_queries.outlook).fetchall()[0]
         last_pages_done = self._daemon.once and not outlook.pages_wait
         rank = outlook.ranking_waits and (last_pages_done or outlook.rank_in <= 0)
-        if indexed or rank or last_pages_done:
+        if indexed or rank or outlook.merging_waits or last_pages_done:
             settled = self._settle(conn, rank=rank, finally_=last_pages_done)
             if settled is None:
                 return Rest(0 if indexed else 0.1)

@@ -40,6 +40,7 @@ SELECT generation FROM corpus
 -- name: outlook
 SELECT EXISTS (SELECT FROM ready_to_parse) AS pages_wait,
        EXISTS (SELECT FROM ready_to_rank) AS ranking_waits,
+       EXISTS (SELECT FROM segment WHERE merging_into IS NOT NULL OR stale) AS merging_waits,
        extract(epoch FROM rank_after - now())::float8 AS rank_in
 FROM corpus
 

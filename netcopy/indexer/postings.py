@@ -79,13 +79,11 @@ def _of_like_size(segments: Sequence[Any]) -> list[int]:
 
 
 def _merge_step(conn: Connection, segments: Sequence[Any]) -> None:
-    largest = max(segments, key=lambda segment: segment.postings)
-    its_share = _STEP * (largest.postings + 1) // sum(each.postings + 1 for each in segments)
-    end = conn.execute(_queries.step_end, (largest.id, its_share)).fetchone()
+    end = conn.execute(_queries.step_end, {"step": _STEP}).fetchall()[0][0]
     arguments = {
         "segments": [segment.id for segment in segments],
-        "merged": largest.merging_into,
-        "end": end.term_id if end else _LAST_TERM,
+        "merged": segments[0].merging_into,
+        "end": end or _LAST_TERM,
     }
     conn.execute(_queries.merge_step, arguments, prepare=False)
     conn.execute(_queries.drop_emptied)

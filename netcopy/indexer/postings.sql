@@ -22,11 +22,15 @@ WITH merged AS (INSERT INTO segment (postings) VALUES (0) RETURNING id)
 UPDATE segment SET merging_into = (SELECT id FROM merged) WHERE id = ANY (%s::integer[])
 
 -- name: step_end
--- The term at which a segment's lowest terms come to so many postings. A row counts as a few.
-SELECT term_id FROM (
-    SELECT term_id, sum(size + 4) OVER (ORDER BY term_id ROWS UNBOUNDED PRECEDING) AS so_far
-    FROM posting WHERE segment_id = %s ORDER BY term_id) summed
-WHERE so_far >= %s LIMIT 1
+-- The first term at which any segment has given its share of a step. A row counts as a few postings.
+SELECT min(term_id) FROM (
+    SELECT id, %(step)s * (postings + 1) / sum(postings + 1) OVER () AS share
+    FROM segment WHERE merging_into IS NOT NULL
+) merging, LATERAL (
+    SELECT term_id FROM (
+        SELECT term_id, sum(size + 4) OVER (ORDER BY term_id ROWS UNBOUNDED PRECEDING) AS so_far
+        FROM posting WHERE segment_id = merging.id ORDER BY term_id) summed
+    WHERE so_far >= greatest(share, %(step)s / 100) LIMIT 1) reached
 
 -- name: merge_step
 -- Moves terms to the merged segment, without the postings of dead documents.

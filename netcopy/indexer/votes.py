@@ -5,8 +5,6 @@ from netcopy.settings import RankingSettings
 
 _queries = Queries.beside(__file__)
 
-_LINK_TEXT_IMPACT = 500  # only picks candidates; the score uses the exact prominence
-
 
 def count(conn: Connection, settings: RankingSettings) -> None:
     arguments = {
@@ -15,7 +13,6 @@ def count(conn: Connection, settings: RankingSettings) -> None:
         "damping": settings.damping,
         "external_weight": settings.top_weight,
         "internal_weight": settings.second_weight,
-        "impact": _LINK_TEXT_IMPACT,
     }
     with conn.transaction():
         conn.execute(_queries.gather, prepare=False)

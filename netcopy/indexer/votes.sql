@@ -75,14 +75,16 @@ FROM (
 GROUP BY target_id
 
 -- name: publish
--- Posts the link text that is new to a document, so that it can become a candidate by it.
+-- Posts a document's terms again where link text has raised their score, so that it can become a
+-- candidate by that. Of two postings for one document, search takes the greater.
 WITH fresh AS (
     SELECT page_id, document_id, votes, coalesce(terms, '{}') AS terms,
            coalesce(words, '{}') AS words,
            coalesce(prominence, '{}') AS prominence
     FROM voter JOIN tally USING (page_id) LEFT JOIN described USING (page_id) WHERE indexed
 ), changed AS (
-    SELECT fresh.*, CASE WHEN old.document_id = fresh.document_id THEN old.terms END AS posted
+    SELECT fresh.*, CASE WHEN old.document_id = fresh.document_id THEN old.terms END AS old_terms,
+           old.prominence AS old_prominence
     FROM fresh LEFT JOIN standing old USING (page_id) WHERE ROW(fresh.*) IS DISTINCT FROM ROW(old.*)
 ), saved AS (
     INSERT INTO standing SELECT page_id, document_id, votes, terms, words, prominence FROM changed
@@ -91,12 +93,24 @@ WITH fresh AS (
         words = excluded.words, prominence = excluded.prominence
 ), dropped AS (
     DELETE FROM standing WHERE NOT EXISTS (SELECT FROM fresh WHERE page_id = standing.page_id)
+), risen AS (
+    SELECT document_id, term, linked
+    FROM changed, unnest(terms, prominence) AS said (term, linked), width_bucket(term, old_terms) i
+    WHERE (old_terms[i] = term AND floor(4 * linked) <= floor(4 * old_prominence[i])) IS NOT TRUE
+), scored AS (
+    SELECT term, document_id, ceil(1000 * term_score(
+        CASE WHEN terms[i] = term THEN mentions[i] / 64::float8 ELSE 0 END,
+        together(CASE WHEN terms[i] = term THEN prominence[i] / 64::float8 ELSE 0 END, linked),
+        dilution(length, (SELECT usual_length()))))::smallint AS impact
+    FROM risen, LATERAL (
+        SELECT length, terms[:], mentions, prominence, width_bucket(term, terms) AS i
+        FROM document JOIN vocabulary ON vocabulary.document_id = id
+        WHERE id = risen.document_id OFFSET 0) own
 ), news AS (
-    SELECT term, document_id, (row_number() OVER (PARTITION BY term) - 1) / 256 AS nth
-    FROM changed, unnest(terms) term WHERE (term = ANY (posted)) IS NOT TRUE
+    SELECT *, (row_number() OVER (PARTITION BY term ORDER BY impact DESC) - 1) / 256 AS nth
+    FROM scored
 ), segment AS (
     INSERT INTO segment (postings) SELECT count(*) FROM news HAVING count(*) > 0 RETURNING id)
 INSERT INTO posting
-SELECT segment.id, term, 0, %(impact)s, count(*), array_agg(document_id),
-       array_agg(%(impact)s::smallint)
+SELECT segment.id, term, 0, max(impact), count(*), array_agg(document_id), array_agg(impact)
 FROM segment, news GROUP BY segment.id, term, nth

@@ -161,12 +161,13 @@ def _link_rows(document: Document) -> Iterable[tuple[Any, ...]]:
     source, domain = np.int64(document.job.page_id), urls.domain(document.job.url)
     seen = {urls.key(document.job.url)}
     for link, words in zip(document.page.links, document.link_words, strict=True):
+        if len(link.url) > _LONGEST_LINK:
+            continue
         key, its_domain = _key_and_domain(link.url)
-        if len(link.url) <= _LONGEST_LINK and key not in seen:
+        if key not in seen:
             seen.add(key)
-            internal = its_domain == domain
-            text = link.texts[0] if link.texts else ""
-            yield source, key, internal, link.follow, link.kind.value, link.url, text, words
+            text, kind = link.texts[0] if link.texts else "", link.kind.value
+            yield source, key, its_domain == domain, link.follow, kind, link.url, text, words
 
 
 @lru_cache(maxsize=4096)  # a site's pages link to the same few again and again

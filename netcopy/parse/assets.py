@@ -19,14 +19,15 @@ _ASSET_TYPE = re.compile(r"text/css|(image|font)/.*|application/.*font.*")
 _RELATIONS = names("stylesheet icon apple-touch-icon mask-icon")
 # A URL may hold commas, so only white space or a final comma ends it.
 _SRCSET = re.compile(r"([^\s,]\S*?)(?:,++(?!\S)|\s[^,]*+|\Z)")
-_STRING = r"""(?: "(?:[^"\\\n]|\\.)*+"? | '(?:[^'\\\n]|\\.)*+'? )"""
+_STRING = r"""(?: "(?:[^"\\\n]|\\.|(?!))*+"? | '(?:[^'\\\n]|\\.|(?!))*+'? )"""
 # Comments and other strings are matched too, so that nothing is found within them.
 _CSS_TOKEN = re.compile(
     rf"""(?isx) /\* .*? (?: \*/ | \Z )
     | @namespace [^;]*+
-    | (?<![\w-]) url\( \s*+ (?P<url> {_STRING} | (?:[^)\s\\]|\\[0-9a-f]{{1,6}}\s?|\\.)*+ )
+    | (?<![\w-]) url\( \s*+ (?P<url> {_STRING} | (?:[^)\s\\]|\\[0-9a-f]{{1,6}}\s?|\\.|(?!))*+ )
     | @import \s*+ (?P<sheet> {_STRING} )
-    | image-set\( (?P<set> (?: \s*+ {_STRING} [^,()"']*+ (?: \( [^()]*+ \) [^,()]*+ )? ,? )++ )
+    | image-set\(
+      (?P<set> (?: \s*+ {_STRING} [^,()"']*+ (?: \( [^()]*+ \) [^,()]*+ )? ,? | (?!))++ )
     | {_STRING}"""
 )
 _IMAGE_OPTION = re.compile(rf"(?x) (?: \A | , ) \s*+ ({_STRING})")

@@ -14,7 +14,7 @@ _SAMPLE = 2048
 _TYPE = re.compile(r"\s*([a-z][a-z0-9.+-]*/[a-z0-9][a-z0-9!#$&^_.+-]{0,126})\s*(?:[;,]|\Z)")
 _SAYS_NOTHING = {UNKNOWN, "binary/octet-stream", "application/unknown", "unknown/unknown"}
 _HTML_START = re.compile(
-    rb"""(?isx) \s*+ (?: <\?xml [^>]*+ > \s*+ )? (?: <!-- .*? --> \s*+ )*+
+    rb"""(?isx) \s*+ (?: <\?xml [^>]*+ > \s*+ )? (?: <!-- .*? --> \s*+ | (?!))*+
     < (?: !doctype \s+ html | html | head | body | meta | title | link | base | script | style
         | iframe | frameset | h[1-6] | div | font | table | center | main | nav | ul | a | br? | p
       ) [\s/>]"""

@@ -74,7 +74,7 @@ class Skim:
 
     title: str = ""
     heading: str = ""  # the first <h1>
-    text: str = ""  # rough: without scripts and styles, but tidied and unescaped only if short
+    text: str = ""  # rough: without scripts and styles, and tidied only if short
     links: list[str] = field(default_factory=list)  # distinct, without the nofollow ones
     listings: list[str] = field(default_factory=list)  # feeds, sitemaps and ROR named by <link>
     refresh: str | None = None  # where a meta refresh or Refresh header leads

@@ -16,7 +16,7 @@ _UNSPACED = (
     "\u0e01-\u0eff\u1000-\u109f\u1780-\u17ff\u3005-\u3007\u3041-\u30fa\u30fc-\u30ff\u3400-\u4dbf"
     "\u4e00-\u9fff\uac00-\ud7af\uf900-\ufaff\U00020000-\U0003ffff"
 )
-_SHAPE = r"[_{0}][_{0}]*+(?:(?=[.+#])(?:\.[_{0}]++)*+(?:\+\+(?=[0-9])|(?:\+\+|#)(?![_{0}])|)|)"
+_SHAPE = r"[_{0}][_{0}]*+(?:(?=[.+#])(?:\.[_{0}]++)*(?:\+\+(?=[0-9])|(?:\+\+|#)(?![_{0}])|)|)"
 _WORD = _SHAPE.format(_LETTERS)
 _find_words = re.compile(_WORD).findall
 _find_ascii_words = re.compile(_SHAPE.format("0-9A-Za-z")).findall

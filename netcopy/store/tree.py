@@ -1,6 +1,7 @@
 """Files under one root folder, which are never overwritten and never reached through a link.
 
-Each step down is taken from an open folder, so nothing can be swapped between check and use.
+Each step down is taken from an open folder, so nothing can be swapped between check and use. A
+folder that was reached in that way is trusted for a second.
 The root itself may be a link: that is how an operator puts the tree on another disk.
 """
 

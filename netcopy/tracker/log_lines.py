@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from msgspec import Struct
 
-_QUOTED = r'"([^"\\]*+(?:\\.[^"\\]*+)*+)"'
+_QUOTED = r'"([^"\\]*+(?:\\.[^"\\]*+|(?!))*+)"'
 _LINE = re.compile(
     r"(?:([^\s:]+):\d+ (?=\S+ \S+ \S+ \[))?"  # Apache's vhost_combined
     r"(\S+) \S+ [^\[]++\[(\d\d?/\w{3}/\d{4}:\d\d):([0-5]\d):([0-6]\d) ([+-]\d{4})\] "

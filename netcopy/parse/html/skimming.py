@@ -14,7 +14,7 @@ _SHORT_TEXT = 10_000  # characters; of a longer one, only the set of its words i
 _MOST_PIECES = 100  # of a heading, since an unclosed one may hold the whole page
 # Most links need no parsing: they have no `rel`, and nothing in them is escaped.
 _PLAIN_LINK = re.compile(
-    r'a (?:class="[^"]*+" )?href="([^"#&]*+(?:#|(?=")))[^"]*+"(?: (?!rel)[a-z]++="[^"]*+")*+>'
+    r'a (?:class="[^"]*+" )?href="([^"#&]*+(?:#|(?=")))[^"]*+"(?: (?!rel)[a-z]++="[^"]*+")*>'
 )
 
 
@@ -23,11 +23,12 @@ def skim_html(url: str, body: bytes, headers: Headers) -> Skim:
     pieces = tags.cut(source)
     metadata, references, title = Metadata(headers), [], _title(pieces)
     headings: dict[str, str] = {}  # the first start tag of each level
+    texts = list(filter(None, map(str.strip, [title, *filter(None, pieces.texts)])))
     for written in filter(None, dict.fromkeys(pieces.tags)):
         if plain := _PLAIN_LINK.fullmatch(written):
             references.append(plain[1])
             continue
-        name, attributes, _ = tags.parse(written)
+        name, attributes, contents = tags.parse(written)
         if name in LINK_ATTRIBUTES:
             if is_endorsed(attributes.get("rel")):
                 references.append(attributes.get(LINK_ATTRIBUTES[name], ""))
@@ -35,15 +36,17 @@ def skim_html(url: str, body: bytes, headers: Headers) -> Skim:
             metadata.add(name, attributes)
         elif name in HEADINGS:
             headings.setdefault(name, written)
+        elif name in ("textarea", "xmp"):
+            texts.append(contents)
 
-    text = " ".join([title, *filter(None, pieces.texts)])
+    text = tags.unescape(" ".join(texts))
     resolver = Resolver(url, metadata.base, encoding)
     directives = metadata.directives()
     refresh, refresh_delay = metadata.refresh(resolver)
     return Skim(
         title=title or next(filter(None, (_heading(pieces, h) for h in headings.values())), ""),
         heading=_heading(pieces, headings["h1"]) if "h1" in headings else "",
-        text=tidy(tags.unescape(text)) if len(text) <= _SHORT_TEXT else text,
+        text=tidy(text) if len(text) <= _SHORT_TEXT else text,
         links=[] if directives.nofollow else resolver.targets(filter(None, references)),
         listings=resolver.targets(metadata.listings),
         refresh=refresh,
@@ -56,18 +59,20 @@ def _title(pieces: tags.Pieces) -> str:
     svg_depth = 0
     for written in filter(None, pieces.tags):
         name, _, contents = tags.parse(written)
-        svg_depth = max(svg_depth + (name == "svg") - (name == "/svg"), 0)
+        opens_svg = name == "svg" and not written.endswith("/>")
+        svg_depth = max(svg_depth + opens_svg - (name == "/svg"), 0)
         if name == "title" and not svg_depth and (title := as_title(tags.unescape(contents))):
             return title
     return ""
 
 
 def _heading(pieces: tags.Pieces, start_tag: str) -> str:
-    start = pieces.tags.index(start_tag) + 1
-    stretch = slice(start, start + _MOST_PIECES)
+    start = pieces.tags.index(start_tag)
     texts = []
-    for text, tag in zip(pieces.texts[stretch], [*pieces.tags[stretch], None], strict=False):
-        texts.append(tags.unescape(text))
-        if tag and tag.startswith(("/h", "/H")):
+    for before in range(start, min(start + _MOST_PIECES, len(pieces.tags))):
+        tag, text = pieces.tags[before] or "", tags.unescape(pieces.texts[before + 1])
+        if tag.startswith(("/h", "/H")):
             break
-    return as_title("".join(text for text in texts if not is_permalink_sign(text)))
+        if not (tag.startswith("a ") and is_permalink_sign(text)):
+            texts.append(text)
+    return as_title("".join(texts))

@@ -13,30 +13,33 @@ from typing import NamedTuple
 from netcopy.parse.html.markup import Attributes
 
 _LONGEST_CACHED = 300
-_OF_INTEREST = "a | area | base | frame | html | link | meta | /?h[1-6] | /?svg"
+_TAGS_AT_ONCE = 50_000  # other threads stand still while the expression runs
+_OF_INTEREST = "a | area | base | frame | html | link | meta | /?h[1-6] | /?svg | /?template"
 # A quotation mark opens a value only after an equals sign.
-_TO_ITS_END = r"""[^>=]*+ (?: = \s*+ (?: "[^"]*+"? | '[^']*+'? | ) [^>=]*+ )*+ >?"""
+_TO_ITS_END = r"""[^>=]*+ (?: = \s*+ (?: "[^"]*+"? | '[^']*+'? | [^\s>]*+ ) [^>=]*+ | (?!))*+ >?"""
 
 
-def _with_contents(*names: str) -> str:
+def _with_contents(names: str) -> str:
     """Within these elements, what looks like a tag is none."""
-    contents = r"{0} (?=[\s/>]) {1} (?: (?<=/>) | (?: [^<]++ | <(?!/{0}[\s/>]) )*+ )"
-    return "|".join(contents.format(name, _TO_ITS_END) for name in names)
+    pattern = r"""{0} (?: /> | (?=[\s/>]) {1} (?: (?<=["'\s]/>) | .*? (?= </{0}[\s/>] | \Z ) ) )"""
+    return "|".join(pattern.format(name, _TO_ITS_END) for name in names.split())
 
 
 _MARKUP = re.compile(
     rf"""(?asx) < (?:
-        /(?![hH][1-6]|svg) [^>]*+ >?
+        /(?![hH][1-6] | svg | (?i:template)) [^>]*+ >?
       | (?: span | code | div | em | p | li | d[dt] | t[dr] ) (?=[ >]) {_TO_ITS_END}  # a short cut
-      | ((?i: (?: {_OF_INTEREST} ) (?=[\s/>]) {_TO_ITS_END} | {_with_contents("title", "iframe")} ))
-      | (?i: {_with_contents("script", "style", "textarea", "xmp", "noframes", "noembed")} )
-      | (?i: (?!template [^>]*shadowrootmode) {_with_contents("template")} )
-      | /?[a-zA-Z] {_TO_ITS_END}
+      | (?=[a-zA-Z/]) (?:
+            ((?i: (?: {_OF_INTEREST} ) (?=[\s/>]) {_TO_ITS_END}
+                | {_with_contents("title iframe textarea xmp")} ))
+          | (?i: {_with_contents("script style noframes noembed")} )
+          | {_TO_ITS_END} )
       | !-- (?: -?> | .*? (?: --!?> | \Z ) )
       | [!?] [^>]*+ >?
     )"""
 )
 _TAG = re.compile(rf"(?asx) (/?[^\s/>]*+) ({_TO_ITS_END}) (.*)")
+_TEMPLATE_END = re.compile("</(?i:template)")
 _ATTRIBUTE = re.compile(
     r"""(?ax) ([^\s/>][^\s/>=]*+) (?: \s*+=\s*+ (?: "([^"]*+) "? | '([^']*+) '? | ([^\s>]*+) ) )?"""
 )
@@ -53,12 +56,29 @@ class Pieces(NamedTuple):
 class Tag(NamedTuple):
     name: str
     attributes: Attributes
-    contents: str  # of a title
+    contents: str  # of a title, a text area or the like
 
 
 def cut(source: str) -> Pieces:
-    pieces = _MARKUP.split(source)
-    return Pieces(pieces[::2], pieces[1::2])
+    parts = [source]
+    while len(more := _MARKUP.split(parts.pop(), _TAGS_AT_ONCE)) > 1:
+        parts += more
+    parts += more
+    pieces = Pieces(parts[::2], parts[1::2])
+    return _without_templates(pieces) if _TEMPLATE_END.search(source) else pieces
+
+
+def _without_templates(pieces: Pieces) -> Pieces:
+    """Only a template that is a shadow root is shown."""
+    kept, depth = Pieces(pieces.texts[:1], []), 0
+    for tag, text in zip(pieces.tags, pieces.texts[1:], strict=True):
+        if tag and tag[:9].lower().startswith(("template", "/template")):
+            is_shown = "shadowrootmode" in tag and not depth
+            depth = max(depth - 1, 0) if tag[0] == "/" else depth + (not is_shown)
+        if not depth:
+            kept.tags.append(tag)
+            kept.texts.append(text)
+    return kept
 
 
 def parse(tag: str) -> Tag:

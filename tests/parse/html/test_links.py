@@ -37,6 +37,7 @@ def targets(markup, codec="utf-8"):
         ("<a href=a></a><a href=#x></a><base href=../b/>", "/b/a /b/"),
         ("<base href='http://['><a href=a>", "/docs/a"),
         ("<template><base href=/no/><a href=no></a></template><a href=a>", "/docs/a"),
+        ("<template><template></template><a href=no></template><a href=a>", "/docs/a"),
         ("<script>'<a href=no>'</script><ul hidden><a href=/a></a></ul>", "/a"),
         ("<frameset><frame src=/a><frame src=/b></frameset>", "/a /b"),
         ("<noscript><a href=/a></a></noscript></body></html><a href=/b>", "/a /b"),
@@ -54,6 +55,7 @@ TAG_SOUP = (
     "<!--", "-->", "<!-->", "<!x>", "<?", "<", ">", '"', "&", " plum ", "<area href=/g>",
     "<script>", "</script>", "<STYLE>", "</style>", "<textarea>", "</textarea>", "<title>",
     "</title>", "<iframe src=/h>", "</iframe>", "<base href=//example.org:1/>",
+    "<a href=/i?q='>", "<script src=//x/>",
 )  # fmt: skip
 
 
@@ -62,6 +64,10 @@ TAG_SOUP = (
 def test_the_crawler_finds_the_links_that_the_indexer_does(markup):
     page, found = both(f"<!doctype html><body>{markup}")
     assert {link.url for link in page.links if link.follow} == set(found.links)
+
+
+def test_links_are_found_among_any_number_of_tags():
+    assert targets("<a href=/a></a>" + "<br>" * 60_000 + "<a href=/b></a>") == ["/a", "/b"]
 
 
 def test_a_huge_link_costs_nothing():

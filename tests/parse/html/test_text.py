@@ -102,9 +102,11 @@ def test_200_000_distinct_words():
         ("<body><svg hidden><title>No</title></svg><title>Plums</title>", "Plums"),
         ("<title></title><h1><img></h1><h2>Plums</h2>", "Plums"),
         (f"<title>{'x' * 400}</title>", "x" * 300),
+        ("<svg/><title>Plums</title>", "Plums"),
+        ("<h1>C<span>#</span> guide</h1>", "C# guide"),
         ("<p>Plums", ""),
     ],
-    ids=range(7),
+    ids=range(9),
 )
 def test_title(markup, title):
     assert page(markup).title == skim(URL, markup.encode(), HTML).title == title
@@ -137,3 +139,17 @@ def test_headings_and_link_text_are_measured():
         ("fig", 0, 3),
         ("s too", 0, 1),
     ]
+
+
+@pytest.mark.parametrize(
+    ("markup", "words"),
+    [
+        ("<p>" + "&#1087;&#1072; " * 2000, {"па"}),
+        ("<textarea>plum</textarea><xmp>pear</xmp>", {"plum", "pear"}),
+        ("<img>" + " " * 20_000 + "<img>", set()),
+    ],
+    ids=range(3),
+)
+def test_a_skim_has_the_words_that_tell_pages_apart(markup, words):
+    text = skim(URL, markup.encode(), HTML).text
+    assert set(text.split(" ")) == (words or {""})
