@@ -1124,7 +1124,8 @@ CREATE FUNCTION has_its_share(me uuid, my_label text) RETURNS boolean STABLE RET
 CREATE FUNCTION claim_turns(
     me uuid, my_label text, lease real, running bigint[], wanted integer,
     turn_seconds real, turns_per_network integer, limits_json jsonb, revisits_until timestamptz)
-RETURNS jsonb LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+RETURNS jsonb LANGUAGE plpgsql SET search_path FROM CURRENT
+SET plan_cache_mode = force_generic_plan AS $$  -- planning a turn takes longer than starting it
 DECLARE
     limits limits := jsonb_populate_record(NULL::limits, limits_json);
     touched bigint[];

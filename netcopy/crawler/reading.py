@@ -2,6 +2,7 @@
 
 import logging
 import re
+import threading
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -35,6 +36,8 @@ _SAYS_MISSING = Refusal(Cause.SOFT_404, "a soft 404: it says that the page was n
 # A page that says more than this, or waits longer, is there to be read before it refreshes.
 _STUB_CHARACTERS = 1000
 _STUB_SECONDS = 5
+# Threads that queue here sleep. Queueing for the interpreter, hundreds would wake to ask for it.
+_skimming = threading.Lock()
 
 
 @dataclass
@@ -143,14 +146,15 @@ class Reader:
             return Finding(task, visit)
         served = Version(response.url, response.body or b"", response.headers)
         shown = renderings.as_rendered(served, rendered.html) if rendered.html else served
-        skim = reader.skim(*shown)
+        with _skimming:
+            skim = reader.skim(*shown)
+            alike = likeness.of_page(task.url, shown.body, skim)
         if rendered.moved_to and not skim.refresh:
             skim.refresh = rendered.moved_to
         checksum, rendering = digest(served.body), _digest_of(skim) if rendered.html else None
         changed = (checksum.hex(), rendering) != (task.digest, task.rendering)
         changed |= directives(response.headers) != task.header_directives
         visit = self._outcomes.confirmed(task, response, changed=changed)
-        alike = likeness.of_page(task.url, shown.body, skim)
         if task.role == "probe":
             visit.facts.look = alike.look
             return Finding(task, visit)
