@@ -2512,7 +2512,7 @@ RETURNS TABLE (id integer, rough float8, has_all boolean) STABLE BEGIN ATOMIC
         GROUP BY id, slot)
     SELECT id, sum(score), bit_or(bit) = query.all_bits FROM hit
     GROUP BY id HAVING bit_or(bit) & query.hard_bits = query.hard_bits
-    ORDER BY sum(score) + CASE WHEN bit_or(bit) = query.all_bits THEN 1e9::float8 ELSE 0 END DESC, id
+    ORDER BY sum(score) + 1e9::float8 * (bit_or(bit) = query.all_bits)::integer DESC, id
     LIMIT most;
 END;
 
@@ -2527,7 +2527,9 @@ DECLARE
         query.sites, query.not_sites, query.languages, query.not_languages, query.after) > 0;
     reach float8 := CASE WHEN filtered OR query.conditions <> '{}' THEN 'infinity'
                     ELSE widening * wanted END;
-    budget bigint := least(posting_budget() * greatest(reach / candidate_budget(), 0.5), 2 ^ 30);
+    -- A long question shares out its budget among more words, so it gets more.
+    budget bigint := least(2 ^ 30, posting_budget() * greatest(reach / candidate_budget(), 0.5)
+        * least(greatest(bit_count(query.all_bits::bit(64)) / 4.0, 1) ^ 2, 5));
     most bigint := least(reach * 5, 2 ^ 30);
     ranked integer[];
     scores float8[];

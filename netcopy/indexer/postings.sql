@@ -22,7 +22,7 @@ WITH merged AS (INSERT INTO segment (postings) VALUES (0) RETURNING id)
 UPDATE segment SET merging_into = (SELECT id FROM merged) WHERE id = ANY (%s::integer[])
 
 -- name: step_end
--- The first term at which any segment has given its share of a step. A row counts as a few postings.
+-- The first term at which any segment has given its share of a step. A row costs four postings.
 SELECT min(term_id) FROM (
     SELECT id, %(step)s * (postings + 1) / sum(postings + 1) OVER () AS share
     FROM segment WHERE merging_into IS NOT NULL

@@ -88,11 +88,9 @@ def test_the_first_format_migrates_to_exactly_the_schema(postgres, schema_templa
         return dump(url)
 
     expected = dump(postgres.url(schema_template))
-    has_migrations = installation.FORMAT > 1
-    with postgres.database("" if has_migrations else f"TEMPLATE {schema_template}") as url:
-        if has_migrations:
-            with psycopg.connect(url, autocommit=True) as conn:
-                conn.execute(FIRST_SCHEMA.read_bytes())
+    with postgres.database("") as url:
+        with psycopg.connect(url, autocommit=True) as conn:
+            conn.execute(FIRST_SCHEMA.read_bytes())
         assert migrated(url) == expected
 
         release("ALTER TABLE bot ALTER pid SET DEFAULT 0")  # and schema.sql was forgotten

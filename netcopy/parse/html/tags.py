@@ -8,7 +8,7 @@ import html
 import re
 from functools import lru_cache
 from html.entities import html5
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from netcopy.parse.html.markup import Attributes
 
@@ -60,7 +60,7 @@ class Tag(NamedTuple):
 
 
 def cut(source: str) -> Pieces:
-    parts = [source]
+    parts: list[Any] = [source]
     while len(more := _MARKUP.split(parts.pop(), _TAGS_AT_ONCE)) > 1:
         parts += more
     parts += more
