@@ -33,6 +33,8 @@ class Asker:
         self._stopping = threading.Event()
         self._clients: set[Client] = set()
         self._queues: defaultdict[int | None, threading.Lock] = defaultdict(threading.Lock)
+        self._last_unplaced = threading.Event()  # set once that check has its answer
+        self._last_unplaced.set()
         Client(self._settings).close()  # a bad proxy or CA file is an error now, not in a check
 
     @property
@@ -49,12 +51,14 @@ class Asker:
     def ask_site(self, site: Site, more_patience: float = 0) -> Answer:
         with contextlib.suppress(FetchError):  # now, since a booking leaves no time for DNS
             self._resolver.addresses(urls.host(site.url))
-        closed_until = self._book(site, _PATIENCE + more_patience)
+        answered = threading.Event()
+        closed_until = self._book(site, _PATIENCE + more_patience, answered)
         answer = None
         try:
             answer = self.ask_url(site.url, allow_private=site.may_be_private)
             return answer
         finally:
+            answered.set()
             pause = min(answer.retry_after or 0, 7 * DAY) if answer else 0
             gaps = (site.host_id, site.host_gap, site.address_gap)
             self.conn.execute(_queries.end_request, (*gaps, closed_until, pause))
@@ -83,17 +87,20 @@ class Asker:
         for client in self._clients.copy():
             client.abort()
 
-    def _book(self, site: Site, patience: float) -> datetime:
+    def _book(self, site: Site, patience: float, answered: threading.Event) -> datetime:
         """Checks queue for their network, and step aside while it is their host that they await."""
         # Hosts that no crawler has placed yet may all be one server, so they share a queue.
         queue = self._queues[site.network_id if site.addresses else None]
         while True:
             with queue:
+                if not site.addresses:
+                    self._last_unplaced.wait(1)  # by then a server is taken to have seen it
                 self.sleep(0 if site.addresses else site.address_gap)
                 give_up_at = time.monotonic() + patience
                 while True:
                     wait, closed_until = self._try_booking(site)
                     if closed_until:
+                        self._last_unplaced = self._last_unplaced if site.addresses else answered
                         return closed_until
                     if time.monotonic() + wait > give_up_at:
                         raise NotAskedError

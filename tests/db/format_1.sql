@@ -2678,50 +2678,50 @@ STABLE BEGIN ATOMIC
                                        WHERE bit = 0 AND NOT supportive) AS full_weight
         FROM vocabulary JOIN content USING (document_id) WHERE document_id = id OFFSET 0
     ) document, LATERAL (
-        WITH hit AS (
-            SELECT slot, weight, spot / 2 AS place, 1 - 0.5 * (spot % 2) AS wholeness,
-                   get_byte(tiers, i - 1) <> 3 AND (bit <> 0 OR NOT leads) AS counts,
-                   width_bucket(spot / 2, starts) AS nth
-            FROM (SELECT *, width_bucket(term, held) AS i FROM unnest(query.probes) OFFSET 0) probe,
-                 unnest(spots[ends[i] + 1 : least(ends[i + 1], ends[i] + most)]) spot
-            WHERE held[i] = term AND spot / 2 < prose_end
-        ), neighbours AS (
-            SELECT nth, slot, least(weight, lag(weight) OVER near) AS weight,
-                   lag(slot) OVER near AS other, greatest(place - lag(place) OVER near, 1) AS distance
-            FROM hit WHERE cardinality(query.slots) > 1 AND counts WINDOW near AS (ORDER BY place, slot)
-        ), pair AS (
-            SELECT max(weight) * saturated(
-                sum(CASE WHEN slot = other + 1 THEN 1 ELSE 0.5 END / distance::float8 ^ 1.5), 1
-            ) AS score
-            FROM neighbours WHERE slot <> other AND distance <= 8
-            GROUP BY least(slot, other), greatest(slot, other)
-        ), held_in_passage AS (
-            SELECT nth, max(weight) AS weight,
-                   max(CASE WHEN counts AND place < starts[nth] + spans[nth] THEN wholeness ELSE 0 END)
-                       AS in_name
-            FROM hit GROUP BY nth, slot
-        ), passage AS (
-            -- A name counts by how much of the query it holds, and how much of it the query is.
-            SELECT nth, sum(weight) / query.weight AS covered,
-                   coalesce(weights[nth], 0) / 100::float8
-                       * least(sum(weight * in_name) / full_weight, 1) ^ 2
-                       * least(sum(in_name) / sizes[nth], 1) AS named
-            FROM held_in_passage GROUP BY nth
-        ), by_title AS (
-            SELECT coalesce(max(named), 0) AS titled FROM passage WHERE weights[nth] = 100
-        ), judged AS (
-            -- A heading beats prose as a start only if it names the query better than the title does.
-            SELECT *, covered + CASE WHEN named > titled THEN named
-                                     WHEN weights[nth] > 0 THEN -0.01 ELSE 0 END
-                + CASE WHEN nth IN (SELECT nth FROM neighbours WHERE slot = other + 1 AND distance = 1)
-                  THEN 0.05 ELSE 0 END AS appeal
-            FROM passage, by_title)
-        SELECT least(coalesce((SELECT sum(score) FROM pair), 0) / full_weight, 1),
-               coalesce(max(named), 0),
-               coalesce((array_agg(nth ORDER BY appeal DESC, nth) FILTER (WHERE showable[nth] > 0))[1],
-                        lead),
-               coalesce(max(named) = max(titled) AND max(titled) >= 0.5, true)
-        FROM judged) judged;
+    WITH hit AS (
+        SELECT slot, weight, spot / 2 AS place, 1 - 0.5 * (spot % 2) AS wholeness,
+               get_byte(tiers, i - 1) <> 3 AND (bit <> 0 OR NOT leads) AS counts,
+               width_bucket(spot / 2, starts) AS nth
+        FROM (SELECT *, width_bucket(term, held) AS i FROM unnest(query.probes) OFFSET 0) probe,
+             unnest(spots[ends[i] + 1 : least(ends[i + 1], ends[i] + most)]) spot
+        WHERE held[i] = term AND spot / 2 < prose_end
+    ), neighbours AS (
+        SELECT nth, slot, least(weight, lag(weight) OVER near) AS weight,
+               lag(slot) OVER near AS other, greatest(place - lag(place) OVER near, 1) AS distance
+        FROM hit WHERE cardinality(query.slots) > 1 AND counts WINDOW near AS (ORDER BY place, slot)
+    ), pair AS (
+        SELECT max(weight) * saturated(
+            sum(CASE WHEN slot = other + 1 THEN 1 ELSE 0.5 END / distance::float8 ^ 1.5), 1
+        ) AS score
+        FROM neighbours WHERE slot <> other AND distance <= 8
+        GROUP BY least(slot, other), greatest(slot, other)
+    ), held_in_passage AS (
+        SELECT nth, max(weight) AS weight,
+               max(CASE WHEN counts AND place < starts[nth] + spans[nth] THEN wholeness ELSE 0 END)
+                   AS in_name
+        FROM hit GROUP BY nth, slot
+    ), passage AS (
+        -- A name counts by how much of the query it holds, and how much of it the query is.
+        SELECT nth, sum(weight) / query.weight AS covered,
+               coalesce(weights[nth], 0) / 100::float8
+                   * least(sum(weight * in_name) / full_weight, 1) ^ 2
+                   * least(sum(in_name) / sizes[nth], 1) AS named
+        FROM held_in_passage GROUP BY nth
+    ), by_title AS (
+        SELECT coalesce(max(named), 0) AS titled FROM passage WHERE weights[nth] = 100
+    ), judged AS (
+        -- A heading beats prose as a start only if it names the query better than the title does.
+        SELECT *, covered + CASE WHEN named > titled THEN named
+                                 WHEN weights[nth] > 0 THEN -0.01 ELSE 0 END
+            + CASE WHEN nth IN (SELECT nth FROM neighbours WHERE slot = other + 1 AND distance = 1)
+              THEN 0.05 ELSE 0 END AS appeal
+        FROM passage, by_title)
+    SELECT least(coalesce((SELECT sum(score) FROM pair), 0) / full_weight, 1),
+           coalesce(max(named), 0),
+           coalesce((array_agg(nth ORDER BY appeal DESC, nth) FILTER (WHERE showable[nth] > 0))[1],
+                    lead),
+           coalesce(max(named) = max(titled) AND max(titled) >= 0.5, true)
+    FROM judged) judged;
 END;
 
 -- What a page's standing adds to its relevance, as shares of it. Uptime, traffic and the searcher's
