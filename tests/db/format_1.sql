@@ -173,6 +173,7 @@ CREATE TABLE host (
 CREATE INDEX ON host (name);
 CREATE INDEX ON host (site_id);
 CREATE INDEX ON host (network_id, due_at);
+CREATE INDEX ON host (ready_at) WHERE addresses = '{}';
 CREATE INDEX ON host (label, due_at) WHERE label <> '';
 
 CREATE TABLE robots (
@@ -1217,7 +1218,13 @@ BEGIN
         UPDATE network SET ready_at = greatest(ready_at, moment + seconds(report.network_ready_in))
         WHERE id = ended.network_id AND report.network_ready_in > 0;
         IF report.network IS NOT NULL THEN
-            INSERT INTO network (name) VALUES (report.network) ON CONFLICT DO NOTHING;
+            -- A proctor may just have asked a host that has yet to be placed, and lies there too.
+            INSERT INTO network (name, ready_at)
+            SELECT report.network, coalesce(max(network.ready_at), '-infinity')
+            FROM host JOIN network ON network.id = network_id
+            WHERE addresses = '{}' AND host.ready_at > moment
+            ON CONFLICT (name) DO UPDATE SET ready_at = excluded.ready_at
+            WHERE network.ready_at < excluded.ready_at;
         END IF;
         UPDATE host SET
             network_id = coalesce((SELECT id FROM network WHERE name = report.network), network_id),
