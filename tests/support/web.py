@@ -2,18 +2,12 @@
 
 import itertools
 import os
-import socket
-import struct
-import sys
 import threading
 import time
 from dataclasses import dataclass, field
 from email.message import Message
 from html import escape
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-
-_SO_TIMESTAMPNS = 35  # Python does not name it
-_CLOCKS_APART = time.time() - time.monotonic()
 
 
 @dataclass
@@ -97,8 +91,6 @@ class _Server(ThreadingHTTPServer):
 
     def server_bind(self):
         # HTTPServer's own would ask DNS for the address's name.
-        if sys.platform == "linux":
-            self.socket.setsockopt(socket.SOL_SOCKET, _SO_TIMESTAMPNS, 1)
         self.socket.bind(self.server_address)
         self.server_address = self.socket.getsockname()
 
@@ -110,23 +102,13 @@ class _Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
 
-    def handle_one_request(self):
-        # The kernel's time of arrival: on a busy machine this thread may get to it much later.
-        self._arrived_at = None
-        if type(self.connection) is socket.socket:
-            for _, _, stamp in self.connection.recvmsg(1, 64, socket.MSG_PEEK)[1]:
-                seconds, nanoseconds = struct.unpack("ll", stamp)
-                self._arrived_at = seconds + nanoseconds / 1e9 - _CLOCKS_APART
-        super().handle_one_request()
-
     def do_GET(self):
         if self.server.site.closed:
             self.close_connection = True
             return
         path = self.requestline.split()[1]
         sent = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        at = self._arrived_at or time.monotonic()
-        reply = self.server.site.answer(Hit(path, self.headers, at, sent))
+        reply = self.server.site.answer(Hit(path, self.headers, time.monotonic(), sent))
         body = reply.body.encode() if isinstance(reply.body, str) else reply.body
         self.send_response(reply.status)
         headers = {"Content-Type": "text/html", "Content-Length": len(body), **reply.headers}
