@@ -22,6 +22,7 @@ from netcopy.parse.headers import without_credentials
 from netcopy.parse.listings import Entry, read_listing
 from netcopy.parse.media import HTML, XHTML
 from netcopy.parse.page import Skim
+from netcopy.settings import MB
 from netcopy.store import Store, digest, renderings
 from netcopy.store.versions import Version
 
@@ -37,7 +38,8 @@ _SAYS_MISSING = Refusal(Cause.SOFT_404, "a soft 404: it says that the page was n
 _STUB_CHARACTERS = 1000
 _STUB_SECONDS = 5
 # Threads that queue here sleep. Queueing for the interpreter, hundreds would wake to ask for it.
-_skimming = threading.Lock()
+# Large pages have a queue of their own, as one may take seconds.
+_skimming, _skimming_large = threading.Lock(), threading.Lock()
 
 
 @dataclass
@@ -146,7 +148,7 @@ class Reader:
             return Finding(task, visit)
         served = Version(response.url, response.body or b"", response.headers)
         shown = renderings.as_rendered(served, rendered.html) if rendered.html else served
-        with _skimming:
+        with _skimming if len(shown.body) < MB else _skimming_large:
             skim = reader.skim(*shown)
             alike = likeness.of_page(task.url, shown.body, skim)
         if rendered.moved_to and not skim.refresh:

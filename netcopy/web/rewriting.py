@@ -13,15 +13,15 @@ from typing import NamedTuple
 from netcopy.parse.assets import css_with, srcset_with
 from netcopy.parse.charset import decode
 from netcopy.parse.html.markup import names, prepare
+from netcopy.parse.html.tags import ATTRIBUTES
 from netcopy.parse.links import Resolver
 from netcopy.parse.media import XHTML, media_type
 from netcopy.store.versions import Version
 
 _TOKEN = re.compile(
-    r"""(?aisx) <!-- (?: -?> | .*? (?: --!?> | \Z ) )
+    rf"""(?aisx) <!-- (?: -?> | .*? (?: --!?> | \Z ) )
     | (?P<doctype> <!doctype [^<>]*+ > )
-    | < (?P<end> /? ) (?P<name> [a-z] [^\s/>]*+ )
-      (?P<attributes> (?: [^>=]++ | = \s*+ (?: "[^"]*+"? | '[^']*+'? | [^\s>]*+ ) | (?!))*+ ) >?
+    | < (?P<end> /? ) (?P<name> [a-z] [^\s/>]*+ ) (?P<attributes> {ATTRIBUTES} ) >?
     | < [!?/] [^>]*+ >?"""
 )
 _ATTRIBUTE = re.compile(r"""(?a)([^\s/=]+)(?:\s*=\s*(?:"([^"]*)"?|'([^']*)'?|(\S*)))?""")

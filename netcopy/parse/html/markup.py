@@ -62,7 +62,7 @@ def decoded(body: bytes, headers: Headers) -> Decoded:
     text, encoding = decode_with_encoding(body, headers)
     if media_type(body, headers) == XHTML:
         text = _CDATA.sub(lambda section: html.escape(section[1]), text)
-    return Decoded(text.replace("\0", ""), encoding)
+    return Decoded(text.replace("\0", "") if b"\0" in body else text, encoding)
 
 
 def prepare(body: bytes, headers: Headers) -> Markup:

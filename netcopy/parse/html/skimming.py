@@ -10,7 +10,7 @@ from netcopy.parse.links import Resolver, is_endorsed
 from netcopy.parse.page import Skim
 from netcopy.parse.text import as_title, tidy
 
-_SHORT_TEXT = 10_000  # characters; of a longer one, only the set of its words is of interest
+_SHORT_TEXT = 4000  # characters; of a longer one, only the set of its words is of interest
 _MOST_PIECES = 100  # of a heading, since an unclosed one may hold the whole page
 # Most links need no parsing: they have no `rel`, and nothing in them is escaped.
 _PLAIN_LINK = re.compile(
@@ -23,7 +23,7 @@ def skim_html(url: str, body: bytes, headers: Headers) -> Skim:
     pieces = tags.cut(source)
     metadata, references, title = Metadata(headers), [], _title(pieces)
     headings: dict[str, str] = {}  # the first start tag of each level
-    texts = list(filter(None, map(str.strip, [title, *filter(None, pieces.texts)])))
+    texts = list(filter(None, map(str.strip, filter(None, pieces.texts))))
     for written in filter(None, dict.fromkeys(pieces.tags)):
         if plain := _PLAIN_LINK.fullmatch(written):
             references.append(plain[1])
@@ -39,7 +39,7 @@ def skim_html(url: str, body: bytes, headers: Headers) -> Skim:
         elif name in ("textarea", "xmp"):
             texts.append(contents)
 
-    text = tags.unescape(" ".join(texts))
+    text = " ".join(filter(None, (title, tags.unescape(" ".join(texts)))))
     resolver = Resolver(url, metadata.base, encoding)
     directives = metadata.directives()
     refresh, refresh_delay = metadata.refresh(resolver)

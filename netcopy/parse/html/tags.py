@@ -16,19 +16,22 @@ _LONGEST_CACHED = 300
 _TAGS_AT_ONCE = 50_000  # other threads stand still while the expression runs
 _OF_INTEREST = "a | area | base | frame | html | link | meta | /?h[1-6] | /?svg | /?template"
 # A quotation mark opens a value only after an equals sign.
-_TO_ITS_END = r"""[^>=]*+ (?: = \s*+ (?: "[^"]*+"? | '[^']*+'? | [^\s>]*+ ) [^>=]*+ | (?!))*+ >?"""
+ATTRIBUTES = r"""[^>=]*+ (?: = \s*+ (?: "[^"]*+"? | '[^']*+'? | [^\s>]*+ ) [^>=]*+ | (?!))*+"""
+_TO_ITS_END = f"{ATTRIBUTES} >?"
 
 
 def _with_contents(names: str) -> str:
     """Within these elements, what looks like a tag is none."""
-    pattern = r"""{0} (?: /> | (?=[\s/>]) {1} (?: (?<=["'\s]/>) | .*? (?= </{0}[\s/>] | \Z ) ) )"""
+    pattern = r"{0} (?=[\s/>]) {1} (?: (?<=/>) | .*? (?= </{0}[\s/>] | \Z ) )"
     return "|".join(pattern.format(name, _TO_ITS_END) for name in names.split())
 
 
 _MARKUP = re.compile(
     rf"""(?asx) < (?:
-        /(?![hH][1-6] | svg | (?i:template)) [^>]*+ >?
-      | (?: span | code | div | em | p | li | d[dt] | t[dr] ) (?=[ >]) {_TO_ITS_END}  # a short cut
+        /span> (?: <span[ ]class="[^"]*+"> | ) | span[ ]class="[^"]*+">  # three short cuts
+      | /[^hHsStT>] [^>]*+ >?
+      | (?: code | div | em | p | li | d[dt] | t[dr] ) (?=[ >]) {_TO_ITS_END}
+      | /(?!(?i: h[1-6] | svg | template )) [^>]*+ >?
       | (?=[a-zA-Z/]) (?:
             ((?i: (?: {_OF_INTEREST} ) (?=[\s/>]) {_TO_ITS_END}
                 | {_with_contents("title iframe textarea xmp")} ))
@@ -39,11 +42,11 @@ _MARKUP = re.compile(
     )"""
 )
 _TAG = re.compile(rf"(?asx) (/?[^\s/>]*+) ({_TO_ITS_END}) (.*)")
-_TEMPLATE_END = re.compile("</(?i:template)")
+_TEMPLATE = re.compile(r"(?ai)<(/?)template[\s/>]")
 _ATTRIBUTE = re.compile(
     r"""(?ax) ([^\s/>][^\s/>=]*+) (?: \s*+=\s*+ (?: "([^"]*+) "? | '([^']*+) '? | ([^\s>]*+) ) )?"""
 )
-_REFERENCE = re.compile(r"&(?:#[xX]?[0-9a-fA-F]{1,20}+;?|([a-zA-Z0-9]++)(;|(?!=)))")
+_REFERENCE = re.compile(r"&(#[xX]?[0-9a-fA-F]{1,20}+;?|[a-zA-Z0-9]{1,32}+(?:;|(?![=a-zA-Z0-9])))")
 
 
 class Pieces(NamedTuple):
@@ -65,16 +68,17 @@ def cut(source: str) -> Pieces:
         parts += more
     parts += more
     pieces = Pieces(parts[::2], parts[1::2])
-    return _without_templates(pieces) if _TEMPLATE_END.search(source) else pieces
+    has_templates = _TEMPLATE.search("<".join(["", *filter(None, pieces.tags)]))
+    return _without_templates(pieces) if has_templates else pieces
 
 
 def _without_templates(pieces: Pieces) -> Pieces:
     """Only a template that is a shadow root is shown."""
     kept, depth = Pieces(pieces.texts[:1], []), 0
     for tag, text in zip(pieces.tags, pieces.texts[1:], strict=True):
-        if tag and tag[:9].lower().startswith(("template", "/template")):
-            is_shown = "shadowrootmode" in tag and not depth
-            depth = max(depth - 1, 0) if tag[0] == "/" else depth + (not is_shown)
+        if tag and (template := _TEMPLATE.match(f"<{tag}")) and not tag.endswith("/>"):
+            is_shown = not depth and "shadowrootmode" in parse(tag).attributes
+            depth = max(depth - 1, 0) if template[1] else depth + (not is_shown)
         if not depth:
             kept.tags.append(tag)
             kept.texts.append(text)
@@ -98,10 +102,14 @@ _parse_cached = lru_cache(maxsize=4096)(_parse)  # a site's pages share most of 
 
 
 def unescape(text: str) -> str:
-    return _REFERENCE.sub(_character, text) if "&" in text else text
-
-
-def _character(reference: re.Match[str]) -> str:
     """`&copy=1` and `&copyright` are left alone, as in a browser's attributes."""
-    name = reference[1]
-    return html5.get(name + reference[2], reference[0]) if name else html.unescape(reference[0])
+    if "&" not in text:
+        return text
+    parts = _REFERENCE.split(text)
+    parts[1::2] = map(_character, parts[1::2])
+    return "".join(parts)
+
+
+@lru_cache(maxsize=1024)
+def _character(name: str) -> str:
+    return html.unescape(f"&{name}") if name[0] == "#" else html5.get(name, f"&{name}")

@@ -36,8 +36,8 @@ from netcopy.parse.text import as_title, tidy
 
 Ending = Callable[[], object] | None  # what is left to do when an element ends
 
-_ANCHOR = LinkKind.ANCHOR
-_LINK_KINDS = {"a": _ANCHOR, "area": LinkKind.AREA}
+_FRAME = LinkKind.FRAME
+_LINK_KINDS = {"a": LinkKind.ANCHOR, "area": LinkKind.AREA}
 _NOTABLE_ATTRIBUTES = names("id hidden style role")
 # A script unhides the whole page, where it is hidden at all.
 _NEVER_HIDDEN = FALSE_CONTAINERS | names("html head body")
@@ -239,9 +239,7 @@ class Walk:
             return None
         if self._link:
             self._end_link()  # links do not nest
-        follow = "rel" not in attributes or is_endorsed(attributes["rel"])
-        self._link = Mention(attributes["href"], _ANCHOR, follow)
-        self.mentions.append(self._link)
+        self._link = self._mention(tag, attributes)
         self._link_start, self._link_label = len(self._pieces), ""
         self._prose.start_link()
         return self._end_link
@@ -263,10 +261,12 @@ class Walk:
 
     def _mention(self, tag: str, attributes: Attributes) -> Mention | None:
         reference = attributes.get(LINK_ATTRIBUTES[tag])
-        kind = _LINK_KINDS.get(tag, LinkKind.FRAME)
-        if reference is None or (kind is LinkKind.FRAME and not reference.strip()):
+        kind = _LINK_KINDS.get(tag, _FRAME)
+        if reference is None or (kind is _FRAME and not reference.strip()):
             return None
-        mention = Mention(reference, kind, is_endorsed(attributes.get("rel")))
+        mention = Mention(
+            reference, kind, "rel" not in attributes or is_endorsed(attributes["rel"])
+        )
         if tag == "area" and not self._hidden:
             mention.text = tidy(attributes.get("alt", ""))
         self.mentions.append(mention)

@@ -38,6 +38,10 @@ def targets(markup, codec="utf-8"):
         ("<base href='http://['><a href=a>", "/docs/a"),
         ("<template><base href=/no/><a href=no></a></template><a href=a>", "/docs/a"),
         ("<template><template></template><a href=no></template><a href=a>", "/docs/a"),
+        ("<a href=a></a><template><a href=no>", "/docs/a"),
+        ('<template id="t"/><a href=a></a><template></template>', "/docs/a"),
+        ("<template shadowRootMode=open><a href=a></a></template>", "/docs/a"),
+        ("<script async/><a href=a>", "/docs/a"),
         ("<script>'<a href=no>'</script><ul hidden><a href=/a></a></ul>", "/a"),
         ("<frameset><frame src=/a><frame src=/b></frameset>", "/a /b"),
         ("<noscript><a href=/a></a></noscript></body></html><a href=/b>", "/a /b"),
@@ -55,7 +59,7 @@ TAG_SOUP = (
     "<!--", "-->", "<!-->", "<!x>", "<?", "<", ">", '"', "&", " plum ", "<area href=/g>",
     "<script>", "</script>", "<STYLE>", "</style>", "<textarea>", "</textarea>", "<title>",
     "</title>", "<iframe src=/h>", "</iframe>", "<base href=//example.org:1/>",
-    "<a href=/i?q='>", "<script src=//x/>",
+    "<a href=/i?q='>", "<script src=//x>", "<script async/>",
 )  # fmt: skip
 
 
@@ -68,6 +72,12 @@ def test_the_crawler_finds_the_links_that_the_indexer_does(markup):
 
 def test_links_are_found_among_any_number_of_tags():
     assert targets("<a href=/a></a>" + "<br>" * 60_000 + "<a href=/b></a>") == ["/a", "/b"]
+
+
+def test_the_crawler_reads_the_title_that_the_indexer_does():
+    page, found = both("<SVG><title>No</title></SVG><title>a &amp;lt; b</title>c &copy=1 &lt")
+    assert page.title == found.title == "a &lt; b"
+    assert found.text == "a &lt; b c &copy=1 <"
 
 
 def test_a_huge_link_costs_nothing():
