@@ -32,11 +32,12 @@ def bot_options(function: Callable[..., Any]) -> Callable[..., Any]:
 @bot_options
 def crawler(once: bool, supervised: bool) -> None:
     """Run a crawler: fetch and store the pages that are due."""
-    from netcopy import reports
     from netcopy.crawler.bot import Crawler
 
     run_bot(Crawler, once=once, supervised=supervised)
     if once:
+        from netcopy import reports
+
         conn = connect()
         for seed in reports.seeds(conn, settings()):
             if seed.trouble:

@@ -9,10 +9,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from netcopy.cli.output import remark
-from netcopy.cli.supervisor import Child, stop_all
+from netcopy.cli.supervisor import Child, stop_children
 
 _MOST = {"crawler": 4, "indexer": 8}
-_LOOK_SECONDS = 0.4
+_LOOK_SECONDS = 0.1
 _BUSY = 0.5  # of a core
 
 
@@ -31,6 +31,9 @@ def when_busy(name: str, home: Path) -> Iterator[None]:
 
     None is started again if it dies: a bot with `--once` takes over whatever another leaves.
     """
+    if most(name) == 1:
+        yield
+        return
     over, children = threading.Event(), []
 
     def watch() -> None:
@@ -50,4 +53,4 @@ def when_busy(name: str, home: Path) -> Iterator[None]:
     finally:
         over.set()
         watcher.join()
-        stop_all(children)
+        stop_children(children)

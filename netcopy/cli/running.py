@@ -19,7 +19,7 @@ from netcopy.cli.output import counted, remark
 from netcopy.cli.progress import ProgressLine
 from netcopy.cli.seeds import add_seeds
 from netcopy.cli.signals import stop_signals
-from netcopy.cli.supervisor import Child, stop_all
+from netcopy.cli.supervisor import Child, stop_children
 from netcopy.errors import NetcopyError
 from netcopy.settings import Settings
 
@@ -132,7 +132,7 @@ def _supervise(
             time.sleep(_POLL)
     finally:
         line.stopping()
-        stop_all(children)
+        stop_children(children)
     return not stages
 
 

@@ -113,7 +113,7 @@ class Child:
                 self._tell(line.decode(errors="replace").rstrip())
 
 
-def stop_all(children: Sequence[Child]) -> None:
+def stop_children(children: Sequence[Child]) -> None:
     for child in children:
         child.stop()
     deadline = time.monotonic() + _STOP_SECONDS
