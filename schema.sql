@@ -173,7 +173,6 @@ CREATE TABLE host (
 CREATE INDEX ON host (name);
 CREATE INDEX ON host (site_id);
 CREATE INDEX ON host (network_id, due_at);
-CREATE INDEX ON host (ready_at) WHERE addresses = '{}';
 CREATE INDEX ON host (label, due_at) WHERE label <> '';
 
 CREATE TABLE robots (
@@ -1218,13 +1217,7 @@ BEGIN
         UPDATE network SET ready_at = greatest(ready_at, moment + seconds(report.network_ready_in))
         WHERE id = ended.network_id AND report.network_ready_in > 0;
         IF report.network IS NOT NULL THEN
-            -- A proctor may just have asked a host that has yet to be placed, and lies there too.
-            INSERT INTO network (name, ready_at)
-            SELECT report.network, coalesce(max(network.ready_at), '-infinity')
-            FROM host JOIN network ON network.id = network_id
-            WHERE addresses = '{}' AND host.ready_at > moment
-            ON CONFLICT (name) DO UPDATE SET ready_at = excluded.ready_at
-            WHERE network.ready_at < excluded.ready_at;
+            INSERT INTO network (name) VALUES (report.network) ON CONFLICT DO NOTHING;
         END IF;
         UPDATE host SET
             network_id = coalesce((SELECT id FROM network WHERE name = report.network), network_id),
@@ -1243,6 +1236,28 @@ BEGIN
     END LOOP;
     PERFORM advance_lanes(hosts);
     PERFORM schedule_networks(networks);
+    IF NOT EXISTS (SELECT FROM turn) THEN
+        NOTIFY to_be_crawled;  -- a crawler with --once may be waiting only for this
+    END IF;
+END $$;
+
+-- Moves a host that has no address yet to its network, unless a crawler's turn is about to.
+-- Returns the network that it is then in.
+CREATE FUNCTION place_host(of_host bigint, resolved text[], network_name text) RETURNS bigint
+LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+DECLARE
+    left_behind bigint;
+BEGIN
+    PERFORM lock_frontier();
+    SELECT network_id INTO left_behind FROM host
+    WHERE id = of_host AND addresses = '{}' AND NOT EXISTS (SELECT FROM turn WHERE host_id = of_host);
+    IF FOUND THEN
+        INSERT INTO network (name) VALUES (network_name) ON CONFLICT DO NOTHING;
+        UPDATE host SET network_id = network.id, addresses = resolved
+        FROM network WHERE host.id = of_host AND network.name = network_name;
+        PERFORM schedule_hosts(ARRAY[of_host]), schedule_networks(ARRAY[left_behind]);
+    END IF;
+    RETURN (SELECT network_id FROM host WHERE id = of_host);
 END $$;
 
 -- Fits one request in between crawlers' turns, or says how long to wait before asking again.
@@ -2100,10 +2115,7 @@ BEGIN
             SELECT unaccented(stem_of(typed, stemmer::regdictionary))
             FROM language WHERE documents > 0))
         UNION SELECT term_id FROM word WHERE plain = unaccented(typed)
-    ) meant, LATERAL (
-        SELECT greatest(sum(posting.frequency), 0) FROM posting
-        WHERE term_id = id AND posting.frequency <> 0
-    ) counted (documents)
+    ) meant, greatest(frequency_of(id), 0) documents
     -- Link text is posted with no frequency.
     WHERE documents > 0 OR EXISTS (
         SELECT FROM posting WHERE term_id = id AND (posting.frequency <> 0) = false AND size > 0);
@@ -2491,9 +2503,10 @@ CREATE FUNCTION candidate_budget() RETURNS integer STABLE RETURN 200 * budget_gr
 
 -- Documents by the sum of their impacts, those with all the words first. Blocks are read in order
 -- of what they can add. Those within the budget bring in documents; many more are only searched for
--- these, at a tenth of the cost, to learn which have the query's other words too.
+-- these, at a tenth of the cost, to learn which have the query's other words too. Unless one word
+-- was read to its end, a document with all of them may have been missed.
 CREATE FUNCTION roughly_ranked(query query, probes probe[], budget bigint, most bigint)
-RETURNS TABLE (id integer, rough float8, has_all boolean) STABLE BEGIN ATOMIC
+RETURNS TABLE (id integer, rough float8, has_all boolean, may_miss boolean) STABLE BEGIN ATOMIC
     WITH block AS MATERIALIZED (
         SELECT place, slot, weight, bit,
                sum(size) OVER (ORDER BY weight * top_impact DESC ROWS UNBOUNDED PRECEDING) AS spent
@@ -2517,8 +2530,9 @@ RETURNS TABLE (id integer, rough float8, has_all boolean) STABLE BEGIN ATOMIC
             -- IS TRUE makes it a hashed test, whatever the planner guesses of the sizes.
             UNION ALL SELECT * FROM further WHERE (id IN (SELECT id FROM best)) IS TRUE) posted
         GROUP BY id, slot)
-    SELECT id, sum(score), bit_or(bit) = query.all_bits FROM hit
-    GROUP BY id HAVING bit_or(bit) & query.hard_bits = query.hard_bits
+    SELECT id, sum(score), bit_or(bit) = query.all_bits,
+           (SELECT bit_or(bit) = query.all_bits FROM block WHERE spent > budget)
+    FROM hit GROUP BY id HAVING bit_or(bit) & query.hard_bits = query.hard_bits
     ORDER BY sum(score) + 1e9::float8 * (bit_or(bit) = query.all_bits)::integer DESC, id
     LIMIT most;
 END;
@@ -2542,6 +2556,7 @@ DECLARE
     scores float8[];
     bar float8;  -- the rough score of the last page that is to be shown
     have_all integer := 0;
+    cut_short boolean;
     found record;
     copies integer := 0;
 BEGIN
@@ -2552,8 +2567,8 @@ BEGIN
             SELECT id FROM document LEFT JOIN standing USING (page_id)
             WHERE verdict = 'indexed' ORDER BY votes DESC NULLS LAST, id);
     ELSE
-        SELECT array_agg(id), array_agg(rough), count(*) FILTER (WHERE has_all)
-        INTO ranked, scores, have_all FROM roughly_ranked(query, probes, budget, most);
+        SELECT array_agg(id), array_agg(rough), count(*) FILTER (WHERE has_all), bool_or(may_miss)
+        INTO ranked, scores, have_all, cut_short FROM roughly_ranked(query, probes, budget, most);
     END IF;
 
     FOR found IN
@@ -2578,9 +2593,12 @@ BEGIN
         complete := complete + (found.original_id IS NULL AND found.nth <= have_all)::integer;
         IF cardinality(chosen) - copies <= shown THEN bar := scores[found.nth]; END IF;
     END LOOP;
-    -- The best may all have been copies, or pages that have left search.
-    IF cardinality(ranked) = most AND cardinality(chosen) - copies < shown THEN
-        SELECT * INTO chosen, complete FROM candidates(query, probes, shown, wanted, 8 * widening);
+    -- The best may mostly have been copies, or pages that have left search; and common words may
+    -- meet only on pages where none of them stands out.
+    IF cardinality(ranked) = most AND cardinality(chosen) - copies < greatest(shown, wanted / 4)
+        OR cut_short AND complete < shown
+    THEN
+        SELECT * INTO chosen, complete FROM candidates(query, probes, shown, wanted, 4 * widening);
     END IF;
 END $$;
 

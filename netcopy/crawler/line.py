@@ -7,10 +7,18 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Self
 
-from netcopy.crawler.networks import Networks
 from netcopy.crawler.pacing import Gates, HostPace
 from netcopy.crawler.records import Claim, Turn, TurnEnd
-from netcopy.fetch import Cause, Client, FetchError, Request, Resolver, Response, is_public
+from netcopy.fetch import (
+    Cause,
+    Client,
+    FetchError,
+    Networks,
+    Request,
+    Resolver,
+    Response,
+    is_public,
+)
 from netcopy.parse import urls
 from netcopy.settings import CrawlerSettings, Settings
 

@@ -3,6 +3,7 @@
 from netcopy.fetch.addresses import is_public, network_of
 from netcopy.fetch.client import Client
 from netcopy.fetch.errors import Cause, FetchError
+from netcopy.fetch.networks import Networks
 from netcopy.fetch.request import Request, user_agent
 from netcopy.fetch.resolver import Resolver
 from netcopy.fetch.response import Response, status_in_words
@@ -11,6 +12,7 @@ __all__ = [
     "Cause",
     "Client",
     "FetchError",
+    "Networks",
     "Request",
     "Resolver",
     "Response",

@@ -23,7 +23,7 @@ from netcopy.parse.page import Page, UnreadableError
 from netcopy.settings import Settings
 from netcopy.store import DamagedError, Store
 from netcopy.store.renderings import read_rendering, rendered_among
-from netcopy.store.versions import Place, Version, places_of, read_version
+from netcopy.store.versions import Version, Whereabouts, places_of, read_version
 
 log = logging.getLogger(__name__)
 
@@ -115,7 +115,9 @@ class BatchReader:
                 self._weigh(document, tokens)
         return documents
 
-    def _parse(self, job: Job, version_id: int, is_rendered: bool, place: Place | None) -> Document:
+    def _parse(
+        self, job: Job, version_id: int, is_rendered: bool, place: Whereabouts | None
+    ) -> Document:
         document = Document(job)
         if job.attempts > _MOST_ATTEMPTS:
             document.fail(f"the indexer failed on it {_MOST_ATTEMPTS} times; its log has more")

@@ -4,12 +4,13 @@ import contextlib
 import threading
 import time
 from collections import defaultdict
+from collections.abc import Sequence
 from datetime import datetime
 
 from msgspec.structs import replace
 
 from netcopy.db import Connection, Queries
-from netcopy.fetch import Cause, Client, FetchError, Request, Resolver
+from netcopy.fetch import Cause, Client, FetchError, Networks, Request, Resolver
 from netcopy.parse import urls
 from netcopy.proctor.roster import Site
 from netcopy.proctor.verdicts import Answer
@@ -32,9 +33,8 @@ class Asker:
         self._conn: Connection | None = None
         self._stopping = threading.Event()
         self._clients: set[Client] = set()
-        self._queues: defaultdict[int | None, threading.Lock] = defaultdict(threading.Lock)
-        self._last_unplaced = threading.Event()  # set once that check has its answer
-        self._last_unplaced.set()
+        self._networks = Networks(settings.crawler.asn_database, settings.home)
+        self._queues: defaultdict[int, threading.Lock] = defaultdict(threading.Lock)
         Client(self._settings).close()  # a bad proxy or CA file is an error now, not in a check
 
     @property
@@ -50,15 +50,14 @@ class Asker:
 
     def ask_site(self, site: Site, more_patience: float = 0) -> Answer:
         with contextlib.suppress(FetchError):  # now, since a booking leaves no time for DNS
-            self._resolver.addresses(urls.host(site.url))
-        answered = threading.Event()
-        closed_until = self._book(site, _PATIENCE + more_patience, answered)
+            addresses = self._resolver.addresses(urls.host(site.url))
+            site = site if site.addresses else self._placed(site, addresses)
+        closed_until = self._book(site, _PATIENCE + more_patience)
         answer = None
         try:
             answer = self.ask_url(site.url, allow_private=site.may_be_private)
             return answer
         finally:
-            answered.set()
             pause = min(answer.retry_after or 0, 7 * DAY) if answer else 0
             gaps = (site.host_id, site.host_gap, site.address_gap)
             self.conn.execute(_queries.end_request, (*gaps, closed_until, pause))
@@ -87,20 +86,21 @@ class Asker:
         for client in self._clients.copy():
             client.abort()
 
-    def _book(self, site: Site, patience: float, answered: threading.Event) -> datetime:
+    def _placed(self, site: Site, addresses: Sequence[str]) -> Site:
+        """A host that no crawler has reached may yet lie in a network that one is at work in."""
+        arguments = (site.host_id, list(addresses), self._networks.name(addresses[0]))
+        [(network_id,)] = self.conn.execute(_queries.place_host, arguments).fetchall()
+        return site._replace(network_id=network_id)
+
+    def _book(self, site: Site, patience: float) -> datetime:
         """Checks queue for their network, and step aside while it is their host that they await."""
-        # Hosts that no crawler has placed yet may all be one server, so they share a queue.
-        queue = self._queues[site.network_id if site.addresses else None]
         while True:
-            with queue:
-                if not site.addresses:
-                    self._last_unplaced.wait(1)  # by then a server is taken to have seen it
-                self.sleep(0 if site.addresses else site.address_gap)
+            with self._queues[site.network_id]:
+                self.sleep(0)
                 give_up_at = time.monotonic() + patience
                 while True:
                     wait, closed_until = self._try_booking(site)
                     if closed_until:
-                        self._last_unplaced = self._last_unplaced if site.addresses else answered
                         return closed_until
                     if time.monotonic() + wait > give_up_at:
                         raise NotAskedError

@@ -1,3 +1,6 @@
+-- name: place_host
+SELECT place_host(%s, %s, %s)
+
 -- name: book_request
 SELECT * FROM book_request(%s, %s::real, %s::real, %s::real)
 

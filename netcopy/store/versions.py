@@ -19,7 +19,7 @@ _FIND = """
     WHERE version.id = ANY (%s::bigint[]) AND version.digest IS NOT NULL
 """
 
-Place = Any  # a row of that query
+Whereabouts = Any  # a row of that query
 
 
 class Version(NamedTuple):
@@ -28,13 +28,13 @@ class Version(NamedTuple):
     headers: list[tuple[str, str]]
 
 
-def places_of(conn: Connection, version_ids: Sequence[int]) -> dict[int, Place]:
+def places_of(conn: Connection, version_ids: Sequence[int]) -> dict[int, Whereabouts]:
     """Where versions lie just now, which spares reading each a round trip."""
     return {row.id: row for row in conn.execute(_FIND, (version_ids,))}
 
 
 def read_version(
-    conn: Connection, store: Store, version_id: int, last_seen: Place | None = None
+    conn: Connection, store: Store, version_id: int, last_seen: Whereabouts | None = None
 ) -> Version:
     """Raises DamagedError when the bytes are missing, or are not those that were saved."""
     row = last_seen or places_of(conn, [version_id]).get(version_id)
@@ -51,7 +51,7 @@ def read_version(
     raise NotKeptError("that version is no longer kept")
 
 
-def _read(conn: Connection, store: Store, row: Place) -> bytes:
+def _read(conn: Connection, store: Store, row: Whereabouts) -> bytes:
     if row.path:
         return store.read(row.path, row.digest)
     if row.pack:

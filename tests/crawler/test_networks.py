@@ -1,7 +1,7 @@
 import pytest
 
-from netcopy.crawler.networks import Networks
 from netcopy.errors import NetcopyError
+from netcopy.fetch import Networks
 from tests.crawler.sites import least_gap, star
 
 

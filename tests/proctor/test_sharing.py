@@ -10,7 +10,7 @@ from netcopy import db
 from netcopy.daemon import Daemon
 from netcopy.fetch import Resolver
 from netcopy.proctor import roster
-from netcopy.proctor.asking import Asker
+from netcopy.proctor.asking import Asker, NotAskedError
 from netcopy.proctor.bot import Proctor
 from netcopy.proctor.checking import check
 from netcopy.proctor.references import References
@@ -60,6 +60,20 @@ def test_a_host_that_must_wait_holds_up_none_of_its_neighbours(home, serve, aske
             assert not held.done()
         finally:
             asker.stop()
+
+
+def test_a_new_host_is_not_checked_while_a_crawler_holds_its_network(home, serve, asker):
+    crawled = serve({"/": "plum"})
+    home.add(crawled.url())
+    home.crawl()
+    home.conn.execute(
+        "UPDATE network SET holder = gen_random_uuid(), leased_until = now() + interval '1 hour'"
+    )
+    newcomer = serve({"/": "pear"}, address=crawled.address + "0")
+    home.add(newcomer.url())
+    with pytest.raises(NotAskedError):
+        asker.ask_site(on_roster(home)[1], more_patience=-1000)
+    assert newcomer.hits == []
 
 
 def test_a_site_can_be_down_however_long_its_crawl_delay(home, site, asker, monkeypatch):

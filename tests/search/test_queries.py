@@ -150,6 +150,15 @@ def test_a_crowd_that_has_left_search_hides_no_other_page(home, serve):
     assert [result.url for result in home.search("pear", limit=1)] == [lone.url()]
 
 
+def test_common_words_are_found_together_where_neither_stands_out(home, publish):
+    home.conn.execute(
+        "CREATE OR REPLACE FUNCTION posting_budget() RETURNS integer IMMUTABLE RETURN 130"
+    )
+    crowd = {f"/{n}": page(n, f"<h1>{('Pear', 'Sloe')[n % 2]}</h1>", size=5) for n in range(140)}
+    publish(crowd | {"/both": page("both", after="<p>pear and sloe", size=300)})
+    assert home.search("pear sloe")[0].url.endswith("/both")
+
+
 def test_snippets_mark_matches_and_lead_to_their_section(home, publish):
     sections = (
         f"<h1 id=top>Birds</h1><p>An overview of all the birds. {filler(1)}"
