@@ -1,13 +1,15 @@
 """What the parts of one run share: the sites, scratch homes, a stopwatch and the table's rows."""
 
 import contextlib
+import hashlib
 import itertools
+import math
 import os
 import statistics
 import subprocess
 import time
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -27,9 +29,11 @@ class Row(NamedTuple):
     @property
     def holds(self) -> bool:
         too_high = self.at_most is not None and self.ratio > self.at_most
-        return self.ratio >= (self.at_least or 0) and not too_high
+        return not (too_high or self.ratio < (self.at_least or 0))
 
     def __str__(self) -> str:
+        if math.isnan(self.ratio):
+            return f"| {self.work} | not measured | | | |"
         goal = f"≥ {self.at_least:g}" if self.at_least else ""
         goal = goal if self.at_most is None else f"≤ {self.at_most:g}"
         verdict = "" if self.holds else "missed"
@@ -48,16 +52,26 @@ def timed(*command: object, may_fail: bool = False, cwd: Path | None = None) -> 
     return time.perf_counter() - started
 
 
-def p95(ask: Callable[[str], object], queries: Sequence[str]) -> float:
-    """In milliseconds, of each query's better time in two rounds that follow a warm-up."""
+def side_by_side(*runs: Callable[[], float], rounds: int) -> list[float]:
+    """Each one's median. They take turns, so that a slow minute of the machine's slows them all."""
+    results = [[run() for run in runs] for _ in range(rounds)]
+    return [statistics.median(each) for each in zip(*results, strict=True)]
 
-    def once(query: str) -> float:
-        started = time.perf_counter()
-        ask(query)
-        return 1000 * (time.perf_counter() - started)
 
-    _, *rounds = [list(map(once, queries)) for _ in range(3)]
-    return statistics.quantiles(map(min, *rounds), n=20)[-1]
+def p95s(asks: Sequence[Callable[[str], object]], queries: Sequence[str]) -> list[float]:
+    """In milliseconds, after a round of the same queries to warm up."""
+
+    def p95(ask: Callable[[str], object]) -> float:
+        times = []
+        for query in queries:
+            started = time.perf_counter()
+            ask(query)
+            times.append(1000 * (time.perf_counter() - started))
+        return statistics.quantiles(times, n=20)[-1]
+
+    runs = [partial(p95, ask) for ask in asks]
+    side_by_side(*runs, rounds=1)
+    return side_by_side(*runs, rounds=3)
 
 
 class Home:
@@ -81,6 +95,17 @@ class Home:
     def pages(self) -> int:
         return self.ask("SELECT sum(pages)::integer FROM sites")
 
+    def indexed(self) -> int:
+        return self.ask("SELECT count(*) FROM document WHERE verdict = 'indexed'")
+
+
+@cache
+def _edition() -> str:
+    """A home that other code filled has other functions and another index, so it is not reused."""
+    root = Path(__file__).parents[2]
+    files = [root / "schema.sql", *sorted(root.glob("netcopy/indexer/*.*"))]
+    return hashlib.sha256(b"".join(map(Path.read_bytes, files))).hexdigest()[:8]
+
 
 class Bench:
     def __init__(self, stack: contextlib.ExitStack, scratch: Path, kept: Path | None) -> None:
@@ -89,8 +114,8 @@ class Bench:
         self._folders = (scratch / str(number) for number in itertools.count())
 
     @cached_property
-    def seeds(self) -> dict[str, str]:
-        return self._stack.enter_context(realweb.served(list(realweb.SITES))).seeds
+    def web(self) -> realweb.Served:
+        return self._stack.enter_context(realweb.served(list(realweb.SITES)))
 
     def folder(self) -> Path:
         (folder := next(self._folders)).mkdir()
@@ -98,7 +123,7 @@ class Bench:
 
     @contextlib.contextmanager
     def home(self, kept_as: str | None = None) -> Iterator[Home]:
-        home = Home(self.kept / kept_as if kept_as else self.folder())
+        home = Home(self.kept / f"{kept_as}-{_edition()}" if kept_as else self.folder())
         try:
             yield home
         finally:

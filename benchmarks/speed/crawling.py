@@ -3,64 +3,59 @@
 import subprocess
 import sys
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, partial
+from operator import call
 from pathlib import Path
-from statistics import median
 
 import realweb
-from bench import Bench, Row, timed
+from bench import Bench, Row, side_by_side, timed
 
 HERE = Path(__file__).parent
-RUNS = 3
 _LEAST_PAGES = 3000  # the four manuals have a few more
 SLOW_HOSTS, PAGES_EACH = 1000, 60
 
 
 def _four(bench: Bench) -> list[str]:
-    return [bench.seeds[name] for name in realweb.FOUR]
+    return [bench.web.seeds[name] for name in realweb.FOUR]
 
 
-def _rate(folder: Path, seconds: float) -> float:
-    pages = sum(path.is_file() for path in folder.rglob("*"))
-    if pages < _LEAST_PAGES:
-        raise SystemExit(f"a peer saved only {pages} pages in {folder}")
+def _rate(seconds: float, pages: int, least: int = _LEAST_PAGES) -> float:
+    if pages < least:
+        raise SystemExit(f"a crawl got only {pages} of {least} pages")
     return pages / seconds
 
 
+def _files_in(folder: Path) -> int:
+    return sum(path.is_file() for path in folder.rglob("*"))
+
+
+def _spider(bench: Bench, kind: str) -> float:
+    folder = bench.folder()
+    seconds = timed(sys.executable, HERE / "spiders.py", kind, folder, *_four(bench))
+    return _rate(seconds, _files_in(folder))
+
+
 @cache
-def _scrapy(bench: Bench) -> float:
-    """Pages a second of the faster spider."""
-
-    def run(kind: str) -> float:
-        folder = bench.folder()
-        return _rate(
-            folder, timed(sys.executable, HERE / "spiders.py", kind, folder, *_four(bench))
-        )
-
-    first = {kind: run(kind) for kind in ("extractor", "xpath")}
-    faster = max(first, key=first.__getitem__)
-    return median([first[faster], *(run(faster) for _ in range(RUNS - 1))])
+def _faster_spider(bench: Bench) -> partial[float]:
+    return max((partial(_spider, bench, kind) for kind in ("extractor", "xpath")), key=call)
 
 
 def _wget(bench: Bench) -> float:
     folder = bench.folder()
     options = ("-q", "-r", "-l", "inf", "--follow-tags=a,area,frame,iframe", "--max-redirect=0")
-    return _rate(folder, timed("wget", *options, *_four(bench), cwd=folder, may_fail=True))
+    seconds = timed("wget", *options, *_four(bench), cwd=folder, may_fail=True)
+    return _rate(seconds, _files_in(folder))
 
 
-@cache
 def _crawler(bench: Bench) -> float:
-    def run() -> float:
-        with bench.home() as home:
-            home.run("add", "--delay", 0, *_four(bench))
-            seconds = home.run("crawler", "--once")
-            return home.pages() / seconds
-
-    return median(run() for _ in range(RUNS))
+    with bench.home() as home:
+        home.run("add", "--delay", 0, *_four(bench))
+        return _rate(home.run("crawler", "--once"), home.pages())
 
 
 def crawl(bench: Bench) -> Iterator[Row]:
-    ours, scrapy, wget = _crawler(bench), _scrapy(bench), median(_wget(bench) for _ in range(RUNS))
+    runs = partial(_crawler, bench), _faster_spider(bench), partial(_wget, bench)
+    ours, scrapy, wget = side_by_side(*runs, rounds=5)
     work = "`crawler --once`, against"
     yield Row(f"{work} Scrapy", f"{ours:.0f} and {scrapy:.0f} pages/s", ours / scrapy, at_least=3)
     yield Row(f"{work} `wget -r`", f"{ours:.0f} and {wget:.0f} pages/s", ours / wget)
@@ -70,24 +65,28 @@ def up(bench: Bench) -> Iterator[Row]:
     def run() -> float:
         with bench.home() as home:
             seconds = home.run("up", "--once", "--delay", 0, *_four(bench))
-            return home.pages() / seconds
+            return _rate(seconds, home.indexed())
 
-    ours, scrapy = median(run() for _ in range(RUNS)), _scrapy(bench)
+    ours, scrapy = side_by_side(run, _faster_spider(bench), rounds=3)
     measured = f"{ours:.0f} and {scrapy:.0f} pages/s"
     yield Row("`up --once`, against Scrapy", measured, ours / scrapy, at_least=1.2)
 
 
 def recrawl(bench: Bench) -> Iterator[Row]:
     written = "SELECT (SELECT max(id) FROM version) + (SELECT max(id) FROM document)"
+
+    def run() -> float:
+        home.run("recrawl", "--all")
+        answered = bench.web.log.read_text().count(" 304 ")
+        seconds = home.run("crawler", "--once")
+        return _rate(seconds, bench.web.log.read_text().count(" 304 ") - answered)
+
     with bench.home() as home:
         home.run("up", "--once", "--delay", 0, *_four(bench))
-        before, rates = home.ask(written), []
-        for _ in range(RUNS):
-            home.run("recrawl", "--all")
-            rates.append(home.pages() / home.run("crawler", "--once"))
+        before = home.ask(written)
+        again, first = side_by_side(run, partial(_crawler, bench), rounds=3)
         home.run("up", "--once")
         rewritten = home.ask(written) - before
-    again, first = median(rates), _crawler(bench)
     measured = f"{again:.0f} and {first:.0f} pages/s"
     yield Row("An unchanged recrawl, against the first", measured, again / first, at_least=2)
     yield Row("Pages that it stores or indexes again", str(rewritten), rewritten, at_most=0)
@@ -98,8 +97,8 @@ def polite(bench: Bench) -> Iterator[Row]:
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     with subprocess.Popen(command, **pipes) as server, bench.home() as home:
         home.run("add", *server.stdout.readline().split())
-        seconds = home.run("crawler", "--once")
-        rate, least_gap = home.pages() / seconds, float(server.communicate()[0])
+        rate = _rate(home.run("crawler", "--once"), home.pages(), SLOW_HOSTS * PAGES_EACH)
+        least_gap = float(server.communicate()[0])
     goal = min(300, 0.8 * _crawler(bench))
     work = f"A polite crawl of {SLOW_HOSTS:,} slow hosts, against {goal:.0f} pages/s"
     yield Row(work, f"{rate:.0f} pages/s", rate / goal, at_least=1)

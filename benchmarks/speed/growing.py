@@ -3,21 +3,22 @@
 import contextlib
 import fcntl
 import io
+import math
 import subprocess
 import time
 import uuid
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, partial
 from itertools import cycle
 from pathlib import Path
 from statistics import mean, median
 
 import psutil
 import realweb
-from bench import Bench, Home, Row, p95
+from bench import Bench, Home, Row, p95s
 from harness import clean_environment
-from made_up import PAGES_PER_SITE, Press
+from made_up import Press
 from searching import queries_from
 from warcio import StatusAndHeaders, WARCWriter
 
@@ -28,6 +29,7 @@ from netcopy.search import search
 _press = cache(Press)
 
 _HOSTS = 1000
+_SITES_CRAWLED, _PAGES_OF_A_LOADED_SITE = 10, 5000
 _FILL_FRONTIER = """
     WITH found AS (
         INSERT INTO page (
@@ -70,10 +72,10 @@ def frontier(bench: Bench) -> Iterator[Row]:
 def _peak_megabytes(bench: Bench, pages: int) -> dict[str, float]:
     """Of each kind of bot under `up --once`."""
     root, peaks = bench.folder(), defaultdict(float)
-    for site, name, body in _press().pages(pages):
+    for site, name, body in _press().pages(pages, pages // _SITES_CRAWLED):
         (root / str(site)).mkdir(exist_ok=True)
         (root / str(site) / name).write_bytes(body)
-    sites = {f"127.50.{site}.1": root / str(site) for site in range(pages // PAGES_PER_SITE)}
+    sites = {f"127.50.{site}.1": root / str(site) for site in range(_SITES_CRAWLED)}
     with realweb.nginx(sites), bench.home() as home:
         seeds = [f"http://{address}:{realweb.PORT}/index.html" for address in sites]
         command = list(map(str, home.command("up", "--once", "--delay", 0, *seeds)))
@@ -82,8 +84,8 @@ def _peak_megabytes(bench: Bench, pages: int) -> dict[str, float]:
             for name, megabytes in _bots_of(up):
                 peaks[name] = max(peaks[name], megabytes)
             time.sleep(0.2)
-        if home.pages() != pages:
-            raise SystemExit(f"only {home.pages()} of {pages} pages were crawled")
+        if up.returncode or home.indexed() != pages:
+            raise SystemExit(f"`up` failed, or indexed only {home.indexed()} of {pages} pages")
     return peaks
 
 
@@ -119,22 +121,23 @@ def _load(home: Home, pages: int) -> None:
         for importer in importers:  # so that one importer's pause for the database stops no other
             fcntl.fcntl(importer.stdin, fcntl.F_SETPIPE_SZ, 1 << 20)
         writers = cycle([WARCWriter(importer.stdin, gzip=False) for importer in importers])
-        for writer, (site, name, body) in zip(writers, _press().pages(pages), strict=False):
+        made = _press().pages(pages, _PAGES_OF_A_LOADED_SITE)
+        for writer, (site, name, body) in zip(writers, made, strict=False):
             head = StatusAndHeaders("200 OK", [("Content-Type", "text/html")], "HTTP/1.1")
             url = f"http://127.50.{site}.1/{name}"
             record = writer.create_warc_record(url, "response", io.BytesIO(body), http_headers=head)
             writer.write_record(record)
 
 
-def _indexing_ms(home: Home, pages: int) -> float | None:
-    """For each page, on all cores. None for a kept home that has an index already."""
+def _indexing_ms(home: Home, pages: int) -> float:
+    """For each page, on all cores. Not a number for a kept home that has an index already."""
     if home.pages() < pages:
         _load(home, pages)
     was_empty = not home.ask("SELECT count(*) FROM document")
     seconds = home.run("indexer", "--once")
-    if home.ask("SELECT count(*) FROM document WHERE verdict = 'indexed'") != pages:
+    if home.indexed() != pages:
         raise SystemExit(f"{home.folder} could not be filled")
-    return 1000 * seconds / pages if was_empty else None
+    return 1000 * seconds / pages if was_empty else math.nan
 
 
 def _share_of_exact(conn: db.Connection, queries: list[str]) -> float:
@@ -152,20 +155,16 @@ def _share_of_exact(conn: db.Connection, queries: list[str]) -> float:
 
 
 def scale(bench: Bench) -> Iterator[Row]:
-    indexing, searching, queries = [], [], []
-    for pages in (50_000, 500_000):
-        with bench.home(f"made-up-{pages}") as home:
-            indexing.append(_indexing_ms(home, pages))
-            with home.connect() as conn:
-                conn.execute("VACUUM ANALYZE")
-                queries = queries or queries_from(conn)
-                searching.append(p95(lambda query, conn=conn: search(conn, query), queries))
-                kept = _share_of_exact(conn, queries) if pages > 50_000 else 1
     work = "500,000 pages against 50,000:"
-    small, large = searching
-    yield Row(f"{work} search", f"p95 {large:.0f} and {small:.0f} ms", large / small, at_most=2)
-    yield Row("Its share of the top ten without budgets", f"{kept:.1%}", kept, at_least=0.95)
-    small, large = indexing
-    if small and large:
+    with bench.home("made-up-50000") as few, bench.home("made-up-500000") as many:
+        small, large = _indexing_ms(few, 50_000), _indexing_ms(many, 500_000)
         measured = f"{large:.2f} and {small:.2f} ms a page"
         yield Row(f"{work} indexing", measured, large / small, at_most=1.3)
+        with few.connect() as in_few, many.connect() as in_many:
+            for conn in (in_few, in_many):
+                conn.execute("VACUUM ANALYZE")
+            queries = queries_from(in_few)
+            small, large = p95s([partial(search, in_few), partial(search, in_many)], queries)
+            kept = _share_of_exact(in_many, queries)
+    yield Row(f"{work} search", f"p95 {large:.0f} and {small:.0f} ms", large / small, at_most=2)
+    yield Row("Its share of the top ten without budgets", f"{kept:.1%}", kept, at_least=0.95)

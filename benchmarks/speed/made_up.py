@@ -8,7 +8,6 @@ import realweb
 
 from netcopy.parse import reader
 
-PAGES_PER_SITE = 5000
 _SOURCES = ("postgres", "python", "django", "sqlite", "git", "linux")
 _PARAGRAPHS, _LINKS = 10, 10
 
@@ -23,30 +22,30 @@ class Press:
             page = reader.read("http://127.0.0.1/", file.read_bytes(), [])
             own = [block for block in page.blocks if not block.navigation]
             prose = [html.escape(each.text) for each in own if 80 < len(each.text) < 1000]
+            headings = [block.text[:80] for block in own if block.heading] or [page.title]
             for start in range(0, len(prose), 30):  # a long page is several subjects
-                headings = [block.text[:80] for block in own if block.heading] or [page.title]
                 self._titles.append(html.escape(headings[start * len(headings) // len(prose)]))
                 self._starts.append(len(self._paragraphs) + start)
             self._paragraphs += prose
 
-    def pages(self, count: int) -> Iterator[tuple[int, str, bytes]]:
+    def pages(self, count: int, per_site: int) -> Iterator[tuple[int, str, bytes]]:
         """Each with its site's number and its name. A site's first page leads to all the others."""
         for number in range(count):
-            yield number // PAGES_PER_SITE, _name(number), self._page(number).encode()
+            yield number // per_site, _name(number, per_site), self._page(number, per_site).encode()
 
-    def _page(self, number: int) -> str:
+    def _page(self, number: int, per_site: int) -> str:
         """Half on its own subject, and half from that one's neighbours."""
         title, subject, choose = self._plan(number)
         start, total = self._starts[subject], len(self._paragraphs)
         near = choose.sample(range(30), _PARAGRAPHS // 2)
         far = choose.sample(range(-1000, 1000), _PARAGRAPHS // 2)
         text = "".join(f"<p>{self._paragraphs[(start + each) % total]}" for each in near + far)
-        first, place = number - number % PAGES_PER_SITE, number % PAGES_PER_SITE
-        children = [each for each in (2 * place + 1, 2 * place + 2) if each < PAGES_PER_SITE]
+        first, place = number - number % per_site, number % per_site
+        children = [each for each in (2 * place + 1, 2 * place + 2) if each < per_site]
         # Skewed, as on real sites: a few pages get most of the links.
-        others = [int(PAGES_PER_SITE * choose.random() ** 3) for _ in range(_LINKS)]
+        others = [int(per_site * choose.random() ** 3) for _ in range(_LINKS)]
         links = "".join(
-            f'<li><a href="{_name(first + each)}">{self._plan(first + each)[0]}</a>'
+            f'<li><a href="{_name(first + each, per_site)}">{self._plan(first + each)[0]}</a>'
             for each in children + others
         )
         head = f"<!doctype html><html lang=en><meta charset=utf-8><title>{title}</title>"
@@ -60,5 +59,5 @@ class Press:
         return f"{self._titles[subject]} {more}", subject, choose
 
 
-def _name(number: int) -> str:
-    return f"{number}.html" if number % PAGES_PER_SITE else "index.html"
+def _name(number: int, per_site: int) -> str:
+    return f"{number}.html" if number % per_site else "index.html"

@@ -3,11 +3,12 @@
 import random
 import re
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator
+from functools import partial
 from statistics import median
 
 import tantivy
-from bench import Bench, Row, p95, timed
+from bench import Bench, Row, p95s, timed
 
 from netcopy import db
 from netcopy import search as netcopy
@@ -35,7 +36,7 @@ _SAMPLE = """
 
 def queries_from(conn: db.Connection, count: int = 200) -> list[str]:
     """One to four words in a row, by turns from the title and from the text of a random page."""
-    choose, found = random.Random(1), []
+    choose, found = random.Random(2), []
     for title, text in conn.execute(_SAMPLE):
         size = len(found) // 2 % 4 + 1
         words = re.findall(r"[^\W\d]\w{2,}", text if len(found) % 2 else title)
@@ -45,7 +46,7 @@ def queries_from(conn: db.Connection, count: int = 200) -> list[str]:
     return found[:count]
 
 
-def _tantivy_p95(bench: Bench, conn: db.Connection, queries: Sequence[str]) -> float:
+def _tantivy(bench: Bench, conn: db.Connection) -> Callable[[str], object]:
     schema = tantivy.SchemaBuilder()
     schema.add_text_field("url", stored=True, tokenizer_name="raw")
     for field in ("title", "text"):
@@ -60,33 +61,33 @@ def _tantivy_p95(bench: Bench, conn: db.Connection, queries: Sequence[str]) -> f
     searcher = index.searcher()
 
     def ask(query: str) -> object:
-        hits = searcher.search(index.parse_query(query, ["title", "text"]), 10).hits
+        hits = searcher.search(index.parse_query(query, ["title", "text"]), 10, count=False).hits
         return [searcher.doc(address) for _, address in hits]
 
-    return p95(ask, queries)
+    return ask
 
 
 def search(bench: Bench) -> Iterator[Row]:
     with bench.home("realweb") as home:
         if not home.pages():
-            home.run("up", "--once", "--delay", 0, *bench.seeds.values())
+            home.run("up", "--once", "--delay", 0, *bench.web.seeds.values())
         with home.connect() as conn:
             conn.execute(_BUILD_GIN)
             conn.execute("VACUUM ANALYZE")
-            queries = queries_from(conn)
-            ours = p95(lambda query: netcopy.search(conn, query), queries)
-            gin = p95(
-                lambda query: conn.execute(_ASK_GIN, (query,), prepare=False).fetchall(), queries
+            asks = (
+                partial(netcopy.search, conn),
+                lambda query: conn.execute(_ASK_GIN, (query,), prepare=False).fetchall(),
+                _tantivy(bench, conn),
             )
-            library = _tantivy_p95(bench, conn, queries)
-        work = f"`search()` on {home.pages():,} pages, against"
+            ours, gin, library = p95s(asks, queries_from(conn))
+        work = f"`search()` on {home.ask('SELECT count(*) FROM rival'):,} pages, against"
     yield Row(f"{work} GIN", f"p95 {ours:.0f} and {gin:.0f} ms", ours / gin, at_most=1)
     yield Row(f"{work} tantivy", f"p95 {ours:.0f} and {library:.1f} ms", ours / library)
 
 
 def start(bench: Bench) -> Iterator[Row]:
     with bench.home() as home:
-        home.run("up", "--once", "--delay", 0, bench.seeds["postgres"])
+        home.run("up", "--once", "--delay", 0, bench.web.seeds["postgres"])
         pairs = [
             (home.run("search", "create index"), timed(sys.executable, "-c", "import psycopg"))
             for _ in range(15)
