@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import chain
 from typing import NamedTuple
 from zlib import crc32
 
@@ -61,23 +62,16 @@ class Lexicon:
         """Commits by itself: the ids must stay good whatever becomes of the batch."""
         if not self._unlearned:
             return
-        forms = [
-            [(language, each) for each in (words.spelling(token), *words.parts(token))]
-            for language, token in self._unlearned
-        ]
-        by_language: dict[str, dict[str, None]] = {}
-        for spelled in forms:
-            for language, spelling in spelled:
-                by_language.setdefault(language, {})[spelling] = None
-        row_of = {}
-        for language, spellings in by_language.items():
-            columns = conn.execute(_LEARN, (language, list(spellings)), binary=True).fetchall()[0]
-            for spelling, *row in zip(spellings, *columns, strict=True):
-                row_of[language, spelling] = row
-
-        rows = np.array([row_of[form] for spelled in forms for form in spelled], np.int32)
-        ends = self._bounds[-1] + np.cumsum([len(spelled) for spelled in forms])
-        checksums = np.array([crc32(spelled[0][1].encode()) for spelled in forms], np.uint32)
+        spelled = [[words.spelling(token), *words.parts(token)] for _, token in self._unlearned]
+        sizes = list(map(len, spelled))
+        forms = np.array(list(chain.from_iterable(spelled)), object)
+        languages = np.repeat([language for language, _ in self._unlearned], sizes)
+        rows = np.empty((len(forms), 3), np.int32)
+        for language in self._numberings:
+            if (its_own := languages == language).any():
+                rows[its_own] = _rows_of(conn, language, forms[its_own].tolist())
+        ends = self._bounds[-1] + np.cumsum(sizes)
+        checksums = np.array([crc32(whole.encode()) for whole, *_ in spelled], np.uint32)
         self._rows = np.concatenate((self._rows, rows))
         self._bounds = np.concatenate((self._bounds, ends))
         self._checksums = np.concatenate((self._checksums, checksums))
@@ -98,3 +92,9 @@ class Lexicon:
     def _assign(self, language: str, token: str) -> int:
         self._unlearned.append((language, token))
         return len(self._checksums) + len(self._unlearned) - 1
+
+
+def _rows_of(conn: Connection, language: str, spellings: list[str]) -> Ints:
+    places = {spelling: place for place, spelling in enumerate(dict.fromkeys(spellings))}
+    columns = conn.execute(_LEARN, (language, list(places)), binary=True).fetchall()[0]
+    return np.array(columns, np.int32).T[list(map(places.__getitem__, spellings))]

@@ -33,7 +33,8 @@ SELECT min(term_id) FROM (
     WHERE so_far >= greatest(share, %(step)s / 100) LIMIT 1) reached
 
 -- name: merge_step
--- Moves terms to the merged segment, without the postings of dead documents.
+-- Moves terms to the merged segment, without the postings of dead documents, or those that link
+-- text has outbid.
 WITH old AS (
     DELETE FROM posting WHERE segment_id = ANY (%(segments)s::integer[]) AND term_id <= %(end)s
     RETURNING *
@@ -43,9 +44,12 @@ WITH old AS (
     FROM (
         SELECT *, (row_number() OVER (
             PARTITION BY term_id ORDER BY impact DESC ROWS UNBOUNDED PRECEDING) - 1) / 256 AS nth
-        FROM (SELECT term_id, unnest(documents) AS document_id, unnest(impacts) AS impact
-              FROM old) flat
-        WHERE document_id IN (SELECT id FROM document)) ranked
+        FROM (
+            SELECT term_id, document_id, max(impact) AS impact
+            FROM (SELECT term_id, unnest(documents) AS document_id, unnest(impacts) AS impact
+                  FROM old) flat
+            WHERE document_id IN (SELECT id FROM document) GROUP BY term_id, document_id) live
+    ) ranked
     GROUP BY term_id, nth
 ), counted AS (
     SELECT term_id, 0 AS nth, sum(frequency) AS frequency FROM old

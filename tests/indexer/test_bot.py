@@ -102,6 +102,15 @@ def test_edits_and_merges_leave_the_index_as_a_rebuild_does(home, publish, monke
     assert everything() == merged
 
 
+def test_a_merge_keeps_one_posting_of_a_word_that_link_text_repeats(home, publish):
+    publish({"/p": page(1, "<p>kiwi"), "/q": page(2, after=link("/p", "kiwi"))})
+    posted = "SELECT sum(size) FROM posting JOIN term ON id = term_id WHERE stem = 'kiwi'"
+    assert home.sql(posted) == [(3,)]
+    home.conn.execute("UPDATE segment SET stale = true")
+    home.index()
+    assert home.sql(posted) == [(2,)]
+
+
 def test_other_ranking_settings_rebuild_the_index(home, publish):
     publish({"/p": page(1, "<h1>Kiwi</h1>")})
     home.configure(ranking__top_weight=9)

@@ -152,9 +152,9 @@ def test_a_crowd_that_has_left_search_hides_no_other_page(home, serve):
 
 def test_common_words_are_found_together_where_neither_stands_out(home, publish):
     home.conn.execute(
-        "CREATE OR REPLACE FUNCTION posting_budget() RETURNS integer IMMUTABLE RETURN 130"
+        "CREATE OR REPLACE FUNCTION posting_budget() RETURNS integer IMMUTABLE RETURN 128"
     )
-    crowd = {f"/{n}": page(n, f"<h1>{('Pear', 'Sloe')[n % 2]}</h1>", size=5) for n in range(140)}
+    crowd = {f"/{n}": page(n, f"<h1>{('Pear', 'Sloe')[n % 2]}</h1>", size=5) for n in range(128)}
     publish(crowd | {"/both": page("both", after="<p>pear and sloe", size=300)})
     assert home.search("pear sloe")[0].url.endswith("/both")
 
