@@ -24,7 +24,7 @@ def skim_html(url: str, body: bytes, headers: Headers) -> Skim:
     metadata, references, title = Metadata(headers), [], _title(pieces)
     headings: dict[str, str] = {}  # the first start tag of each level
     texts = list(filter(None, map(str.strip, filter(None, pieces.texts))))
-    for written in filter(None, dict.fromkeys(pieces.tags)):
+    for written in pieces.distinct_tags:
         if plain := _PLAIN_LINK.fullmatch(written):
             references.append(plain[1])
             continue

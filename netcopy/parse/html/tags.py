@@ -16,14 +16,17 @@ _LONGEST_CACHED = 300
 _TAGS_AT_ONCE = 50_000  # other threads stand still while the expression runs
 _OF_INTEREST = "a | area | base | frame | html | link | meta | /?h[1-6] | /?svg | /?template"
 # A quotation mark opens a value only after an equals sign.
-ATTRIBUTES = r"""[^>=]*+ (?: = \s*+ (?: "[^"]*+"? | '[^']*+'? | [^\s>]*+ ) [^>=]*+ | (?!))*+"""
+_WITH_BARE = r"""[^>=]*+ (?: = \s*+ (?: "[^"]*+"? | '[^']*+'? | {} ) [^>=]*+ | (?!))*+"""
+ATTRIBUTES = _WITH_BARE.format(r"[^\s>]*+")
 _TO_ITS_END = f"{ATTRIBUTES} >?"
+# The slash of `src=/a/>` is part of the value.
+_CLOSING_ITSELF = _WITH_BARE.format(r"[^\s>]*+(?!>)") + "(?<=/)>"
 
 
 def _with_contents(names: str) -> str:
     """Within these elements, what looks like a tag is none."""
-    pattern = r"{0} (?=[\s/>]) {1} (?: (?<=/>) | .*? (?= </{0}[\s/>] | \Z ) )"
-    return "|".join(pattern.format(name, _TO_ITS_END) for name in names.split())
+    pattern = r"{0} (?=[\s/>]) (?: {1} | {2} .*? (?= </{0}[\s/>] | \Z ) )"
+    return "|".join(pattern.format(name, _CLOSING_ITSELF, _TO_ITS_END) for name in names.split())
 
 
 _MARKUP = re.compile(
@@ -42,7 +45,9 @@ _MARKUP = re.compile(
     )"""
 )
 _TAG = re.compile(rf"(?asx) (/?[^\s/>]*+) ({_TO_ITS_END}) (.*)")
-_TEMPLATE = re.compile(r"(?ai)<(/?)template[\s/>]")
+_TEMPLATE = re.compile(
+    rf"(?aix) < (?: (/) template [\s/>] | template (?=[\s/>]) (?!{_CLOSING_ITSELF}) )"
+)
 _ATTRIBUTE = re.compile(
     r"""(?ax) ([^\s/>][^\s/>=]*+) (?: \s*+=\s*+ (?: "([^"]*+) "? | '([^']*+) '? | ([^\s>]*+) ) )?"""
 )
@@ -54,6 +59,7 @@ class Pieces(NamedTuple):
 
     texts: list[str]  # still escaped
     tags: list[str | None]  # without the opening bracket
+    distinct_tags: list[str]
 
 
 class Tag(NamedTuple):
@@ -67,22 +73,30 @@ def cut(source: str) -> Pieces:
     while len(more := _MARKUP.split(parts.pop(), _TAGS_AT_ONCE)) > 1:
         parts += more
     parts += more
-    pieces = Pieces(parts[::2], parts[1::2])
-    has_templates = _TEMPLATE.search("<".join(["", *filter(None, pieces.tags)]))
+    pieces = _pieces(parts[::2], parts[1::2])
+    has_templates = _TEMPLATE.search("<".join(["", *pieces.distinct_tags]))
     return _without_templates(pieces) if has_templates else pieces
 
 
+def _pieces(texts: list[str], tags: list[str | None]) -> Pieces:
+    return Pieces(texts, tags, list(dict.fromkeys(filter(None, tags))))
+
+
 def _without_templates(pieces: Pieces) -> Pieces:
-    """Only a template that is a shadow root is shown."""
-    kept, depth = Pieces(pieces.texts[:1], []), 0
+    """Only a template that is a shadow root is shown. One that never ends is not believed."""
+    texts, depth, shown = pieces.texts[:1], 0, 0
+    tags: list[str | None] = []
     for tag, text in zip(pieces.tags, pieces.texts[1:], strict=True):
-        if tag and (template := _TEMPLATE.match(f"<{tag}")) and not tag.endswith("/>"):
-            is_shown = not depth and "shadowrootmode" in parse(tag).attributes
-            depth = max(depth - 1, 0) if template[1] else depth + (not is_shown)
-        if not depth:
-            kept.tags.append(tag)
-            kept.texts.append(text)
-    return kept
+        if tag and (template := _TEMPLATE.match(f"<{tag}")):
+            if not depth:
+                shown = len(tags)
+            if not template[1]:
+                depth += bool(depth or "shadowrootmode" not in parse(tag).attributes)
+            elif (depth := max(depth - 1, 0)) == 0:
+                del tags[shown:], texts[shown + 1 :]
+        tags.append(tag)
+        texts.append(text)
+    return _pieces(texts, tags)
 
 
 def parse(tag: str) -> Tag:

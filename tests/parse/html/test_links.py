@@ -38,7 +38,10 @@ def targets(markup, codec="utf-8"):
         ("<base href='http://['><a href=a>", "/docs/a"),
         ("<template><base href=/no/><a href=no></a></template><a href=a>", "/docs/a"),
         ("<template><template></template><a href=no></template><a href=a>", "/docs/a"),
-        ("<a href=a></a><template><a href=no>", "/docs/a"),
+        ("<svg><template></svg><a href=a></a><template></template>", "/docs/a"),
+        ("<template><a href=no></a></template/><a href=a>", "/docs/a"),
+        ("<template data-x=/a/><base href=/no/></template><a href=a>", "/docs/a"),
+        ("<script src=//x/>'<!--'</script><a href=a>", "/docs/a"),
         ('<template id="t"/><a href=a></a><template></template>', "/docs/a"),
         ("<template shadowRootMode=open><a href=a></a></template>", "/docs/a"),
         ("<script async/><a href=a>", "/docs/a"),
@@ -59,7 +62,7 @@ TAG_SOUP = (
     "<!--", "-->", "<!-->", "<!x>", "<?", "<", ">", '"', "&", " plum ", "<area href=/g>",
     "<script>", "</script>", "<STYLE>", "</style>", "<textarea>", "</textarea>", "<title>",
     "</title>", "<iframe src=/h>", "</iframe>", "<base href=//example.org:1/>",
-    "<a href=/i?q='>", "<script src=//x>", "<script async/>",
+    "<a href=/i?q='>", "<script src=//x/>", "<script async/>",
 )  # fmt: skip
 
 
