@@ -2596,7 +2596,7 @@ BEGIN
     -- The best may mostly have been copies, or pages that have left search; and common words may
     -- meet only on pages where none of them stands out.
     IF cardinality(ranked) = most AND cardinality(chosen) - copies < greatest(shown, wanted / 4)
-        OR cut_short AND complete < shown
+        OR cut_short AND complete < shown AND widening = 1
     THEN
         SELECT * INTO chosen, complete FROM candidates(query, probes, shown, wanted, 4 * widening);
     END IF;
