@@ -103,7 +103,13 @@ class Home:
 def _edition() -> str:
     """A home that other code filled has other functions and another index, so it is not reused."""
     root = Path(__file__).parents[2]
-    files = [root / "schema.sql", *sorted(root.glob("netcopy/indexer/*.*"))]
+    makers = (
+        "schema.sql",
+        "netcopy/indexer/*.*",
+        "netcopy/parse/**/*.py",
+        "benchmarks/*/made_up.py",
+    )
+    files = sorted(file for pattern in makers for file in root.glob(pattern))
     return hashlib.sha256(b"".join(map(Path.read_bytes, files))).hexdigest()[:8]
 
 

@@ -29,7 +29,7 @@ from netcopy.search import search
 _press = cache(Press)
 
 _HOSTS = 1000
-_SITES_CRAWLED, _PAGES_OF_A_LOADED_SITE = 10, 5000
+_PAGES_OF_A_LOADED_SITE = 5000
 _FILL_FRONTIER = """
     WITH found AS (
         INSERT INTO page (
@@ -70,15 +70,13 @@ def frontier(bench: Bench) -> Iterator[Row]:
 
 
 def _peak_megabytes(bench: Bench, pages: int) -> dict[str, float]:
-    """Of each kind of bot under `up --once`."""
+    """Of each kind of bot, while `up --once` works through one site."""
     root, peaks = bench.folder(), defaultdict(float)
-    for site, name, body in _press().pages(pages, pages // _SITES_CRAWLED):
-        (root / str(site)).mkdir(exist_ok=True)
-        (root / str(site) / name).write_bytes(body)
-    sites = {f"127.50.{site}.1": root / str(site) for site in range(_SITES_CRAWLED)}
-    with realweb.nginx(sites), bench.home() as home:
-        seeds = [f"http://{address}:{realweb.PORT}/index.html" for address in sites]
-        command = list(map(str, home.command("up", "--once", "--delay", 0, *seeds)))
+    for _, name, body in _press().pages(pages, per_site=pages):
+        (root / name).write_bytes(body)
+    with realweb.nginx({"127.50.0.1": root}), bench.home() as home:
+        seed = f"http://127.50.0.1:{realweb.PORT}/index.html"
+        command = list(map(str, home.command("up", "--once", "--delay", 0, seed)))
         up = psutil.Popen(command, env=clean_environment(), stderr=subprocess.DEVNULL)
         while up.poll() is None:
             for name, megabytes in _bots_of(up):

@@ -1,5 +1,6 @@
 """The `netcopy` command. It reads arguments and shows results; the rules live below it."""
 
+import atexit
 import difflib
 import gc
 import keyword
@@ -111,4 +112,5 @@ def main() -> None:
     logging.getLogger("netcopy").setLevel(logging.INFO)
     if hasattr(sys.stdout, "reconfigure"):
         sys.stdout.reconfigure(errors="backslashreplace")
+    atexit.register(gc.freeze)  # or Python would search them all for cycles before it exits
     netcopy(prog_name="netcopy")

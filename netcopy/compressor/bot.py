@@ -16,7 +16,7 @@ log = logging.getLogger(__name__)
 
 _queries = Queries.beside(__file__)
 
-_MAX_RECORDS = 20_000
+_MAX_RECORDS = 5000  # of small pages, the records take more memory than the bodies
 _LEAST_GAP = 1.0
 _IDLE_SHARE = 0.03  # of the time, at most, goes to looking for work or to work that fails
 

@@ -35,7 +35,7 @@ from netcopy.store import DiskFullError, Store, StoreAwayError, StoreError
 
 log = logging.getLogger(__name__)
 
-_TICK = 0.25  # findings wait this long for company, unless a turn ends
+_TICK = 0.5  # findings wait this long for company, unless a turn ends
 _SHORTEST_REST = 0.02
 _GRACE_ON_STOP = 2.0
 _TURNS_PER_CLAIM = 100

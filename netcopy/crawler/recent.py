@@ -10,7 +10,7 @@ Value = TypeVar("Value")
 class Recent(dict[Key, Value]):
     """A dictionary that forgets its older half when full."""
 
-    def __init__(self, capacity: int = 40_000) -> None:
+    def __init__(self, capacity: int = 25_000) -> None:
         self._capacity = capacity
 
     def __setitem__(self, key: Key, value: Value) -> None:
@@ -23,7 +23,7 @@ class Recent(dict[Key, Value]):
 class Seen:
     """Remembers hashes only, so that long keys cost no more than short ones."""
 
-    def __init__(self, capacity: int = 40_000) -> None:
+    def __init__(self, capacity: int = 25_000) -> None:
         self._hashes: Recent[int, None] = Recent(capacity)
 
     def is_first(self, *key: Hashable) -> bool:
