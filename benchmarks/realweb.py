@@ -10,6 +10,7 @@ import os
 import shutil
 import signal
 import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Iterator, Sequence
@@ -48,7 +49,8 @@ def folder_of(name: str) -> Path:
     if not unpacked.exists():
         CACHE.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=CACHE) as scratch:
-            subprocess.run(["apt-get", "download", site.package], cwd=scratch, check=True)
+            download = ["apt-get", "download", site.package]
+            subprocess.run(download, cwd=scratch, stdout=sys.stderr, check=True)  # not in a table
             [archive] = Path(scratch).glob("*.deb")
             subprocess.run(["dpkg-deb", "--extract", archive, f"{scratch}/files"], check=True)
             Path(scratch, "files").rename(unpacked)
