@@ -93,7 +93,7 @@ class Home:
             return conn.execute(query).fetchall()[0][0]
 
     def pages(self) -> int:
-        return self.ask("SELECT sum(pages)::integer FROM sites")
+        return self.ask("SELECT coalesce(sum(pages), 0)::integer FROM sites")
 
     def indexed(self) -> int:
         return self.ask("SELECT count(*) FROM document WHERE verdict = 'indexed'")
