@@ -113,6 +113,7 @@ def main() -> None:
     names = parser.parse_args().sites or list(SITES)
     if unknown := set(names) - set(SITES):
         parser.error(f"no such site: {', '.join(unknown)}")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # or nginx would be left running
     with served(names) as web, contextlib.suppress(KeyboardInterrupt):
         print(*web.seeds.values(), sep="\n", flush=True)
         signal.pause()

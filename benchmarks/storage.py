@@ -26,6 +26,7 @@ from netcopy.compressor.bot import Compressor
 from netcopy.crawler import orders
 from netcopy.crawler.bot import Crawler
 from netcopy.daemon import Daemon
+from netcopy.parse import urls
 from netcopy.store import Store, digest
 from netcopy.store.versions import Version, read_version
 
@@ -167,10 +168,10 @@ def _new_home() -> Iterator[Bench]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("urls", nargs="+", metavar="URL")
-    urls = parser.parse_args().urls
+    parser.add_argument("urls", nargs="+", metavar="URL", type=urls.from_user)
+    seeds = parser.parse_args().urls
     with _new_home() as bench:
-        orders.add(bench.conn, bench.settings, urls, {"delay": 0}, None)
+        orders.add(bench.conn, bench.settings, seeds, {"delay": 0}, None)
         bench.run(Crawler)
         pages = bench.conn.execute(_PAGES).fetchall()
         measure_packs(bench, pages)

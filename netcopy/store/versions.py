@@ -16,10 +16,13 @@ _FIND = """
     FROM version
     LEFT JOIN body ON body.digest = packed_digest LEFT JOIN pack ON pack.id = body.pack_id
     LEFT JOIN chain ON chain.id = chain_id
-    WHERE version.id = ANY (%s::bigint[]) AND version.digest IS NOT NULL
+    WHERE version.digest IS NOT NULL
 """
+_FIND_MANY = f"{_FIND} AND version.id = ANY (%s::bigint[])"
+# An array of one would be planned afresh for every read, which takes as long as the lookup.
+_FIND_ONE = f"{_FIND} AND version.id = %s::bigint"
 
-Whereabouts = Any  # a row of that query
+Whereabouts = Any  # a row of those queries
 
 
 class Version(NamedTuple):
@@ -30,20 +33,20 @@ class Version(NamedTuple):
 
 def places_of(conn: Connection, version_ids: Sequence[int]) -> dict[int, Whereabouts]:
     """Where versions lie just now, which spares reading each a round trip."""
-    return {row.id: row for row in conn.execute(_FIND, (version_ids,))}
+    return {row.id: row for row in conn.execute(_FIND_MANY, (version_ids,))}
 
 
 def read_version(
     conn: Connection, store: Store, version_id: int, last_seen: Whereabouts | None = None
 ) -> Version:
     """Raises DamagedError when the bytes are missing, or are not those that were saved."""
-    row = last_seen or places_of(conn, [version_id]).get(version_id)
+    row = last_seen or conn.execute(_FIND_ONE, (version_id,)).fetchone()
     while row:
         try:
             body = _read(conn, store, row)
         except DamagedError:
             # A file goes only after its successor is recorded, so a move shows in the row.
-            tried, row = row, places_of(conn, [version_id]).get(version_id)
+            tried, row = row, conn.execute(_FIND_ONE, (version_id,)).fetchone()
             if row == tried:
                 raise
         else:

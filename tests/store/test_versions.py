@@ -48,3 +48,11 @@ def test_damage_is_named_and_is_not_remembered(home, shelf):
             read_version(home.conn, shelf.store, version)
         spoil(file)
         assert read_version(home.conn, shelf.store, version) == shelf.saved[version]
+
+
+def test_reads_come_to_share_one_plan(home, shelf):
+    version = shelf.put(URL, prose(1))
+    for _ in range(20):
+        read_version(home.conn, shelf.store, version)
+    reused = "SELECT generic_plans FROM pg_prepared_statements WHERE statement ~ 'frame_bytes'"
+    assert home.conn.execute(reused).fetchone().generic_plans > 0
