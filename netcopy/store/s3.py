@@ -1,77 +1,22 @@
 """The S3 backend: one top-level folder of the store in a bucket, with `FileTree`'s interface."""
 
 import errno
-import os
-import re
+import secrets
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import dataclass
-from datetime import timedelta
 from typing import TYPE_CHECKING, Any
-from urllib.parse import urlsplit
 
-from netcopy.errors import NetcopyError
-from netcopy.settings import StoreSettings
 from netcopy.store.filesystem import FileStat, Parts
+from netcopy.store.s3_client import as_os_error
 from netcopy.store.url_paths import MAX_NAME_BYTES
 
 if TYPE_CHECKING:
     from obstore.store import S3Store
 
 _SUFFIX = ".page"
-_MESSAGE = re.compile("<Message>(.*?)<")
-_STATUS = re.compile(r"status code: (\d[\w ]*)")
-_RETRIES: Any = {
-    "max_retries": 4,
-    "retry_timeout": timedelta(seconds=20),
-    "backoff": {
-        "init_backoff": timedelta(seconds=0.1),
-        "max_backoff": timedelta(seconds=2),
-        "base": 2,
-    },
-}
-_CLIENT: Any = {"allow_http": True, "connect_timeout": "5s", "timeout": "5min"}
-
-
-def connect(settings: StoreSettings) -> "S3Store":
-    """Sends no request yet. Options that the settings omit come from the AWS_* variables."""
-    try:
-        from obstore.exceptions import BaseError
-        from obstore.store import S3Store
-    except ImportError:
-        raise NetcopyError(
-            "store.url needs the extra `s3`; in netcopy's clone, run: pip install '.[s3]'"
-        ) from None
-    keys = {"access_key_id": settings.access_key, "secret_access_key": settings.secret_key}
-    given = {"region": settings.region, "skip_signature": _is_anonymous(settings), **keys}
-    config: Any = {name: value for name, value in given.items() if value}
-    try:
-        url = urlsplit(settings.url)
-        bucket, _, prefix = f"{url.netloc}{url.path}".strip("/").partition("/")
-        if url.scheme in ("http", "https"):
-            config["endpoint"] = f"{url.scheme}://{url.netloc}"
-            bucket, _, prefix = prefix.partition("/")
-        has_extras = "@" in url.netloc or url.query
-        if url.scheme not in ("s3", "http", "https") or not bucket or has_extras:
-            raise ValueError
-        return S3Store(
-            bucket,
-            prefix=prefix or None,
-            config=config,
-            client_options=_CLIENT,
-            retry_config=_RETRIES,
-        )
-    except (ValueError, BaseError):
-        raise NetcopyError(
-            "invalid setting store.url: write s3://BUCKET/FOLDER or https://HOST/BUCKET/FOLDER, "
-            "with the keys in store.access_key and store.secret_key"
-        ) from None
-
-
-def _is_anonymous(settings: StoreSettings) -> bool:
-    """Without keys, obstore would query the instance metadata service. That must be opt-in."""
-    variables = ("AWS_ACCESS_KEY_ID", "AWS_WEB_IDENTITY_TOKEN_FILE")
-    return not (settings.access_key or settings.machine_role or any(map(os.getenv, variables)))
+_WRITE_ID = "netcopy-write"  # an object's metadata: which call made it
+_TO_READ = "s3:GetObject, and s3:ListBucket, without which a missing file looks forbidden"
 
 
 @dataclass
@@ -88,17 +33,11 @@ class S3Tree:
     def create(self, folders: Sequence[str], names: Iterable[str], content: bytes) -> Parts:
         """Servers backed by a file system cannot hold both `doc` and `doc/a`. To keep the two
         apart, every file name here contains a dot and no folder name does."""
-        from obstore.exceptions import AlreadyExistsError
-
         prefix = tuple(folder.replace(".", "_") for folder in folders)
         for name in names:
             dotted = name if "." in name else name[: MAX_NAME_BYTES - len(_SUFFIX)] + _SUFFIX
-            with self._as_os_error():
-                try:
-                    self._client.put(self._key((*prefix, dotted)), content, mode="create")
-                except AlreadyExistsError:
-                    continue
-            return (*prefix, dotted)
+            if self._put_if_absent(self._key((*prefix, dotted)), content):
+                return (*prefix, dotted)
         raise FileExistsError(errno.EEXIST, "File exists")
 
     def sync(self) -> None:
@@ -109,7 +48,7 @@ class S3Tree:
             return b""
         span: Any = (start, start + length) if length else {"offset": start}
         try:
-            with self._as_os_error():
+            with as_os_error(_TO_READ):
                 options: Any = {"range": span} if start or length else None
                 return bytes(self._client.get(self._key(path), options=options).bytes())
         except OSError:
@@ -119,26 +58,41 @@ class S3Tree:
             raise
 
     def stat(self, path: Parts) -> FileStat:
-        with self._as_os_error():
+        from obstore.exceptions import PermissionDeniedError
+
+        with as_os_error(_TO_READ):
             try:
                 found = self._client.head(self._key(path))
-            except FileNotFoundError:  # only a GET's response says whether key or bucket is missing
+            except (FileNotFoundError, PermissionDeniedError):  # only a GET's response says why
                 found = self._client.get(self._key(path)).meta
         return FileStat(found["e_tag"] or "", found["last_modified"].timestamp(), found["size"])
 
     def remove(self, path: Parts) -> None:
-        with self._as_os_error():
+        with as_os_error("s3:DeleteObject"):
             self._client.delete(self._key(path))
 
     def paths(self) -> Iterator[str]:
         start = len(self._key(("",)))
-        with self._as_os_error():
+        with as_os_error("s3:ListBucket"):
             for page in self._client.list(self._key(()), chunk_size=1000):
                 yield from (found["path"][start:] for found in page)
 
     def move_out(self, path: Parts, target: Parts) -> None:
-        with self._as_os_error():
+        with as_os_error("s3:GetObject, s3:PutObject and s3:DeleteObject"):
             self._client.rename(self._key(path), "/".join(target))
+
+    def _put_if_absent(self, key: str, content: bytes) -> bool:
+        from obstore.exceptions import AlreadyExistsError
+
+        write_id = secrets.token_hex(16)
+        with as_os_error("s3:PutObject"), suppress(AlreadyExistsError):
+            self._client.put(key, content, mode="create", attributes={_WRITE_ID: write_id})
+            return True
+        # If a PUT's response is lost, the client retries, and meets the object that it has made.
+        with as_os_error(_TO_READ), suppress(FileNotFoundError):
+            found = self._client.get(key, options={"head": True})
+            return found.attributes.get(_WRITE_ID) == write_id
+        return False
 
     def _ends_before(self, path: Parts, start: int) -> bool:
         with suppress(OSError):  # the error of the read itself is more informative
@@ -147,20 +101,3 @@ class S3Tree:
 
     def _key(self, path: Parts) -> str:
         return "/".join((*self._folder, *path))
-
-    @contextmanager
-    def _as_os_error(self) -> Iterator[None]:
-        """Only NoSuchKey means a missing file. A missing bucket or a proxy's 404 is an outage."""
-        from obstore.exceptions import BaseError
-
-        try:
-            yield
-        except (BaseError, OSError) as error:
-            message = str(error)
-            if isinstance(error, FileNotFoundError) and "NoSuchKey" in message:
-                raise FileNotFoundError(errno.ENOENT, "No such file") from None
-            if re.search(r"507 Insufficient|QuotaExceeded|StorageFull", message):
-                raise OSError(errno.ENOSPC, "The store is full") from None
-            reason = _MESSAGE.search(message) or _STATUS.search(message)
-            cause = reason[1] if reason else "the store does not answer"
-            raise OSError(errno.EREMOTE, cause) from None

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Literal
 
 from netcopy.settings import MB, Settings
-from netcopy.store import s3
+from netcopy.store import s3_client
 from netcopy.store.errors import DamagedError, DiskFullError, FileError, StoreUnavailableError
 from netcopy.store.filesystem import NOT_A_FOLDER, FileStat, FileTree, Parts
 from netcopy.store.lru_cache import LruCache
@@ -49,7 +49,7 @@ class Store:
         self.cache = LruCache(_CACHE_BYTES)  # of packs' dictionaries and frames
         self._top: FileTree | S3Tree
         if url := settings.store.url:
-            self._top = S3Tree(s3.connect(settings.store), url.rstrip("/"))
+            self._top = S3Tree(s3_client.connect(settings.store), url.rstrip("/"))
         else:
             self._top = FileTree(settings.home)
         self._trees = {name: self._top.subtree(name) for name in TREES}

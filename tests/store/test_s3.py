@@ -14,7 +14,7 @@ from netcopy.store import (
     StoreError,
     StoreUnavailableError,
     digest,
-    s3,
+    s3_client,
     verify_store_id,
 )
 from netcopy.upkeep.backup import create_backup
@@ -121,7 +121,7 @@ class TestAgainstSeaweed:
     def test_an_unreachable_store_is_never_taken_for_a_damaged_one(
         self, home, store, serve, monkeypatch
     ):
-        monkeypatch.setitem(s3._RETRIES, "max_retries", 0)
+        monkeypatch.setitem(s3_client._RETRIES, "max_retries", 0)
         path = store.save("http://ab.in/a.htm", b"plum", digest(b"plum"))
         closed = serve()
         closed.close()

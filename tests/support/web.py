@@ -23,6 +23,7 @@ class Hit:
     headers: Message
     at: float
     body: bytes = b""
+    method: str = "GET"
 
 
 def redirect(location, status=301, **headers):
@@ -108,7 +109,8 @@ class _Handler(BaseHTTPRequestHandler):
             return
         path = self.requestline.split()[1]
         sent = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        reply = self.server.site.answer(Hit(path, self.headers, time.monotonic(), sent))
+        hit = Hit(path, self.headers, time.monotonic(), sent, self.command)
+        reply = self.server.site.answer(hit)
         body = reply.body.encode() if isinstance(reply.body, str) else reply.body
         self.send_response(reply.status)
         headers = {"Content-Type": "text/html", "Content-Length": len(body), **reply.headers}
@@ -116,10 +118,10 @@ class _Handler(BaseHTTPRequestHandler):
             if value is not None:
                 self.send_header(name, str(value))
         self.end_headers()
-        if reply.status != 304:
+        if reply.status != 304 and self.command != "HEAD":
             self.wfile.write(body)
 
-    do_POST = do_PUT = do_GET  # noqa: N815
+    do_POST = do_PUT = do_HEAD = do_DELETE = do_GET  # noqa: N815
 
     def log_message(self, *_):
         pass
