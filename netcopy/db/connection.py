@@ -1,13 +1,14 @@
 """Opens connections that are ready for netcopy's queries."""
 
 import logging
+from contextlib import ExitStack
 from functools import cache
 from pathlib import Path
 
 import psycopg
 from psycopg.rows import namedtuple_row
 
-from netcopy.db import external_server, installation, programs, sources
+from netcopy.db import external_server, installation, poolers, programs, sources
 from netcopy.db.cluster import Cluster
 from netcopy.db.rows import Connection
 from netcopy.errors import NetcopyError
@@ -78,7 +79,13 @@ def _open(settings: Settings, name: str) -> Connection:
     url = settings.database.url
     options = external_server.options(url) if url else {"conninfo": Cluster(settings).url()}
     options |= {"application_name": name, "client_encoding": "UTF8"}
-    return psycopg.connect(autocommit=True, row_factory=namedtuple_row, **options)
+    conn = psycopg.connect(autocommit=True, row_factory=namedtuple_row, **options)
+    if url:
+        with ExitStack() as on_error:
+            on_error.callback(conn.close)
+            poolers.refuse_shared_sessions(conn, url)
+            on_error.pop_all()
+    return conn
 
 
 def _prepared(conn: Connection, *, install: bool) -> Connection:
