@@ -189,6 +189,9 @@ class WebSettings(Struct, frozen=True):
     timeout: Annotated[float, Meta(ge=0.001, le=HOUR)] = 10.0
     connections: Annotated[int, Meta(ge=1, le=40)] = 6
     session_length: Seconds = 14 * DAY
+    searches_per_minute: Annotated[int, Meta(ge=0)] = 600
+    unlimited_clients: tuple[str, ...] = ("127.0.0.0/8", "::1")
+    wrong_secrets_per_minute: Annotated[int, Meta(ge=0)] = 20
 
 
 class DatabaseSettings(Struct, frozen=True):
@@ -241,12 +244,21 @@ def load(home: Path | None = None, environ: Mapping[str, str] = os.environ) -> S
     return Settings(home, **sections)
 
 
+def default_home() -> Path:
+    """The home of a shell that has none of netcopy's variables."""
+    return _usual_home(os.environ).expanduser().resolve()
+
+
+def _usual_home(environ: Mapping[str, str]) -> Path:
+    data = "~/Library/Application Support" if sys.platform == "darwin" else "~/.local/share"
+    return Path(environ.get("XDG_DATA_HOME") or data) / "netcopy"
+
+
 def _find_home(given: Path | None, environ: Mapping[str, str]) -> Path:
     if given is None and environ.get("NETCOPY_HOME"):
         given = Path(environ["NETCOPY_HOME"])
     if given is None:
-        usual = "~/Library/Application Support" if sys.platform == "darwin" else "~/.local/share"
-        given = Path(environ.get("XDG_DATA_HOME") or usual) / "netcopy"
+        given = _usual_home(environ)
     try:
         home = given.expanduser().resolve()
     except RuntimeError:

@@ -1,4 +1,4 @@
-"""Roles, their secrets and sessions. Tokens are too long to guess, so there is no rate limit."""
+"""Roles, their secrets and sessions."""
 
 import hashlib
 import hmac
@@ -52,10 +52,8 @@ def role_for_secret(conn: Connection, secret: str) -> Role:
     return Role.nobody
 
 
-def sign_in(conn: Connection, secret: str, seconds: float) -> str | None:
-    """A new session's cookie, or None if the secret is wrong."""
-    if not (role := role_for_secret(conn, secret)):
-        return None
+def sign_in(conn: Connection, role: Role, seconds: float) -> str:
+    """A new session's cookie."""
     cookie = secrets.token_urlsafe(32)
     conn.execute(_queries.sign_in, (_digest(cookie), secrets.token_hex(16), role.name, seconds))
     return cookie

@@ -43,6 +43,10 @@ class Removal(NamedTuple):
             self.whole_folder and identity.startswith(self.identity)
         )
 
+    def binds(self, seed: Seed) -> bool:
+        """Not a seed that was added since, nor one that starts inside and was left standing."""
+        return self.removed_at > seed.added_at and not (self.whole_folder and self.covers(seed.start))
+
 
 class CrawlScope:
     """All seeds, removals and filters at one moment."""
@@ -94,6 +98,11 @@ class CrawlScope:
         wanted = source and source.options.assets and urls.site(source.start_url) == urls.site(url)
         return source if wanted else None
 
+    def seeds_at(self, url: str) -> list[Seed]:
+        """Those that were added with this URL, or that its redirects lead to."""
+        identity = urls.identity(url)
+        return [s for s in self.seeds.values() if identity in (urls.identity(s.url), s.start)]
+
     def seed_on_site(self, url: str) -> Seed | None:
         return self._by_site.get(urls.site(url))
 
@@ -104,7 +113,7 @@ class CrawlScope:
     def refusal(self, url: str, seed: Seed, depth: int, role: Role = "page") -> Refusal | None:
         """Why a URL in a seed's scope is not to be fetched, if it is not."""
         identity = urls.identity(url)
-        if any(r.removed_at > seed.added_at and r.covers(identity) for r in self._removals):
+        if any(removal.covers(identity) and removal.binds(seed) for removal in self._removals):
             return REMOVED
         if entry := self._blocklist_entry(url):
             return Refusal(Cause.FILTER, f"it matches {entry} in crawler.blocklist")

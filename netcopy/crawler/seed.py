@@ -1,11 +1,13 @@
 """A seed: where a crawl starts, how far it reaches, and the operator's options for it."""
 
+import shlex
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import Literal
 
-from msgspec import Struct
+import msgspec
 
 from netcopy.parse import urls
 
@@ -14,7 +16,7 @@ ScopeKind = Literal["folder", "host", "domain", "web"]
 _MAX_BOOST = 1000  # the queue's bands have room for no more
 
 
-class Options(Struct, frozen=True, omit_defaults=True):
+class Options(msgspec.Struct, frozen=True, omit_defaults=True):
     delay: float | None = None
     scope: ScopeKind = "folder"
     include: tuple[str, ...] = ()
@@ -28,6 +30,18 @@ class Options(Struct, frozen=True, omit_defaults=True):
     hard: bool = False
     render: bool = False
     label: str = ""
+
+    def as_flags(self) -> Iterator[str]:
+        """Those that are not at their defaults, as `netcopy add` takes them."""
+        for name, value in msgspec.to_builtins(self).items():
+            flag = name.replace("_", "-")
+            if name == "priorities":
+                flag, value = "priority", tuple(f"{glob}={number}" for glob, number in value)
+            if isinstance(value, bool):
+                yield f"--{'' if value else 'no-'}{flag}"
+            else:
+                for each in value if isinstance(value, tuple) else [value]:
+                    yield f"--{flag} {shlex.quote(str(each))}"
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """Completes the last word of a query while it is typed."""
 
 import re
+from collections.abc import Sequence
 
 from netcopy.db import Connection, Queries, fetch_column
 from netcopy.reports.search_results import site_filter
@@ -11,12 +12,12 @@ _queries = Queries.beside(__file__)
 _LAST_WORD = re.compile(r'(?<![^\s"-])[^\s":-]{2,}\Z')  # and not the value of a filter
 
 
-def completions(conn: Connection, typed: str, limit: int = 8, *, site: str = "") -> list[str]:
+def completions(conn: Connection, typed: str, limit: int = 8, *, sites: Sequence[str] = ()) -> list[str]:
     """The query with each completion of its last word, the likeliest first."""
     typed = sanitize(typed)
     if not (last := _LAST_WORD.search(typed)):
         return []
     before = typed[: last.start()]
-    context = site_filter(site) + before.strip(' "-')
+    context = site_filter(sites) + before.strip(' "-')
     arguments = {"before": context, "prefix": last[0], "limit": limit}
     return [before + word for word in fetch_column(conn, str, _queries.completions, arguments)]

@@ -29,6 +29,8 @@ class SeedStatus(Struct):
     trouble: str | None
     focus: tuple[str, ...] = ()
     harvest_rate: float | None = None  # the share of its classified pages that are relevant
+    options: tuple[str, ...] = ()  # as `netcopy add` takes them
+    has_credentials: bool = False
 
 
 class BotStatus(Struct):
@@ -70,7 +72,15 @@ class _SeedRow(NamedTuple):
 def seeds(conn: Connection, settings: Settings) -> list[SeedStatus]:
     known = load_scope(conn, settings.crawler).seeds
     return [
-        SeedStatus(row.id, seed.url, seed.scope_in_words, *row[1:], seed.options.focus)
+        SeedStatus(
+            row.id,
+            seed.url,
+            seed.scope_in_words,
+            *row[1:],
+            focus=seed.options.focus,
+            options=tuple(seed.options.as_flags()),
+            has_credentials=bool(seed.secret_headers),
+        )
         for row in fetch_all(conn, _SeedRow, _queries.seeds)
         if (seed := known.get(row.id))
     ]

@@ -54,8 +54,8 @@ UNION ALL
 SELECT format('proctor.webhook fails (%s); alerts waiting: %s', min(trouble), count(*)) FROM alert
 HAVING count(trouble) > 0
 UNION ALL
-(SELECT format('%s is paused until %s: %s',
-               origin, to_char(paused_until, 'YYYY-MM-DD HH24:MI:SS TZ'), trouble)
+(SELECT format('%s is paused%s: %s', origin, CASE WHEN paused_until > now()
+               THEN to_char(paused_until, '" until "YYYY-MM-DD HH24:MI:SS TZ') END, trouble)
  FROM host
  WHERE due_at IS NOT NULL AND (paused_until > now() OR interstitial IS NOT NULL AND trouble <> '')
  ORDER BY origin LIMIT 20)

@@ -26,3 +26,8 @@ SELECT coalesce(sum(pages), 0)::bigint AS pages, count(*) AS site_count,
        ARRAY(SELECT name FROM site WHERE pages > 0 AND NOT trapper
              ORDER BY pages DESC, name LIMIT %s) AS sites
 FROM site WHERE pages > 0 AND NOT trapper
+
+-- name: sites
+-- The sites in search that have a part in their name, in alphabetical order.
+SELECT name, pages FROM site WHERE pages > 0 AND NOT trapper AND strpos(name, lower(%s)) > 0
+ORDER BY name LIMIT %s OFFSET %s

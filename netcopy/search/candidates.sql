@@ -1,34 +1,58 @@
 -- Gathers a query's candidates: by its words, by meaning, and by associated terms.
 --
--- Those for the first page of results are the same for every page. Later pages add more by their
--- words alone, which rank below, so paging neither repeats nor skips a result.
+-- Retrieval is approximate, so a deeper one may find a page that outscores some already shown. To
+-- keep paging from repeating or skipping results, candidates are retrieved for fixed depths, and
+-- the ranks up to each depth are filled from its candidates alone.
+
+-- Each is ten times the one before, and the last reaches this rank.
+CREATE FUNCTION retrieval_depths(last_rank integer) RETURNS integer[] IMMUTABLE RETURN ARRAY(
+    SELECT (first_depth() * 10 ^ step)::integer FROM generate_series(0, 6) step
+    WHERE step = 0 OR first_depth() * 10 ^ (step - 1) < last_rank ORDER BY step);
 
 CREATE FUNCTION scored_candidates(parsed parsed_query, meaning bit_planes, last_rank integer)
 RETURNS SETOF scored_page LANGUAGE plpgsql STABLE AS $$
 DECLARE
-    first_page constant integer := 12;
     others constant integer := 20;  -- how many each other way may bring
     ids integer[];
-    later integer[];
+    depths integer[];
+    depth integer;
     with_all_words integer;
     associated query_term[];
 BEGIN
-    SELECT * INTO ids, with_all_words FROM select_candidates(parsed, parsed.terms, first_page);
+    SELECT * INTO ids, with_all_words FROM select_candidates(parsed, parsed.terms, first_depth());
     -- Where a word or two are on enough pages, none that lacks them would be shown. A phrase is
     -- seldom on a page that its words did not bring.
     IF parsed.keywords > 0 AND parsed.required_bits = 0 THEN
         IF meaning.scale IS NOT NULL AND (parsed.length > 2 OR with_all_words < rerank_depth()) THEN
             ids := ids || nearest_documents(parsed, meaning, others);
         END IF;
-        IF parsed.keywords <= 3 AND with_all_words < first_page THEN
+        IF parsed.keywords <= 3 AND with_all_words < first_depth() THEN
             associated := nullif(associated_terms(parsed), '{}');
         END IF;
         IF associated IS NOT NULL THEN
             ids := ids || (select_candidates(parsed, associated, shown => 0)).chosen[:others];
         END IF;
     END IF;
-    IF last_rank > first_page THEN
-        later := (select_candidates(parsed, parsed.terms, last_rank)).chosen;
-    END IF;
-    RETURN QUERY SELECT * FROM score_pages(ids, later, parsed, associated, meaning);
+    depths := array_fill(first_depth(), ARRAY[cardinality(ids)]);
+    FOREACH depth IN ARRAY (retrieval_depths(last_rank))[2:] LOOP
+        ids := ids || (select_candidates(parsed, parsed.terms, depth)).chosen;
+        depths := depths || array_fill(depth, ARRAY[cardinality(ids) - cardinality(depths)]);
+    END LOOP;
+    RETURN QUERY SELECT * FROM score_pages(ids, depths, parsed, associated, meaning);
+END $$;
+
+-- The order in which documents are shown, given in order of score with the depths that found them.
+CREATE FUNCTION paging_order(ids integer[], depths integer[], last_rank integer) RETURNS integer[]
+LANGUAGE plpgsql IMMUTABLE AS $$
+DECLARE
+    ordered integer[] := '{}';
+    depth integer;
+BEGIN
+    FOREACH depth IN ARRAY retrieval_depths(last_rank) LOOP
+        ordered := ordered || ARRAY(
+            SELECT id FROM unnest(ids, depths) WITH ORDINALITY AS ranked (id, found_at, nth)
+            WHERE found_at <= depth AND id NOT IN (SELECT unnest(ordered))
+            ORDER BY nth LIMIT depth - cardinality(ordered));
+    END LOOP;
+    RETURN ordered;
 END $$;

@@ -48,6 +48,7 @@ CREATE TYPE parsed_query AS (
     phrases phrase[],
     first_phrase integer[],  -- the numbers of its words, if the query demands one
     sites text[],
+    within text[],  -- a second list of sites that a page must be on, if `sites` is taken
     not_sites text[],
     languages text[],
     not_languages text[],

@@ -66,14 +66,14 @@ BEGIN
            OR cosine >= min_cosine(parsed.length)
     ), first_pass AS (
         -- Reranking will about double a page's score, so until then its meaning counts half.
-        SELECT *, row_number() OVER (ORDER BY (
+        SELECT *, row_number() OVER (PARTITION BY depth ORDER BY (
             (page_score * completeness + coalesce(own_meaning, best_meaning, 0) / 2) * usefulness
         )::real DESC, url COLLATE "C") AS nth
         FROM (SELECT *, max(own_meaning) OVER (ORDER BY page_score * completeness) AS best_meaning
               FROM candidate) imputed
     ), reranked AS MATERIALIZED (
         -- A page past the depth is read only for its snippet, so that paging changes no score.
-        SELECT first_pass.*, words, passage, name, name_match, is_title,
+        SELECT first_pass.*, counts = 1 AS is_reranked, words, passage, name, name_match, is_title,
                counts * coalesce(
                    passage_weight() * best_score + opening_weight() * opening_score, 0
                ) AS passage_score,
@@ -89,7 +89,8 @@ BEGIN
                is_literal OR keywords = 1 AND matched_bits = parsed.all_bits
                    OR greatest(name_match, anchor_name) >= 0.5
                    OR is_close_match(coalesce(best_score, 0) * completeness, cosine) AS is_close
-        FROM first_pass CROSS JOIN LATERAL (SELECT (nth <= rerank_depth())::integer) depth (counts)
+        FROM first_pass CROSS JOIN LATERAL (
+            SELECT (depth = first_depth() AND nth <= rerank_depth())::integer) best (counts)
         LEFT JOIN LATERAL (
             SELECT * FROM (
                 SELECT document_words(numbers, symbols, weights, parsed.first_phrase) AS words
@@ -101,7 +102,7 @@ BEGIN
         SELECT reranked.*, coalesce(feedback_weight(keywords) * shared.score, 0) AS feedback_score
         FROM reranked LEFT JOIN (
             SELECT * FROM feedback_scores(ARRAY(
-                SELECT id FROM reranked WHERE nth <= rerank_depth()
+                SELECT id FROM reranked WHERE is_reranked
                 ORDER BY (page_score + passage_score + proximity_score + name_score
                           + coalesce(own_meaning, 0)) * usefulness DESC, nth))
             WHERE feedback_weight(keywords) > 0 AND NOT is_literal
@@ -114,15 +115,21 @@ BEGIN
         FROM with_feedback, static_boosts(votes, site_id, cluster_id, region), LATERAL (
             SELECT page_score + passage_score + proximity_score + name_score + feedback_score,
                    1 + votes_boost + uptime_boost + traffic_boost) summed (by_words, boost)
-    ), shown AS MATERIALIZED (
+    ), scored AS MATERIALIZED (
         -- Boosts multiply the relevance, so that they cannot lift an irrelevant page. Rounding lets
         -- equal pages tie, and go by URL, whatever the order of the additions.
-        SELECT *, row_number() OVER (ORDER BY rounded DESC, url COLLATE "C") AS final_rank,
-               -- A query that names the title is answered by the whole page, from its start.
-               (is_title AND name_match >= 0.5) IS TRUE OR symbols IS NULL AS is_whole_page
+        SELECT *
         FROM boosted, LATERAL (SELECT by_words * completeness + meaning_score) summed (matching),
              LATERAL (SELECT matching * usefulness) useful (relevance),
              round((relevance * boost)::numeric, 7) rounded
+        ORDER BY rounded DESC, url COLLATE "C"
+    ), shown AS MATERIALIZED (
+        SELECT scored.*, final_rank,
+               -- A query that names the title is answered by the whole page, from its start.
+               (is_title AND name_match >= 0.5) IS TRUE OR symbols IS NULL AS is_whole_page
+        FROM unnest((SELECT paging_order(array_agg(id), array_agg(depth), last_rank) FROM scored))
+             WITH ORDINALITY AS ordered (id, final_rank)
+        JOIN scored USING (id)
         ORDER BY final_rank OFFSET skip LIMIT max_results)
     SELECT final_rank::integer, url, title,
         highlighted(excerpt, patterns.spaced, patterns.unspaced), rounded::float8,
@@ -144,7 +151,7 @@ BEGIN
         ) parts (part, amount)),
         CASE WHEN NOT is_whole_page THEN found.anchor END,
         (SELECT site.name FROM site WHERE site.id = site_id), changed_at, correction,
-        (SELECT NOT bool_or(is_close) FROM reranked WHERE nth <= rerank_depth())
+        (SELECT NOT bool_or(is_close) FROM reranked WHERE is_reranked)
     FROM shown, excerpt_of(
         id,  -- A heading that the query names is the snippet.
         CASE WHEN NOT is_title AND (name_match >= 0.3 OR keywords = 1) THEN name END,

@@ -76,6 +76,7 @@ END;
 
 CREATE TYPE scored_page AS (
     id integer,
+    depth integer,  -- of the first retrieval that found it; see candidates.sql
     url text,
     title text,
     changed_at timestamptz,
@@ -96,10 +97,11 @@ CREATE TYPE scored_page AS (
 );
 
 -- Scores candidates, and keeps one of each cluster of near-duplicates. A duplicate stands in for
--- its original only when it has more of the query's words. The `later` ones get nothing for their
--- meaning.
+-- its original only when it has more of the query's words. Those from past the first depth get
+-- nothing for their meaning.
 CREATE FUNCTION score_pages(
-    ids integer[], later integer[], query parsed_query, associated query_term[], meaning bit_planes)
+    ids integer[], depths integer[], query parsed_query, associated query_term[],
+    meaning bit_planes)
 RETURNS SETOF scored_page LANGUAGE plpgsql STABLE AS $$
 #variable_conflict use_column
 DECLARE
@@ -108,7 +110,7 @@ DECLARE
 BEGIN
     RETURN QUERY
     SELECT DISTINCT ON (cluster_id)
-           id, url, title, changed_at, site_id, cluster_id, votes, is_listing, matched_bits,
+           id, depth, url, title, changed_at, site_id, cluster_id, votes, is_listing, matched_bits,
            -- A query of nothing but filters finds all its pages equally relevant.
            CASE WHEN query_weight IS NULL THEN 1 ELSE text_score END,
            prominence_score, anchor_score, anchor_name,
@@ -117,20 +119,21 @@ BEGIN
                      * related_weight() / query_weight END,
            cosine, numbers, symbols, weights
     FROM (
-        SELECT listed, min(nth) <= cardinality(ids)
-        FROM unnest(ids || later) WITH ORDINALITY AS each_id (listed, nth) GROUP BY listed
-    ) candidate (candidate_id, is_first), LATERAL (
+        SELECT listed, min(found_at) FROM unnest(ids, depths) AS each_id (listed, found_at)
+        GROUP BY listed
+    ) candidate (candidate_id, depth), LATERAL (
         SELECT document.id, url, title, changed_at, document.site_id, original_id, is_listing,
                coalesce(original_id, page.id) AS cluster_id, coalesce(votes, 1) AS votes,
                length_norm(length) AS norm, entries[:], words[:], prominence[:],
-               (SELECT CASE WHEN is_first THEN cosine(scale, signs, low_planes, meaning) ELSE 0 END
+               (SELECT CASE WHEN depth > first_depth() THEN 0
+                            ELSE cosine(scale, signs, low_planes, meaning) END
                 FROM page_vector WHERE page_id = page.id AND meaning.scale IS NOT NULL) AS cosine
         FROM document JOIN page ON page.id = page_id JOIN term_vector ON document_id = document.id
         LEFT JOIN inlink_summary USING (page_id)
         WHERE document.id = candidate_id
         OFFSET 0  -- index lookups for each candidate; and with the slices, detoast each array once
     ) document, page_scores(id, entries, norm, words, prominence, query_terms, query_weight)
-    ORDER BY cluster_id, bit_count(matched_bits::bit(64)) DESC, original_id NULLS FIRST,
+    ORDER BY cluster_id, depth, bit_count(matched_bits::bit(64)) DESC, original_id NULLS FIRST,
              text_score + prominence_score + anchor_score DESC, url;
 END $$;
 

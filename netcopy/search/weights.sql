@@ -57,6 +57,8 @@ CREATE FUNCTION related_weight() RETURNS float8 IMMUTABLE RETURN 0.3;
 -- words an answer has, and the more answers there are to learn from.
 CREATE FUNCTION feedback_weight(keywords integer) RETURNS float8 IMMUTABLE RETURN
     CASE WHEN keywords < 4 THEN 0 ELSE 0.3 * (least(keywords, 10) / 10::float8) ^ 2 END;
+-- How many results the first retrieval must serve: a page of ten, and a look past it.
+CREATE FUNCTION first_depth() RETURNS integer IMMUTABLE RETURN 12;
 -- How many of the best pages get `passage`, `name`, `proximity` and `feedback`.
 CREATE FUNCTION rerank_depth() RETURNS integer IMMUTABLE RETURN 24;
 

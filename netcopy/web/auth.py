@@ -9,6 +9,8 @@ from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
 from netcopy.access import logins
 from netcopy.access.logins import Role, Session
+from netcopy.db import Connection
+from netcopy.web import invocation
 from netcopy.web.services import AppServices, Services
 from netcopy.web.templating import render
 
@@ -32,9 +34,18 @@ def _viewer(
             if cookie:
                 session = logins.session_for_cookie(conn, cookie)
             if bearer and not session.role:
-                session = Session(logins.role_for_secret(conn, bearer.credentials))
+                session = Session(_role_for_secret(request, services, conn, bearer.credentials))
     request.state.viewer = session
     return session
+
+
+def _role_for_secret(request: Request, services: Services, conn: Connection, secret: str) -> Role:
+    """A client that has guessed too often is not told whether this guess is right."""
+    client = services.client_of(request)
+    services.wrong_secrets.check(client)
+    if not (role := logins.role_for_secret(conn, secret)):
+        services.wrong_secrets.take(client)
+    return role
 
 
 Viewer = Annotated[Session, Depends(_viewer)]
@@ -73,8 +84,21 @@ Reader = Annotated[Session, Depends(reader)]
 
 
 @router.get("/login")
-def login_page(request: Request, next: str = "") -> Response:
-    return render(request, "login.html", next=next)
+def login_page(request: Request, services: AppServices, next: str = "") -> Response:
+    return _login_page(request, services, next, is_wrong=False)
+
+
+def _login_page(request: Request, services: Services, next: str, *, is_wrong: bool) -> Response:
+    """The command has this machine's paths in it, so it is shown only on this machine."""
+    command = invocation.secret_command(services.settings) if _is_local(request) else None
+    status = 403 if is_wrong else 200
+    return render(request, "login.html", status, next=next, is_wrong=is_wrong, command=command)
+
+
+def _is_local(request: Request) -> bool:
+    ends = (request.client and request.client.host, request.base_url.hostname)
+    is_proxied = any(name.startswith(("x-forwarded-", "forwarded")) for name in request.headers)
+    return not is_proxied and all(end in ("127.0.0.1", "::1", "localhost") for end in ends)
 
 
 @router.post("/login")
@@ -83,10 +107,10 @@ def sign_in(
 ) -> Response:
     seconds = services.settings.web.session_length
     with services.write_pool.borrow() as conn:
-        cookie = logins.sign_in(conn, secret, seconds)
-        default_path = "/admin" if logins.role_for_secret(conn, secret) >= Role.editor else "/"
-    if cookie is None:
-        return render(request, "login.html", 403, next=next, is_wrong=True)
+        if not (role := _role_for_secret(request, services, conn, secret)):
+            return _login_page(request, services, next, is_wrong=True)
+        cookie = logins.sign_in(conn, role, seconds)
+    default_path = "/admin" if role >= Role.editor else "/"
     response = RedirectResponse(next if _LOCAL_PATH.fullmatch(next) else default_path, 303)
     secure = request.scope["scheme"] == "https"
     response.set_cookie(_cookie_name(request), cookie, int(seconds), httponly=True, secure=secure)
@@ -94,13 +118,12 @@ def sign_in(
 
 
 @router.post("/logout")
-def sign_out(
-    request: Request, services: AppServices, viewer: Viewer, token: FormField = ""
-) -> Response:
+def sign_out(request: Request, services: AppServices) -> Response:
+    """It takes no CSRF token, as an old tab has an earlier session's. The origin is checked."""
     response = RedirectResponse("/", 303)
-    if viewer.has_csrf_token(token):
+    if cookie := request.cookies.get(_cookie_name(request)):
         with services.write_pool.borrow() as conn:
-            logins.sign_out(conn, request.cookies[_cookie_name(request)])
+            logins.sign_out(conn, cookie)
         response.delete_cookie(_cookie_name(request))
     return response
 

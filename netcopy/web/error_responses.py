@@ -11,7 +11,7 @@ from starlette.exceptions import HTTPException
 from netcopy.errors import InputError, NetcopyError
 from netcopy.reports.archive import MovedError, NotArchivedError, WithheldError
 from netcopy.store.errors import NotKeptError, StoreError
-from netcopy.web import auth
+from netcopy.web import auth, validation
 from netcopy.web.archive_paths import timeline_path
 from netcopy.web.templating import render
 
@@ -21,6 +21,7 @@ _TITLES = {
     400: "That cannot be right",
     403: "This is not available",
     404: "Nothing is here",
+    429: "Too many requests",
     500: "Something is damaged",
     503: "Try again in a moment",
 }
@@ -54,7 +55,10 @@ def _status_and_message(error: Exception) -> tuple[int, str]:
         case HTTPException():
             return error.status_code, error.detail
         case RequestValidationError():
-            return 400, "; ".join(f"{each['loc'][-1]}: {each['msg']}" for each in error.errors())
+            return 400, " ".join(
+                f"The parameter `{validation.name_of(each)}` {validation.requirement_of(each)}."
+                for each in error.errors()
+            )
         case psycopg.errors.QueryCanceled():
             return 503, "That took too long, and was stopped. A shorter query may do better."
         case psycopg.OperationalError():

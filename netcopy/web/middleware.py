@@ -47,11 +47,14 @@ class _SecurityMiddleware:
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
                 response_headers = MutableHeaders(scope=message)
+                if (viewer := scope["state"].get("viewer")) and viewer.role:
+                    # Back shows a stored page without asking, even after signing out.
+                    response_headers.setdefault("Cache-Control", "no-store")
                 for name, value in _DEFAULT_HEADERS.items():
                     response_headers.setdefault(name, value)
             await send(message)
 
-        headers, scope = Headers(scope=scope), dict(scope)
+        headers, scope = Headers(scope=scope), {"state": {}, **scope}
         if scope["method"] == "HEAD":  # the server leaves the body out
             scope["method"] = "GET"
         # A client that forges this header affects only its own links and cookie.

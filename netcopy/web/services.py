@@ -1,4 +1,4 @@
-"""What the routes share for the life of the server: settings, store, pools, model and GeoIP."""
+"""What the routes share for the life of the server: store, pools, model, GeoIP and limits."""
 
 from typing import Annotated
 
@@ -6,10 +6,11 @@ from fastapi import Depends, Request
 
 from netcopy.db.pool import Pool
 from netcopy.embedder.query_encoder import QueryEncoder
-from netcopy.ip.client_ip import client_address, networks
+from netcopy.ip.client_ip import client_address, in_networks, networks, parse_address
 from netcopy.ip.geoip import GeoIP
 from netcopy.settings import Settings
 from netcopy.store import Store
+from netcopy.web.rate_limits import RateLimit
 
 _WRITE_CONNECTIONS = 3
 
@@ -22,14 +23,23 @@ class Services:
         self._regions = GeoIP(settings)
         networks(settings.tracker.trusted_proxies, "tracker.trusted_proxies")  # to fail at start-up
         web = settings.web
+        self._unlimited = networks(web.unlimited_clients, "web.unlimited_clients")
+        self.searches = RateLimit(web.searches_per_minute, "searches")
+        self.wrong_secrets = RateLimit(web.wrong_secrets_per_minute, "wrong secrets")
         self.read_pool = Pool(settings, web.connections, read_seconds=web.timeout)
         self.write_pool = Pool(settings, _WRITE_CONNECTIONS)
 
-    def region_of(self, request: Request) -> str | None:
+    def client_of(self, request: Request) -> str:
         peer = request.client.host if request.client else ""
         forwarded_for = ",".join(request.headers.getlist("x-forwarded-for"))
-        trusted = self.settings.tracker.trusted_proxies
-        return self._regions.region_of(client_address(peer, forwarded_for, trusted))
+        return client_address(peer, forwarded_for, self.settings.tracker.trusted_proxies)
+
+    def is_unlimited(self, client: str) -> bool:
+        address = parse_address(client)
+        return address is not None and in_networks(address, self._unlimited)
+
+    def region_of(self, request: Request) -> str | None:
+        return self._regions.region_of(self.client_of(request))
 
     def close(self) -> None:
         self.read_pool.close()

@@ -51,7 +51,7 @@ def counted(number: int, noun: str) -> str:
 
 def _link(path: str, **parameters: object) -> str:
     given = {name: value for name, value in parameters.items() if value}
-    return f"{path}?{urlencode(given)}" if given else path
+    return f"{path}?{urlencode(given, doseq=True)}" if given else path
 
 
 def _size(count: float) -> str:

@@ -55,7 +55,7 @@ def test_the_other_words_and_the_site_choose_corrections_and_completions(home, s
     }.items():
         assert did_you_mean(home.conn, typed) == meant
     assert home.search("rebse branch")[0].corrected == "rebase branch"
-    assert completions(home.conn, "re", site=git.name) == ["rebase"]
+    assert completions(home.conn, "re", sites=[git.name]) == ["rebase"]
     assert completions(home.conn, f"site:{glass.name} re") == [f"site:{glass.name} reuse"]
     assert completions(home.conn, "branch re") == ["branch rebase"]
 

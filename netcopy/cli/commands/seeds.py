@@ -63,6 +63,9 @@ def remove(url: str, purge: bool) -> None:
     removed = manage.remove(conn, get_settings(), url)
     seeds = f" ({counted(len(removed.seeds), 'seed')})" if removed.seeds else ""
     echo(f"Removed {url}{seeds} and took {counted(removed.pages, 'page')} out of search")
+    for verb, listed in (("Removed", removed.seeds), ("Kept", removed.spared)):
+        for seed in [each for each in listed if each.url != url][:_MAX_SEEDS_SHOWN]:
+            echo(f"{verb} the seed {seed.url}")
     if purge:
         echo(f"Erased {counted(manage.purge(conn, get_settings(), removed), 'stored version')}")
         catch_up_index(conn)

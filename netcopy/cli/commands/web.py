@@ -11,7 +11,7 @@ from netcopy.cli import pidfiles
 from netcopy.cli.context import command, connect, get_settings
 from netcopy.cli.output import echo, echo_err
 from netcopy.cli.supervisor import STOPPED
-from netcopy.web import listen_socket
+from netcopy.web import invocation, listen_socket
 
 _ROLE = click.Choice([role.name for role in logins.Role if role])
 
@@ -67,6 +67,7 @@ def listen(port: int | None) -> socket.socket:
 def announce(listener: socket.socket) -> None:
     address = listen_socket.base_url(listener)
     echo_err(f"Search at {address}/")
-    echo_err(f"The desk is at {address}/admin and `netcopy web --secret` prints its secret")
+    secret_command = invocation.secret_command(get_settings())
+    echo_err(f"The desk is at {address}/admin and `{secret_command}` prints its secret")
     if not (listen_socket.is_loopback(listener) or get_settings().web.private):
         echo_err("Warning: whoever can reach this port can read every stored page; see web.private")

@@ -35,6 +35,7 @@ class Removed(NamedTuple):
     seeds: list[Seed]
     pages: int  # those that were taken out of search
     page_ids: list[int]  # all that the URL covers, also those that were removed before
+    spared: list[Seed]  # other seeds under the one that was removed
 
 
 class _SavedSeed(NamedTuple):
@@ -133,37 +134,34 @@ def _save(
 
 
 def remove(conn: Connection, settings: Settings, url: str) -> Removed:
-    """Stop crawling a seed, a folder (its URL ends in a slash) or one page. Copies are kept."""
+    """Stop crawling a seed, a folder (its URL ends in a slash) or one page. Copies are kept.
+
+    A seed goes alone, also when it is removed a second time. A folder takes the seeds in it along.
+    """
     before = load_scope(conn, settings.crawler)
     url = known_spelling(conn, settings, url)
     named = Removal(urls.identity(url), url.endswith("/"), 0)
-    seeds = [
-        seed
-        for seed in before.seeds.values()
-        if named.covers(urls.identity(seed.url)) or named.covers(seed.start)
-    ]
+    # A seed that was removed before is still named by the pages that it left.
+    left_by = fetch_column(conn, int, _queries.seed_of_start, (urls.key(url),))
+    seeds = before.seeds_at(url)
+    if not (seeds or left_by):
+        seeds = [seed for seed in before.seeds.values() if _starts_in(seed, [named])]
     ids = [seed.id for seed in seeds]
+    others = [seed for seed in before.seeds.values() if seed.id not in ids]
     # A wider seed would adopt what is removed, unless it is told not to.
-    remaining = {seed.prefix for seed in before.seeds.values() if seed.id not in ids}
+    remaining = {seed.prefix for seed in others}
     removals = [named] + [
         Removal(seed.start, False, 0) if seed.prefix in remaining else Removal(seed.prefix, True, 0)
         for seed in seeds
     ]
+    spared = {seed.id: seed for seed in others if _starts_in(seed, removals)}
     sites = sorted({urls.site(url), *(urls.site(seed.start_url) for seed in seeds)})
-    known = fetch_all(conn, KnownPage, _queries.pages_on_sites, (sites, ids))
-    # A seed that was removed before is still named by the pages that it left.
-    left_by = {
-        page.seed_id
-        for page in known
-        if page.depth == 0 and page.role == "page" and urls.identity(page.url) == named.identity
-    }
-    gone = {*ids, *(left_by - {None, *before.seeds})}
-    if gone != set(ids):
-        known = fetch_all(conn, KnownPage, _queries.pages_on_sites, (sites, list(gone)))
+    gone = {*ids, *(set(left_by) - set(before.seeds))}
     covered = [
         page.id
-        for page in known
-        if page.seed_id in gone or any(each.covers(urls.identity(page.url)) for each in removals)
+        for page in fetch_all(conn, KnownPage, _queries.pages_on_sites, (sites, list(gone)))
+        if page.seed_id in gone
+        or (page.seed_id not in spared and any(r.covers(urls.identity(page.url)) for r in removals))
     ]
     if not (seeds or covered or before.seed_for(url)):
         raise NetcopyError(
@@ -177,7 +175,12 @@ def remove(conn: Connection, settings: Settings, url: str) -> Removed:
         for removal in removals:
             conn.execute(_queries.note_removal, (removal.identity, removal.whole_folder))
     after = load_scope(conn, settings.crawler)
-    return Removed(seeds, reconcile_pages(conn, after, seeds=ids, sites=sites), covered)
+    taken_out = reconcile_pages(conn, after, seeds=gone, sites=sites)
+    return Removed(seeds, taken_out, covered, list(spared.values()))
+
+
+def _starts_in(seed: Seed, removals: Sequence[Removal]) -> bool:
+    return any(each.covers(urls.identity(seed.url)) or each.covers(seed.start) for each in removals)
 
 
 def purge(conn: Connection, settings: Settings, removed: Removed) -> int:
@@ -197,9 +200,7 @@ def recrawl(conn: Connection, settings: Settings, url: str | None) -> int:
     with frontier.transaction(conn):
         if url:
             url = known_spelling(conn, settings, url)
-            seeds = load_scope(conn, settings.crawler).seeds.values()
-            identity = urls.identity(url)
-            named = [s.id for s in seeds if identity in (urls.identity(s.url), s.start)]
+            named = [seed.id for seed in load_scope(conn, settings.crawler).seeds_at(url)]
             arguments |= {"seeds": named, "key": urls.key(url)}
             conn.execute(_queries.trust, (urls.key(url),))
             if url.endswith("/"):
@@ -208,3 +209,7 @@ def recrawl(conn: Connection, settings: Settings, url: str | None) -> int:
     if url and not pages:
         raise NetcopyError(f"{url} is not being crawled; `netcopy why` tells why")
     return pages
+
+
+def can_recrawl(conn: Connection, url: str) -> bool:
+    return fetch_value(conn, bool, _queries.can_recrawl, (urls.key(url),))

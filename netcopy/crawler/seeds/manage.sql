@@ -1,3 +1,10 @@
+-- Whether `recrawl` makes a page due. What the operator's own rules, a limit or a trap keep out
+-- stays out, unless it is the one page named.
+CREATE FUNCTION may_recrawl(page page, site site, is_named boolean) RETURNS boolean STABLE RETURN
+    page.role <> 'probe' AND NOT site.trapper AND NOT (page.imported AND page.seed_id IS NULL)
+    AND (page.state <> 'excluded' OR page.cause IN ('robots', 'address', 'media type', 'soft 404')
+         OR is_named AND page.cause IN ('endless space', 'focus'));
+
 -- name: known_seeds
 -- The present options of some seeds.
 SELECT key, options FROM seed WHERE key = ANY (%s::uuid[])
@@ -81,6 +88,10 @@ SELECT make_due(ARRAY(SELECT id FROM listing))
 -- Their pages stay, to be reconciled.
 DELETE FROM seed WHERE id = ANY (%s::bigint[])
 
+-- name: seed_of_start
+-- If a seed starts or once started at the page with this key: the page's seed, which may be gone.
+SELECT coalesce(seed_id, 0) FROM page WHERE key = %s AND depth = 0 AND role = 'page'
+
 -- name: pages_on_sites
 -- The pages of some sites, and those of some seeds wherever they are.
 SELECT id, url, role, seed_id, depth FROM page
@@ -106,15 +117,12 @@ SELECT exclude_pages(ARRAY(SELECT id FROM seedless), 'removed', %s)
 INSERT INTO removal (identity, whole_folder) VALUES (%s, %s)
 
 -- name: recrawl
--- Makes due the pages of some seeds, those under a folder, one page, or all. What the operator's
--- own rules, a limit or a trap keep out stays out, unless it is the one page named.
+-- Makes due the pages of some seeds, those under a folder, one page, or all.
 WITH chosen AS (
     SELECT page.id, key, role FROM page JOIN site ON site.id = site_id
-    WHERE role <> 'probe' AND NOT trapper AND NOT (imported AND seed_id IS NULL)
+    WHERE may_recrawl(page, site, key = %(key)s)
       AND (%(everything)s OR key = %(key)s OR seed_id = ANY (%(seeds)s::bigint[])
-           OR site.name = %(site)s AND starts_with(substring(url FROM '//[^/]*(.*)'), %(folder)s))
-      AND (state <> 'excluded' OR cause IN ('robots', 'address', 'media type', 'soft 404')
-           OR key = %(key)s AND cause IN ('endless space', 'focus')))
+           OR site.name = %(site)s AND starts_with(substring(url FROM '//[^/]*(.*)'), %(folder)s)))
 SELECT count(*) FILTER (WHERE role = 'page' OR key = %(key)s) AS pages,
        recrawl(coalesce(array_agg(id), '{}'))
 FROM chosen
@@ -123,3 +131,7 @@ FROM chosen
 -- Takes a page that the operator named out of its URL cluster.
 UPDATE page SET family = NULL WHERE key = %s
 
+-- name: can_recrawl
+-- Whether `recrawl` would make the page with this key due.
+SELECT EXISTS (
+    SELECT FROM page JOIN site ON site.id = site_id WHERE key = %s AND may_recrawl(page, site, true))

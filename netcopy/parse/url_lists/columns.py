@@ -51,6 +51,21 @@ def url_cells(lines: list[str]) -> Iterator[tuple[int, str]]:
             yield line, cell
 
 
+def unused_columns(lines: list[str]) -> list[str]:
+    """The headings, or else the numbers, of the columns that hold something but are not read."""
+    layout = _find_layout(lines)
+    if layout.every_cell:
+        return []
+    sample = list(islice(_rows(lines, layout.delimiter), _SAMPLE_ROWS))
+    header_line, header = _header(sample, layout.column) or (0, [])
+    return [
+        repr(_cell(header, column)[:40]) if _cell(header, column) else f"number {column + 1}"
+        for column in range(min(layout.width, 100))
+        if column != layout.column
+        and any(_cell(cells, column) for line, cells in sample if line > header_line)
+    ]
+
+
 def _find_layout(lines: list[str]) -> _Layout:
     tables = (_as_table(lines, delimiter) for delimiter in _DELIMITERS)
     return max(filter(None, tables), key=lambda found: found[0], default=(0, _Layout()))[1]

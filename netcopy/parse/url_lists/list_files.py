@@ -10,7 +10,7 @@ from netcopy.parse.charset import decode
 from netcopy.parse.compression import gunzip
 from netcopy.parse.sitemaps import MAX_ENTRIES, Sitemap, parse_xml_sitemap
 from netcopy.parse.url_lists.cells import read_url
-from netcopy.parse.url_lists.columns import url_cells
+from netcopy.parse.url_lists.columns import unused_columns, url_cells
 
 MAX_BYTES = 512 * 1024 * 1024
 
@@ -44,6 +44,7 @@ class UrlList:
     urls: list[str]
     problems: list[Problem]
     listings: list[str] = field(default_factory=list)  # discovery files that the file names
+    unused_columns: list[str] = field(default_factory=list, compare=False)
 
 
 def read_url_list(body: bytes) -> UrlList:
@@ -56,10 +57,10 @@ def read_url_list(body: bytes) -> UrlList:
         raise InputError(f"the file is not a list of URLs: it is {kind}")
     # Files joined with `cat` keep their byte order marks, and DOS ended a file with Ctrl-Z.
     lines = re.split(r"\r*\n|\r", text.replace("\ufeff", "").rstrip("\x1a"))
-    if complete:
-        return _from_cells(url_cells(lines))
-    found = _from_cells(url_cells(lines[:-1]))
-    found.problems.append(Problem(len(lines), "the file is damaged or too large from here on"))
+    found = _from_cells(url_cells(lines if complete else lines[:-1]))
+    found.unused_columns.extend(unused_columns(lines))
+    if not complete:
+        found.problems.append(Problem(len(lines), "the file is damaged or too large from here on"))
     return found
 
 

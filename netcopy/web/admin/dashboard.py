@@ -8,17 +8,18 @@ from fastapi import APIRouter, Depends, Query, Request
 from fastapi.responses import Response
 
 from netcopy import reports
+from netcopy.crawler.seeds import manage
 from netcopy.errors import InputError
 from netcopy.parse import urls
 from netcopy.reports import activity, broken_links, sites, trap_warnings
 from netcopy.reports.metrics import collect_metrics
+from netcopy.reports.search_results import get_coverage
 from netcopy.web import auth
+from netcopy.web.admin import notices
 from netcopy.web.services import AppServices, Services
 from netcopy.web.templating import paginate, render
 
 router = APIRouter(prefix="/admin", dependencies=[Depends(auth.editor)])
-
-FLASH_COOKIE = "netcopy_notice"  # carries a form's result to the page that it redirects to
 
 _PAGE_SIZE = 50
 
@@ -30,10 +31,15 @@ def overview(
     request: Request, services: AppServices, span: Literal["hour", "day", "week"] = "hour"
 ) -> Response:
     with services.write_pool.borrow() as conn:
-        status = reports.status(conn, services.settings)
-        metrics = collect_metrics(conn, services.store)
-        points = activity.time_series(conn, span)
-    return _render(request, "overview", status=status, metrics=metrics, points=points, span=span)
+        return _render(
+            request,
+            "overview",
+            status=reports.status(conn, services.settings),
+            metrics=collect_metrics(conn, services.store),
+            coverage=get_coverage(conn),
+            points=activity.time_series(conn, span),
+            span=span,
+        )
 
 
 @router.get("/seeds")
@@ -90,7 +96,8 @@ def why(request: Request, services: AppServices, url: str = "") -> Response:
         return _render(request, "why", 400, url=url, error=str(error))
     with services.write_pool.borrow() as conn:
         answers = reports.why(conn, services.settings, normalized) if normalized else []
-    return _render(request, "why", url=url, answers=answers)
+        crawlable = {answer.url for answer in answers if manage.can_recrawl(conn, answer.url)}
+    return _render(request, "why", url=url, answers=answers, crawlable=crawlable)
 
 
 def _page_of(services: Services, page: int, find: Callable[..., Any], *of: str) -> dict[str, Any]:
@@ -100,9 +107,8 @@ def _page_of(services: Services, page: int, find: Callable[..., Any], *of: str) 
 
 
 def _render(request: Request, template: str, status: int = 200, /, **values: Any) -> Response:
-    notice = unquote(request.cookies.get(FLASH_COOKIE, ""))
+    notice = notices.pending(request)
     response = render(request, f"admin/{template}.html", status, notice=notice, **values)
-    response.headers["Cache-Control"] = "no-store"
     if notice:
-        response.delete_cookie(FLASH_COOKIE, "/admin")
+        notices.clear(response)
     return response

@@ -1,6 +1,7 @@
 """Handles the admin pages' forms: add or remove seeds, recrawl, and give a verdict on a trap."""
 
 import re
+from contextlib import suppress
 from typing import Annotated, Any, Literal
 from urllib.parse import quote, urlencode
 
@@ -8,6 +9,7 @@ from fastapi import APIRouter, Depends, Form, Request
 from fastapi.responses import RedirectResponse, Response
 from pydantic import BaseModel, Field, ValidationError
 
+from netcopy.crawler.scope import load_scope
 from netcopy.crawler.seed import ScopeKind
 from netcopy.crawler.seeds import manage
 from netcopy.crawler.traps import trappers
@@ -15,8 +17,8 @@ from netcopy.errors import InputError, NetcopyError
 from netcopy.parse import urls
 from netcopy.parse.url_lists.cells import read_url
 from netcopy.reports import trap_warnings
-from netcopy.web import auth
-from netcopy.web.admin import dashboard
+from netcopy.web import auth, validation
+from netcopy.web.admin import dashboard, notices
 from netcopy.web.auth import FormField
 from netcopy.web.services import AppServices
 from netcopy.web.templating import counted
@@ -27,13 +29,19 @@ router = APIRouter(
 
 _OPERATOR_ONLY = [Depends(auth.operator)]
 _URL_WITH_CREDENTIALS = re.compile(r"\W*\w+://[^/?#]*@|[^/?#]*:[^/?#]*@")
+_LABELS = {
+    "scope": "Scope",
+    "delay": "Delay in seconds",
+    "max_pages": "Most pages",
+    "assets": "Styles and images",
+}
 
 
 class _SeedOptions(BaseModel):
     """An empty field keeps the seed's current value."""
 
     scope: ScopeKind | None = None
-    delay: float | None = Field(None, ge=0, le=86400)
+    delay: float | None = Field(None, ge=0, le=86400, allow_inf_nan=False)
     max_pages: int | None = Field(None, ge=1, le=2**53)
     assets: bool | None = None
 
@@ -56,23 +64,33 @@ def add_seeds(
     except NetcopyError as error:
         return dashboard.seeds_page(request, services, error=str(error), form=form | {"urls": urls})
     if len(added) > 1:
-        return _redirect("/admin/seeds", f"Added {counted(len(added), 'seed')}.")
-    return _redirect("/admin/seeds", f"Added {added[0].url}; scope: {added[0].scope_in_words}")
+        return notices.redirect("/admin/seeds", f"Added {counted(len(added), 'seed')}.")
+    return notices.redirect("/admin/seeds", f"Added {added[0].url}; scope: {added[0].scope_in_words}")
 
 
 @router.post("/seeds/remove", dependencies=_OPERATOR_ONLY)
 def remove_seed(services: AppServices, url: FormField) -> Response:
+    url = urls.from_user(url)
     with services.write_pool.borrow() as conn:
-        removed = manage.remove(conn, services.settings, urls.from_user(url))
-    seeds, pages = counted(len(removed.seeds), "seed"), counted(removed.pages, "page")
-    return _redirect("/admin/seeds", f"Removed {seeds} and took {pages} out of search.")
+        # After a double click or in an old tab, the URL would be taken for a folder.
+        if not load_scope(conn, services.settings.crawler).seeds_at(url):
+            return notices.redirect("/admin/seeds", f"{url} is no longer a seed.")
+        removed = manage.remove(conn, services.settings, url)
+    notice = f"Removed {url} and took {counted(removed.pages, 'page')} out of search."
+    if removed.spared:
+        notice += f" Kept {counted(len(removed.spared), 'seed')} under it."
+    return notices.redirect("/admin/seeds", notice)
 
 
 @router.post("/recrawl", dependencies=_OPERATOR_ONLY)
 def recrawl(services: AppServices, url: FormField) -> Response:
+    url = urls.from_user(url)
+    why = f"/admin/why?{urlencode({'url': url})}"
     with services.write_pool.borrow() as conn:
-        pages = manage.recrawl(conn, services.settings, urls.from_user(url))
-    return _redirect(f"/admin/why?{urlencode({'url': url})}", f"{counted(pages, 'page')} due now.")
+        if not manage.can_recrawl(conn, url):
+            return notices.redirect(why, "It cannot be crawled, for the reason below.", "warn")
+        pages = manage.recrawl(conn, services.settings, url)
+    return notices.redirect(why, f"{counted(pages, 'page')} due now.")
 
 
 @router.post("/traps")
@@ -83,9 +101,12 @@ def set_verdict(
 ) -> Response:
     # The port is part of a site's name, so use a scheme for which it is not the default.
     url = f"{'https' if site.endswith(':80') else 'http'}://{site}/"
-    with services.write_pool.borrow() as conn:
-        name = trappers.set_verdict(conn, url, verdict)
-    return _redirect("/admin/traps", f"{name} {trap_warnings.OUTCOMES[verdict]}.")
+    try:
+        with services.write_pool.borrow() as conn, suppress(trappers.NotMarkedError):
+            trappers.set_verdict(conn, url, verdict)
+    except NetcopyError as error:  # the page was out of date
+        return notices.redirect("/admin/traps", f"Nothing was changed: {error}.", "warn")
+    return notices.redirect("/admin/traps", f"{site} {trap_warnings.OUTCOMES[verdict]}.")
 
 
 def _parse_urls(text: str) -> list[str]:
@@ -102,12 +123,6 @@ def _parse_options(form: dict[str, str]) -> dict[str, Any]:
         options = _SeedOptions.model_validate({name: text for name, text in form.items() if text})
     except ValidationError as error:
         first = error.errors()[0]
-        raise InputError(f"{str(first['loc'][0]).replace('_', ' ')}: {first['msg']}") from None
+        label = _LABELS[validation.name_of(first)]
+        raise InputError(f"“{label}” {validation.requirement_of(first)}.") from None
     return options.model_dump(exclude_none=True)
-
-
-def _redirect(path: str, notice: str) -> Response:
-    response = RedirectResponse(path, 303)
-    flash = quote(notice[:400], "")
-    response.set_cookie(dashboard.FLASH_COOKIE, flash, 60, path="/admin", httponly=True)
-    return response

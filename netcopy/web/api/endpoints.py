@@ -13,8 +13,9 @@ from netcopy.web.search.results_page import (
     LAST_PAGE,
     PAGE_SIZE,
     Exact,
-    SiteName,
+    SiteNames,
     check_query_length,
+    limit_searches,
 )
 from netcopy.web.services import AppServices
 from netcopy.web.templating import request_origin
@@ -53,9 +54,9 @@ class Results(BaseModel):
 
 router = APIRouter(
     prefix="/api",
-    dependencies=[Depends(auth.reader)],
+    dependencies=[Depends(auth.reader), Depends(limit_searches)],
     responses={
-        "4XX": {"model": Failure, "description": "A bad parameter (400), or no login (401)"},
+        "4XX": {"model": Failure, "description": "Bad input (400), no login (401), too many (429)"},
         503: {"model": Failure, "description": "The database is away, or the query timed out"},
     },
 )
@@ -70,7 +71,7 @@ def search(
     q: Annotated[str, Query(description='Words, "a phrase", -without, OR, site:, intitle:, …')],
     limit: Annotated[int, Query(ge=1, le=100)] = PAGE_SIZE,
     skip: Annotated[int, Query(ge=0, le=_MAX_SKIP)] = 0,
-    site: SiteName = "",
+    site: SiteNames = (),
     region: Annotated[
         str, Query(max_length=200, description="`FR` or `FR/Paris`. By default, the caller's.")
     ] = "",
@@ -84,7 +85,7 @@ def search(
         found = search_results.fetch_page(
             conn,
             query,
-            site=site,
+            sites=site,
             limit=limit,
             skip=skip,
             region=searcher_region,
@@ -103,11 +104,11 @@ def search(
 
 
 @router.get("/suggest", operation_id="suggest")
-def suggest(services: AppServices, q: str, site: SiteName = "") -> tuple[str, list[str]]:
+def suggest(services: AppServices, q: str, site: SiteNames = ()) -> tuple[str, list[str]]:
     """The query and its completions, in the form of OpenSearch Suggestions."""
     check_query_length(q, services)
     with services.read_pool.borrow() as conn:
-        return q, autocomplete.completions(conn, q, site=site)
+        return q, autocomplete.completions(conn, q, sites=site)
 
 
 def _to_result(hit: search_results.Hit, origin: str) -> Result:

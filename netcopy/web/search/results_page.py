@@ -4,13 +4,14 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Query, Request
 from fastapi.responses import PlainTextResponse, RedirectResponse, Response
+from pydantic import StringConstraints
 
 from netcopy.errors import InputError
 from netcopy.reports import search_results
 from netcopy.reports.search_results import get_coverage
 from netcopy.web import auth
 from netcopy.web.services import AppServices, Services
-from netcopy.web.templating import render
+from netcopy.web.templating import paginate, render
 
 router = APIRouter()
 
@@ -18,7 +19,13 @@ router = APIRouter()
 PAGE_SIZE = 10
 LAST_PAGE = 100
 
-SiteName = Annotated[str, Query(max_length=300, description="Only this site, as `site:` does.")]
+_SITES_BESIDE_RESULTS = 12
+_SITES_PER_PAGE = 200
+
+SiteNames = Annotated[
+    tuple[Annotated[str, StringConstraints(max_length=300)], ...],
+    Query(description="Only this site, or any of these. A `site:` in `q` narrows it."),
+]
 Exact = Annotated[bool, Query(description="Correct no typo.")]
 
 
@@ -29,27 +36,35 @@ def check_query_length(query: str, services: Services) -> str:
     return query
 
 
-@router.get("/", dependencies=[Depends(auth.reader)])
-@router.get("/search", dependencies=[Depends(auth.reader)])
+async def limit_searches(request: Request, services: AppServices) -> None:
+    """Completions are counted apart, so that fast typing does not use up the searches."""
+    client = services.client_of(request)
+    if not services.is_unlimited(client):
+        services.searches.take(client, request.scope["path"].endswith("suggest"))
+
+
+@router.get("/", dependencies=[Depends(auth.reader), Depends(limit_searches)])
+@router.get("/search", dependencies=[Depends(auth.reader), Depends(limit_searches)])
 def search_page(
     request: Request,
     services: AppServices,
     q: str = "",
-    site: SiteName = "",
+    site: SiteNames = (),
     page: Annotated[int, Query(ge=1, le=LAST_PAGE)] = 1,
     exact: Exact = False,
 ) -> Response:
     query, region = check_query_length(q, services).strip(), services.region_of(request)
+    chosen = list(dict.fromkeys(filter(None, site)))
     with services.read_pool.borrow() as conn:
         coverage = get_coverage(conn)
         if not query:
-            return render(request, "search/home.html", coverage=coverage, site=site)
+            return render(request, "search/home.html", coverage=coverage, chosen=chosen)
         skip = (page - 1) * PAGE_SIZE
         vector = services.query_encoder.encode(conn, query)
         found = search_results.fetch_page(
             conn,
             query,
-            site=site,
+            sites=chosen,
             limit=PAGE_SIZE,
             skip=skip,
             region=region,
@@ -57,14 +72,30 @@ def search_page(
             query_vector=vector,
         )
     site_choices = [hit.result.site for hit in found.hits] + coverage.sites
-    sites = sorted(list(dict.fromkeys(filter(None, [site, *site_choices])))[:12])
-    asked: dict[str, Any] = {"q": query, "site": site, "page": page, "region": region}
+    sites = sorted({*chosen, *list(dict.fromkeys(site_choices))[:_SITES_BESIDE_RESULTS]})
+    asked: dict[str, Any] = {"q": query, "chosen": chosen, "page": page, "region": region}
     asked |= {
         "exact": 1 if exact else None,
         "sites": sites,
         "has_next": found.has_more and page < LAST_PAGE,
     }
     return render(request, "search/results.html", found=found, coverage=coverage, **asked)
+
+
+@router.get("/sites", dependencies=[Depends(auth.reader)])
+def choose_site(
+    request: Request,
+    services: AppServices,
+    q: str = "",
+    name: str = "",
+    page: Annotated[int, Query(ge=1, le=10**6)] = 1,
+    exact: Exact = False,
+) -> Response:
+    skip = (page - 1) * _SITES_PER_PAGE
+    with services.read_pool.borrow() as conn:
+        rows = search_results.find_sites(conn, name.strip(), limit=_SITES_PER_PAGE + 1, skip=skip)
+    asked: dict[str, Any] = {"q": q, "name": name, "exact": 1 if exact else None}
+    return render(request, "search/sites.html", **asked, **paginate(rows, page, _SITES_PER_PAGE))
 
 
 # Browsers fetch these without cookies, and they reveal nothing about the crawl.

@@ -43,13 +43,10 @@ function dismiss() {
 
 async function complete() {
   const { signal } = (pending = new AbortController());
-  try {
-    const site = input.form.elements.site?.value ?? "";
-    const response = await fetch(`/api/suggest?${new URLSearchParams({ q: typed, site })}`, { signal });
-    show(response.ok ? (await response.json())[1] : []);
-  } catch {
-    if (!signal.aborted) show([]);
-  }
+  const completions = await fetch(`/api/suggest?${new URLSearchParams(new FormData(input.form))}`, { signal })
+    .then(async (response) => (response.ok ? (await response.json())[1] : []))
+    .catch(() => []);
+  if (!signal.aborted) show(completions); // an answer can be complete just before it is cancelled
 }
 
 // Moving past either end of the list restores what was typed.
@@ -67,6 +64,12 @@ input.addEventListener("input", () => {
   timer = setTimeout(complete, 80);
 });
 input.addEventListener("blur", dismiss);
+// Back restores the page as it was left, with the next query in the box.
+window.addEventListener("pageshow", (event) => {
+  if (!event.persisted) return;
+  typed = input.value = input.defaultValue;
+  dismiss();
+});
 input.addEventListener("keydown", (event) => {
   if (event.isComposing || list.hidden) return;
   if (event.key === "ArrowDown") move(1);

@@ -44,9 +44,11 @@ def test_the_apis_html_snippet_is_escaped(crawled):
     ("parameters", "message"),
     [
         ({"q": "a" * 1001}, "1,001 characters, and the limit is 1,000"),
-        ({"q": "a", "limit": 101}, "limit: "),
-        ({"q": "a", "skip": "many"}, "skip: "),
-        ({}, "q: "),
+        ({"q": "a", "limit": 101}, "The parameter `limit` must be at most 100."),
+        ({"q": "a", "skip": "many"}, "`skip` must be a whole number"),
+        ({}, "`q` is missing"),
+        ({"q": "a", "exact": "maybe"}, "`exact` must be 1 or 0"),
+        ({"q": "a", "site": "a" * 301}, "`site` may have at most 300 characters"),
     ],
 )
 def test_a_bad_parameter_is_named(crawled, parameters, message):
