@@ -67,7 +67,7 @@ class Archiver:
     def _archive(self, conn: Connection, page_id: int) -> None:
         # Queue entries are read first, so that one which is added during the work is not lost.
         page = fetch_one(conn, _Page, _queries.page, {"page": page_id})
-        versions = fetch_all(conn, retention.VersionRow, _queries.versions, (page_id,))
+        versions = chain_writer.page_versions(conn, page_id)
         plan = retention.make_plan(versions, page.version_id, self._settings, page.now)
         if plan.dropped and fetch_value(conn, bool, _queries.awaits_indexer, (page_id,)):
             conn.execute(_queries.wait_for_indexer, (page.queue_ids,))

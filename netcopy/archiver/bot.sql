@@ -18,13 +18,6 @@ SELECT url, version_id, now(),
        ARRAY(SELECT id FROM ready_to_archive WHERE page_id = %(page)s) AS queue_ids
 FROM page WHERE id = %(page)s
 
--- name: versions
--- A page's whole history, newest first.
-SELECT version.id, fetched_at, digest, coalesce(version.bytes, 0) AS bytes, noarchive,
-       chain_id, place, base_id
-FROM version LEFT JOIN chain ON chain.id = chain_id
-WHERE version.page_id = %s ORDER BY fetched_at DESC, version.id DESC
-
 -- name: awaits_indexer
 -- Whether the indexer has yet to compare a version of the page with the one before it.
 SELECT EXISTS (

@@ -1,12 +1,14 @@
 """Applies a retention plan to one page: writes and verifies its delta chains, then commits them."""
 
+from contextlib import suppress
 from functools import lru_cache, partial
 
 from netcopy.archiver.retention import NewChain, Plan, VersionRow
-from netcopy.db import Connection, Queries, fetch_value
+from netcopy.db import Connection, Queries, fetch_all, fetch_value
 from netcopy.store import Store, delta_chains, digest
 from netcopy.store.delta_chains import Chain, Entry
 from netcopy.store.errors import DamagedError, FileError
+from netcopy.store.locks import section_lock
 from netcopy.store.pending_files import PendingFiles
 from netcopy.store.versions import read_version
 
@@ -26,6 +28,22 @@ def apply_plan(conn: Connection, store: Store, page_id: int, plan: Plan) -> None
             conn.execute(_queries.remove_empty_chains, (page_id,))
 
 
+def rewrite_chain(conn: Connection, store: Store, path: str) -> None:
+    """Replaces a file whose index is damaged. Raises DamagedError if a version in it is too."""
+    if not (owner := conn.execute(_queries.owner, (path,)).fetchone()):
+        return
+    page_id, site_id, chain_id = owner
+    with section_lock(conn, site_id, wait=True):
+        versions = page_versions(conn, page_id)
+        if members := [each for each in versions if each.chain_id == chain_id]:
+            base = next((each for each in versions if each.id == members[0].base_id), None)
+            apply_plan(conn, store, page_id, Plan([], [NewChain(members, base)]))
+
+
+def page_versions(conn: Connection, page_id: int) -> list[VersionRow]:
+    return fetch_all(conn, VersionRow, _queries.versions, (page_id,))
+
+
 def _write_chain(
     conn: Connection, store: Store, pending: PendingFiles, new: NewChain
 ) -> dict[str, object]:
@@ -34,12 +52,16 @@ def _write_chain(
     @lru_cache(2)
     def old_entries(chain_id: int) -> list[Entry]:
         path = fetch_value(conn, str, _queries.chain_path, (chain_id,))
-        return delta_chains.read(store, path).entries
+        try:
+            return delta_chains.read(store, path).entries
+        except DamagedError:  # perhaps only in its index, so each version is read by itself
+            return []
 
     def entry(version: VersionRow, base: VersionRow | None) -> Entry:
         """One from an old chain is reused if its base has not changed."""
         if version.chain_id and version.place is not None and _is_based_on(version, base):
-            return old_entries(version.chain_id)[version.place]
+            with suppress(IndexError):
+                return old_entries(version.chain_id)[version.place]
         base_body = read(base.id).body if base else b""
         url, body, headers = read(version.id)
         return Entry(url, version.fetched_at, headers, delta_chains.make_delta(body, base_body))

@@ -1,3 +1,14 @@
+-- name: versions
+-- A page's whole history, newest first.
+SELECT version.id, fetched_at, digest, coalesce(version.bytes, 0) AS bytes, noarchive,
+       chain_id, place, base_id
+FROM version LEFT JOIN chain ON chain.id = chain_id
+WHERE version.page_id = %s ORDER BY fetched_at DESC, version.id DESC
+
+-- name: owner
+-- The page, site and chain that a file belongs to.
+SELECT page_id, site_id, chain.id FROM chain JOIN page ON page.id = page_id WHERE path = %s
+
 -- name: chain_path
 -- The file of a chain.
 SELECT path FROM chain WHERE id = %s

@@ -21,7 +21,7 @@ from netcopy.errors import InputError, NetcopyError
 _COMMANDS = """
     up down web add remove recrawl traps focus live search sql dsn status why broken copies
     history cat diff import export systemd database uptime traffic tracker check backup restore
-    crawler indexer embedder compressor archiver proctor reindex
+    recover crawler indexer embedder compressor archiver proctor reindex
 """.split()  # noqa: SIM905
 # A command lives in the module of `commands` that has its name, or else in one of these.
 _SHARED_MODULES = {
@@ -34,7 +34,7 @@ _SHARED_MODULES = {
     "history": ("cat", "diff"),
     "warc": ("import", "export"),
     "systemd": ("database",),
-    "upkeep": ("check", "backup", "restore"),
+    "upkeep": ("check", "backup", "restore", "recover"),
     "bots": (
         "crawler",
         "indexer",

@@ -185,7 +185,7 @@ class ResponseHandler:
                 noarchive=noarchive,
                 digest=checksum.hex(),
                 bytes=len(self._body),
-                path=self._context.store.save(task.url, self._body, checksum),
+                path=self._context.store.save(task.url, self._body, checksum, response.headers),
                 supersedes=task.version_id,
                 rendering=rendering,
             )

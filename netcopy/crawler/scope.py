@@ -11,7 +11,7 @@ from netcopy.crawler.seed import ScopeKind, Seed
 from netcopy.crawler.traps import url_patterns
 from netcopy.db import Connection, Queries, fetch_all
 from netcopy.errors import NetcopyError
-from netcopy.frontier.candidates import CandidateUrl
+from netcopy.frontier.candidates import CandidateUrl, url_columns
 from netcopy.frontier.tasks import Cause, Refusal, Role
 from netcopy.parse import urls
 from netcopy.settings import CrawlerSettings
@@ -137,6 +137,13 @@ class CrawlScope:
             return None
         return Refusal(Cause.MEDIA_TYPE, f"{media_type} is not in crawler.media_types")
 
+    def role_of(self, url: str, media_type: str) -> Role:
+        """For a copy that no crawl brought. What the crawler would not index is an asset."""
+        from netcopy.parse.assets import is_asset_type  # lxml is slow to import
+
+        refused = self.media_refusal(media_type) or is_asset_type(media_type)
+        return "asset" if refused or urls.target(url) == "/robots.txt" else "page"
+
     def may_be_wanted(self, declared_type: str) -> bool:
         """Whether a body is worth downloading. Without a real type, only its bytes can tell."""
         is_undeclared = declared_type in ("", "application/octet-stream")
@@ -157,12 +164,7 @@ class CrawlScope:
         self, seed: Seed, url: str, depth: int, role: Role = "page"
     ) -> CandidateUrl:
         candidate = CandidateUrl(
-            key=urls.key(url),
-            url=url,
-            origin=urls.origin(url),
-            host=urls.host(url),
-            site=urls.site(url),
-            domain=urls.domain(url),
+            **url_columns(url),
             role=role,
             seed_id=seed.id,
             depth=depth,

@@ -37,4 +37,5 @@ def _shares_sessions(conn: Connection, url: str) -> bool:
 
 
 def _server_pid(conn: psycopg.Connection[tuple[int, ...]] | Connection) -> int:
-    return int(conn.execute("SELECT pg_backend_pid()", prepare=False).fetchall()[0][0])
+    [(pid,)] = conn.execute("SELECT pg_backend_pid()", prepare=False)
+    return int(pid)

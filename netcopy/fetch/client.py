@@ -4,8 +4,10 @@ import re
 import time
 from contextlib import AbstractContextManager, suppress
 from threading import Event
+from threading import Lock
 
 import requests
+from cachetools import FIFOCache
 import urllib3
 from requests.structures import CaseInsensitiveDict
 
@@ -27,7 +29,8 @@ _MEDIA_TYPE = re.compile(r"([a-z0-9.+_-]+/[a-z0-9.+_-]+)(?:[;\s]|\Z)")
 
 _MAX_CERTIFICATE_BYTES = 100_000
 _shared_resolver = Resolver()
-_intermediates: dict[Origin, str] = {}  # of the few servers that leave them out
+_intermediates: FIFOCache[Origin, str] = FIFOCache(1000)  # of the servers that leave them out
+_intermediates_lock = Lock()
 
 
 class Client(AbstractContextManager["Client"]):
@@ -65,7 +68,8 @@ class Client(AbstractContextManager["Client"]):
         origin, target = split(request.url)
         headers = headers_for(origin, self._settings.contact, request.headers)
         exchange = self._route(request, origin, target)
-        exchange.intermediates = _intermediates.get(origin, "")
+        with _intermediates_lock:
+            exchange.intermediates = _intermediates.get(origin, "")
         token = current_exchange.set(exchange)
         try:
             with self._send(exchange, headers) as response:
@@ -139,7 +143,8 @@ class Client(AbstractContextManager["Client"]):
         if not found or found in exchange.intermediates:
             return False
         exchange.intermediates += found
-        _intermediates[exchange.origin] = found
+        with _intermediates_lock:
+            _intermediates[exchange.origin] = found
         return True
 
     def _read(self, exchange: Exchange, response: requests.Response) -> bytes | None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import datetime
-from typing import Literal
+from typing import Any, Literal
 from uuid import UUID
 
 from msgspec import Struct, field
@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from netcopy import frontier
 from netcopy.db import Connection, Queries, as_json, fetch_column
 from netcopy.frontier.tasks import Cause, RedirectChain, Role
+from netcopy.parse import urls
 
 _queries = Queries.beside(__file__)
 
@@ -96,3 +97,15 @@ def _to_take_over(conn: Connection, candidates: Sequence[CandidateUrl]) -> dict[
     wanted = {each.key: each for each in candidates if each.cause is None}
     arguments = (list(wanted), [each.role for each in wanted.values()])
     return {key: wanted[key] for key in fetch_column(conn, UUID, _queries.to_take_over, arguments)}
+
+
+def url_columns(url: str) -> dict[str, Any]:
+    """The fields of a `CandidateUrl` that follow from its URL."""
+    return {
+        "key": urls.key(url),
+        "url": url,
+        "origin": urls.origin(url),
+        "host": urls.host(url),
+        "site": urls.site(url),
+        "domain": urls.domain(url),
+    }

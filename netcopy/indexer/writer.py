@@ -38,7 +38,8 @@ def replace_pages(
     documents = [each for each in documents if each.job.page_id in page_ids]
     versions = [each.job.version_id for each in documents if each.analysis]
     conn.execute(_queries.remove_documents, {"pages": list(page_ids), "versions": versions})
-    orphans = near_duplicates.dissolve_clusters(conn, list(page_ids))
+    likeness = settings.indexer.duplicate_likeness
+    orphans = near_duplicates.dissolve_clusters(conn, list(page_ids), likeness)
 
     rows = as_json([_document_row(each) for each in documents])
     ids = fetch_mapping(conn, int, int, _queries.add_documents, (rows,))
@@ -54,7 +55,7 @@ def replace_pages(
     if vectors:
         segments.add_documents(conn, vectors)
         conn.execute(_queries.queue_for_embedding, (list(vectors),))
-    near_duplicates.cluster(conn, [*orphans, *vectors], settings.indexer.duplicate_likeness)
+    near_duplicates.cluster(conn, [*orphans, *vectors], likeness)
     conn.execute(_queries.request_ranking)
 
 

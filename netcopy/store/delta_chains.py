@@ -1,9 +1,12 @@
 """The archive's file format: a chain of reverse deltas.
 
-A file is a signature followed by versions of one page, newest first. Each is stored as a delta
-against the entry before it. The first is whole, or a delta against the page's current version.
+A file is a signature, versions of one page, an index, and the index's length. The versions come
+newest first, each as a delta against the one before it. The first is whole, or a delta against the
+page's current version. Deltas are read without the index, so damage costs only the versions from
+that point on.
 """
 
+import io
 from collections.abc import Iterator
 
 import msgspec
@@ -11,10 +14,18 @@ import zstandard
 
 from netcopy.settings import MB
 from netcopy.store.errors import DamagedError
-from netcopy.store.serialization import DECODE_ERRORS, Capture, deserialize, serialize
+from netcopy.store.serialization import (
+    DECODE_ERRORS,
+    Capture,
+    as_footer,
+    deserialize,
+    from_footer,
+)
 from netcopy.store.store import Store
 
-SIGNATURE = b"netcopy chain 1\n"
+SIGNATURE = b"netcopy chain 2\n"
+_FORMAT_1 = b"netcopy chain 1\n"  # followed by one serialized `Chain`
+_LENGTH_BYTES = 4
 
 
 class Entry(Capture, frozen=True):
@@ -24,6 +35,11 @@ class Entry(Capture, frozen=True):
 class Chain(msgspec.Struct, array_like=True, frozen=True):
     base: bytes | None  # the digest of the first entry's base, or None if that entry is whole
     entries: list[Entry]
+
+
+class _Index(msgspec.Struct, array_like=True, frozen=True):
+    base: bytes | None
+    captures: list[Capture]
 
 
 def make_delta(body: bytes, base: bytes) -> bytes:
@@ -46,31 +62,52 @@ def apply_delta(delta: bytes, base: bytes) -> bytes:
 
 
 def build(chain: Chain) -> bytes:
-    return SIGNATURE + serialize(chain)
+    captures = [Capture(each.url, each.fetched_at, each.headers) for each in chain.entries]
+    deltas = [*(each.delta for each in chain.entries), b""]  # an empty one marks the end
+    sized = (len(delta).to_bytes(_LENGTH_BYTES) + delta for delta in deltas)
+    return b"".join([SIGNATURE, *sized, as_footer(_Index(chain.base, captures))])
 
 
 def read(store: Store, path: str) -> Chain:
+    """Verifies all but the deltas."""
     content = store.read_part(path)
-    if not content.startswith(SIGNATURE):
-        raise DamagedError(f"{store.locate(path)} is damaged, or is a chain of another format")
     try:
-        return deserialize(content[len(SIGNATURE) :], Chain)
+        if content.startswith(_FORMAT_1):
+            return deserialize(content[len(_FORMAT_1) :], Chain)
+        index = from_footer(content, _Index)
     except DECODE_ERRORS as error:
         raise damaged(store, path) from error
+    if not content.startswith(SIGNATURE):
+        raise DamagedError(f"{store.locate(path)} is damaged, or is a chain of another format")
+    entries = [
+        Entry(each.url, each.fetched_at, each.headers, delta)
+        for each, delta in zip(index.captures, _deltas(content), strict=False)
+    ]
+    return Chain(index.base, entries)
 
 
 def read_bodies(store: Store, path: str, base: bytes) -> Iterator[bytes]:
     """Each entry's body in turn. The caller must check it against its digest."""
-    for entry in read(store, path).entries:
-        try:
-            base = apply_delta(entry.delta, base)
-        except DECODE_ERRORS as error:
-            raise damaged(store, path) from error
-        yield base
+    content = store.read_part(path)
+    try:
+        for delta in _deltas(content):
+            yield (base := apply_delta(delta, base))
+    except DECODE_ERRORS as error:
+        raise damaged(store, path) from error
 
 
 def damaged(store: Store, path: str) -> DamagedError:
     return DamagedError(f"the archive file {store.locate(path)} is damaged")
+
+
+def _deltas(content: bytes) -> Iterator[bytes]:
+    if content.startswith(_FORMAT_1):
+        yield from (each.delta for each in deserialize(content[len(_FORMAT_1) :], Chain).entries)
+        return
+    file = io.BytesIO(content)
+    file.seek(len(SIGNATURE))
+    while size := int.from_bytes(file.read(_LENGTH_BYTES)):
+        yield file.read(size)
 
 
 def _as_dictionary(base: bytes) -> zstandard.ZstdCompressionDict | None:

@@ -27,6 +27,8 @@ Parts = tuple[str, ...]
 NOT_A_FOLDER = (errno.ENOTDIR, errno.ELOOP)
 
 _FOLDER = os.O_RDONLY | os.O_DIRECTORY
+_LABEL = "user.netcopy"
+_HAS_XATTRS = hasattr(os, "setxattr")  # Python offers them on Linux only
 _MAX_DURABLE = 50_000
 _MAX_OPEN = 16
 _OPEN_SECONDS = 1.0  # then the path is walked again, in case a symlink has replaced part of it
@@ -64,10 +66,12 @@ class FileTree:
     def subtree(self, name: str) -> "FileTree":
         return FileTree(self.root / name)
 
-    def create(self, folders: Sequence[str], names: Iterable[str], content: bytes) -> Parts:
+    def create(
+        self, folders: Sequence[str], names: Iterable[str], content: bytes, label: bytes = b""
+    ) -> Parts:
         """Write and fsync a new file, under the first of `names` that is free."""
         folder, directory = self._open(tuple(folders), create=True)
-        name = next((name for name in names if _write_new(folder.descriptor, name, content)), None)
+        name = next((n for n in names if _write_new(folder.descriptor, n, content, label)), None)
         if name is None:
             raise FileExistsError(errno.EEXIST, "File exists")
         self._mark_unsynced(directory)
@@ -102,6 +106,12 @@ class FileTree:
                 return stream.readall()
         finally:
             os.close(file)
+
+    def read_label(self, path: Parts) -> bytes:
+        with suppress(OSError):
+            if _HAS_XATTRS:
+                return os.getxattr(self.root.joinpath(*path), _LABEL, follow_symlinks=False)
+        return b""
 
     def stat(self, path: Parts) -> FileStat:
         folder, _ = self._open(path[:-1])
@@ -200,7 +210,7 @@ def _open_folder(parent: int, name: str) -> int:
     return os.open(name, _FOLDER | os.O_NOFOLLOW, dir_fd=parent)
 
 
-def _write_new(folder: int, name: str, content: bytes) -> bool:
+def _write_new(folder: int, name: str, content: bytes, label: bytes) -> bool:
     """False if the name is taken. The file system decides, as it may ignore case."""
     try:
         file = os.open(name, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o666, dir_fd=folder)
@@ -210,6 +220,9 @@ def _write_new(folder: int, name: str, content: bytes) -> bool:
         rest = memoryview(content)
         while rest:
             rest = rest[os.write(file, rest) :]
+        if label and _HAS_XATTRS:
+            with suppress(OSError):  # not every file system has them, or room for a long one
+                os.setxattr(file, _LABEL, label)
         os.fsync(file)
     except BaseException:
         with suppress(OSError):

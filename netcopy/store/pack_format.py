@@ -13,11 +13,10 @@ from msgspec.structs import astuple
 from netcopy.store import codecs
 from netcopy.store.codecs import FRAME_BYTES, Codec
 from netcopy.store.errors import DamagedError
-from netcopy.store.serialization import DECODE_ERRORS, Capture, deserialize, serialize
+from netcopy.store.serialization import DECODE_ERRORS, Capture, as_footer, from_footer
 from netcopy.store.store import Store, digest
 
 SIGNATURE = b"netcopy pack 1\n"
-_LENGTH_BYTES = 8
 
 
 class Record(Capture, frozen=True):
@@ -71,8 +70,7 @@ def build(records: Sequence[Record], bodies: Mapping[bytes, bytes], level: int) 
             start += len(bodies[each])
         frame_start += len(frame)
     index = Index(codec, len(dictionary), placed, list(records))
-    footer = serialize(index)
-    return BuiltPack(b"".join([*parts, footer, len(footer).to_bytes(_LENGTH_BYTES)]), index, trials)
+    return BuiltPack(b"".join([*parts, as_footer(index)]), index, trials)
 
 
 def read_index(store: Store, path: str) -> Index:
@@ -80,9 +78,8 @@ def read_index(store: Store, path: str) -> Index:
     content = store.read_part(path)
     if not content.startswith(SIGNATURE):
         raise DamagedError(f"{store.locate(path)} is damaged, or is a pack of another format")
-    length = int.from_bytes(content[-_LENGTH_BYTES:])
     try:
-        return deserialize(content[-_LENGTH_BYTES - length : -_LENGTH_BYTES], Index)
+        return from_footer(content, Index)
     except DECODE_ERRORS as error:
         raise DamagedError(f"the index of the pack {store.locate(path)} is damaged") from error
 
@@ -100,9 +97,13 @@ def read_body(store: Store, body: BodyLocation) -> bytes:
 def read_all(store: Store, path: str) -> Iterator[tuple[bytes, bytes]]:
     """Each digest and body in a pack, verified, from the file alone."""
     index = read_index(store, path)
+    for body in locate_bodies(path, index):
+        yield body.digest, read_body(store, body)
+
+
+def locate_bodies(path: str, index: Index) -> list[BodyLocation]:
     pack = (path, index.method, index.dictionary_bytes)
-    for body in index.bodies:
-        yield body.digest, read_body(store, BodyLocation(*astuple(body) + pack))
+    return [BodyLocation(*astuple(body) + pack) for body in index.bodies]
 
 
 def _read_frame(store: Store, body: BodyLocation) -> bytes:

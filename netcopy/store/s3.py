@@ -1,5 +1,6 @@
 """The S3 backend: one top-level folder of the store in a bucket, with `FileTree`'s interface."""
 
+import base64
 import errno
 import secrets
 from collections.abc import Iterable, Iterator, Sequence
@@ -16,6 +17,8 @@ if TYPE_CHECKING:
 
 _SUFFIX = ".page"
 _WRITE_ID = "netcopy-write"  # an object's metadata: which call made it
+_LABEL = "netcopy-label"
+_MAX_LABEL_BYTES = 1400  # S3 allows 2 KB of metadata
 _TO_READ = "s3:GetObject, and s3:ListBucket, without which a missing file looks forbidden"
 
 
@@ -30,13 +33,15 @@ class S3Tree:
     def subtree(self, name: str) -> "S3Tree":
         return S3Tree(self._client, f"{self.root}/{name}", (*self._folder, name))
 
-    def create(self, folders: Sequence[str], names: Iterable[str], content: bytes) -> Parts:
+    def create(
+        self, folders: Sequence[str], names: Iterable[str], content: bytes, label: bytes = b""
+    ) -> Parts:
         """Servers backed by a file system cannot hold both `doc` and `doc/a`. To keep the two
         apart, every file name here contains a dot and no folder name does."""
         prefix = tuple(folder.replace(".", "_") for folder in folders)
         for name in names:
             dotted = name if "." in name else name[: MAX_NAME_BYTES - len(_SUFFIX)] + _SUFFIX
-            if self._put_if_absent(self._key((*prefix, dotted)), content):
+            if self._put_if_absent(self._key((*prefix, dotted)), content, label):
                 return (*prefix, dotted)
         raise FileExistsError(errno.EEXIST, "File exists")
 
@@ -56,6 +61,11 @@ class S3Tree:
             if start and self._ends_before(path, start):
                 return b""
             raise
+
+    def read_label(self, path: Parts) -> bytes:
+        with as_os_error(_TO_READ):
+            found = self._client.get(self._key(path), options={"head": True})
+        return base64.b64decode(found.attributes.get(_LABEL, ""))
 
     def stat(self, path: Parts) -> FileStat:
         from obstore.exceptions import PermissionDeniedError
@@ -81,17 +91,19 @@ class S3Tree:
         with as_os_error("s3:GetObject, s3:PutObject and s3:DeleteObject"):
             self._client.rename(self._key(path), "/".join(target))
 
-    def _put_if_absent(self, key: str, content: bytes) -> bool:
+    def _put_if_absent(self, key: str, content: bytes, label: bytes) -> bool:
         from obstore.exceptions import AlreadyExistsError
 
-        write_id = secrets.token_hex(16)
+        metadata = {_WRITE_ID: secrets.token_hex(16)}
+        if 0 < len(label) <= _MAX_LABEL_BYTES:
+            metadata[_LABEL] = base64.b64encode(label).decode()
         with as_os_error("s3:PutObject"), suppress(AlreadyExistsError):
-            self._client.put(key, content, mode="create", attributes={_WRITE_ID: write_id})
+            self._client.put(key, content, mode="create", attributes=metadata)
             return True
         # If a PUT's response is lost, the client retries, and meets the object that it has made.
         with as_os_error(_TO_READ), suppress(FileNotFoundError):
             found = self._client.get(key, options={"head": True})
-            return found.attributes.get(_WRITE_ID) == write_id
+            return found.attributes.get(_WRITE_ID) == metadata[_WRITE_ID]
         return False
 
     def _ends_before(self, path: Parts, start: int) -> bool:

@@ -12,6 +12,8 @@ T = TypeVar("T")
 
 DECODE_ERRORS = (*DECOMPRESSION_ERRORS, msgspec.DecodeError)
 
+_LENGTH_BYTES = 8
+
 
 class Capture(msgspec.Struct, array_like=True, frozen=True):
     url: str
@@ -26,3 +28,14 @@ def serialize(value: msgspec.Struct) -> bytes:
 
 def deserialize(data: bytes, kind: type[T]) -> T:
     return msgspec.msgpack.decode(zstandard.decompress(data), type=kind)
+
+
+def as_footer(value: msgspec.Struct) -> bytes:
+    """Serialized, and followed by its length, so that it can be found from a file's end."""
+    data = serialize(value)
+    return data + len(data).to_bytes(_LENGTH_BYTES)
+
+
+def from_footer(content: bytes, kind: type[T]) -> T:
+    length = int.from_bytes(content[-_LENGTH_BYTES:])
+    return deserialize(content[-_LENGTH_BYTES - length : -_LENGTH_BYTES], kind)

@@ -5,13 +5,14 @@ import hashlib
 import os
 import secrets
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal
 
 from netcopy.settings import MB, Settings
-from netcopy.store import s3_client
+from netcopy.store import labels, s3_client
 from netcopy.store.errors import DamagedError, DiskFullError, FileError, StoreUnavailableError
 from netcopy.store.filesystem import NOT_A_FOLDER, FileStat, FileTree, Parts
 from netcopy.store.lru_cache import LruCache
@@ -63,20 +64,28 @@ class Store:
             return self._top.read((ID_FILE,)).decode(errors="replace").strip()
         return None
 
-    def save(self, url: str, body: bytes, digest: bytes) -> str:
+    def save(
+        self,
+        url: str,
+        body: bytes,
+        digest: bytes,
+        headers: Sequence[tuple[str, str]] = (),
+        fetched_at: datetime | None = None,
+    ) -> str:
         """Write a page to a file of its own. Call `sync` before committing a row for it."""
         folders, name = preferred_path(url)
+        label = labels.encode(url, fetched_at or datetime.now(UTC), headers, digest)
         tree = self._trees[_LOOSE]
         with _as_store_error("save a page under", tree.root):
-            parts = tree.create(folders, file_names(name, digest, url), body)
+            parts = tree.create(folders, file_names(name, digest, url), body, label)
         return "/".join((_LOOSE, *parts))
 
-    def write(self, path: str, content: bytes) -> str:
+    def write(self, path: str, content: bytes, label: bytes = b"") -> str:
         """Write a file at a `new_path`, or one from a backup. Call `sync` before committing a row
         for it. Returns the actual path, which can differ only for a loose page."""
         tree, parts = self._resolve(path)
         with _as_store_error("write", self.locate(path)):
-            written = tree.create(parts[:-1], parts[-1:], content)
+            written = tree.create(parts[:-1], parts[-1:], content, label)
             if written != parts and tree is not self._trees[_LOOSE]:
                 tree.remove(written)
                 raise NotADirectoryError(errno.ENOTDIR, "A file is in the way")
@@ -106,6 +115,12 @@ class Store:
             if error.errno == errno.EIO:
                 raise DamagedError(f"the disk cannot read {self.locate(path)}") from error
             raise _store_error("read", self.locate(path), error) from error
+
+    def read_label(self, path: str) -> bytes:
+        """Empty if the file has none."""
+        tree, parts = self._resolve(path)
+        with _as_store_error("examine", self.locate(path)):
+            return tree.read_label(parts)
 
     def stamp(self, path: str) -> str:
         """Distinguishes a file from any later one of the same name. Empty if it is missing."""

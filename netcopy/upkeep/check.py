@@ -1,5 +1,7 @@
 """The integrity check and its repairs: verifies every version, and finds orphaned files."""
 
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Literal, NamedTuple
@@ -7,9 +9,10 @@ from typing import Literal, NamedTuple
 from psycopg.rows import class_row
 
 from netcopy import frontier
+from netcopy.archiver.chain_writer import rewrite_chain
 from netcopy.db import Connection, Queries, fetch_column, fetch_value
 from netcopy.settings import HOUR
-from netcopy.store import DamagedError, Store, pack_format
+from netcopy.store import DamagedError, Store, delta_chains, pack_format
 from netcopy.store.errors import NotKeptError
 from netcopy.store.locks import pause_deletions
 from netcopy.store.renderings import read_rendering
@@ -36,29 +39,40 @@ class Report:
     verified: int = 0
     damaged_versions: dict[int, Finding] = field(default_factory=dict)
     damaged_packs: dict[str, Finding] = field(default_factory=dict)
+    damaged_chains: dict[str, Finding] = field(default_factory=dict)
     orphans: list[str] = field(default_factory=list)
 
     @property
     def findings(self) -> list[Finding]:
         orphans = [Finding("orphan", None, None, f"no row names {path}") for path in self.orphans]
-        return [*self.damaged_versions.values(), *self.damaged_packs.values(), *orphans]
+        named = {finding.problem for finding in self.damaged_versions.values()}
+        chains = [each for each in self.damaged_chains.values() if each.problem not in named]
+        return [*self.damaged_versions.values(), *self.damaged_packs.values(), *chains, *orphans]
 
     @property
     def has_damage(self) -> bool:
-        return bool(self.damaged_versions or self.damaged_packs)
+        return bool(self.damaged_versions or self.damaged_packs or self.damaged_chains)
 
 
 def check_integrity(conn: Connection, store: Store) -> Report:
     """Safe while the bots run. Changes nothing."""
     with pause_deletions(conn):
         report = verify_versions(conn, store)
-        for path in fetch_column(conn, str, _queries.packs):
-            try:
-                pack_format.read_index(store, path)
-            except DamagedError as error:
-                report.damaged_packs[path] = Finding("damaged", None, None, str(error))
-        report.orphans = _find_orphans(conn, store)
+        packs, chains = (fetch_column(conn, str, q) for q in (_queries.packs, _queries.chains))
+        report.damaged_packs = dict(_damaged_indexes(store, packs, pack_format.read_index))
+        report.damaged_chains = dict(_damaged_indexes(store, chains, delta_chains.read))
+        report.orphans = find_orphans(conn, store)
     return report
+
+
+def _damaged_indexes(
+    store: Store, paths: list[str], read_index: Callable[[Store, str], object]
+) -> Iterator[tuple[str, Finding]]:
+    for path in paths:
+        try:
+            read_index(store, path)
+        except DamagedError as error:
+            yield path, Finding("damaged", None, None, str(error))
 
 
 def verify_versions(conn: Connection, store: Store) -> Report:
@@ -77,7 +91,7 @@ def verify_versions(conn: Connection, store: Store) -> Report:
     return report
 
 
-def _find_orphans(conn: Connection, store: Store) -> list[str]:
+def find_orphans(conn: Connection, store: Store) -> list[str]:
     """Files are listed before rows are read, so a file that is recorded meanwhile is no orphan."""
     with conn.transaction():
         conn.execute(_queries.make_listing)
@@ -97,12 +111,23 @@ def refetch_damaged(conn: Connection, report: Report) -> int:
     return len(pages)
 
 
+def rewrite_damaged_chains(conn: Connection, store: Store, report: Report) -> None:
+    """Those that have a damaged version too stay, until that is given up."""
+    for path in report.damaged_chains:
+        with suppress(DamagedError):
+            rewrite_chain(conn, store, path)
+
+
+def has_other_writers(conn: Connection) -> bool:
+    return fetch_value(conn, bool, _queries.has_other_writers)
+
+
 def quarantine_orphans(conn: Connection, store: Store, report: Report) -> int:
     """Returns how many were moved. A recent file stays, as its row may be uncommitted."""
-    min_age = HOUR if fetch_value(conn, bool, _queries.has_other_writers) else 0
+    min_age = HOUR if has_other_writers(conn) else 0
     batch, moved = f"{datetime.now(UTC):%Y%m%dT%H%M%S.%f}", 0
     with pause_deletions(conn):
-        for path in set(report.orphans).intersection(_find_orphans(conn, store)):
+        for path in set(report.orphans).intersection(find_orphans(conn, store)):
             age = store.age(path)
             if age is not None and age >= min_age:
                 store.quarantine(path, batch)

@@ -7,6 +7,10 @@ WHERE version.digest IS NOT NULL ORDER BY body.pack_id, frame_start, chain_id, p
 -- All pack files.
 SELECT path FROM pack ORDER BY id
 
+-- name: chains
+-- All files of delta chains.
+SELECT path FROM chain ORDER BY id
+
 -- name: make_listing
 -- A table for the paths of the files that exist.
 CREATE TEMPORARY TABLE found_file (path text) ON COMMIT DROP

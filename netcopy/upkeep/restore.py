@@ -1,8 +1,10 @@
 """Restores a backup into an empty home, in one transaction."""
 
+import hashlib
 import tarfile
 import tomllib
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import LiteralString, NamedTuple
 
@@ -12,14 +14,18 @@ import zstandard
 from psycopg import sql
 
 from netcopy.db import Connection, Queries, fetch_value
+from netcopy.disk import publish, staged_file
 from netcopy.errors import NetcopyError
-from netcopy.store import Store
+from netcopy.store import Store, labels
 from netcopy.upkeep import backup_format
 from netcopy.upkeep.backup_format import BadBackupError, Manifest
 
 _queries = Queries.beside(__file__)
 
 _UNREADABLE = (tarfile.TarError, EOFError, zstandard.ZstdError, msgspec.DecodeError)
+_SETTINGS = f"{backup_format.HOME}netcopy.toml"
+
+_Members = Iterator[tuple[str, Iterator[bytes]]]
 
 
 class Restored(NamedTuple):
@@ -44,9 +50,12 @@ def restore_backup(conn: Connection, store: Store, source: Path) -> Restored:
     return Restored(fetch_value(conn, int, _queries.count_versions), unused)
 
 
-def _load(
-    conn: Connection, store: Store, members: Iterator[tuple[str, Iterator[bytes]]]
-) -> bytes | None:
+def finish_restore(conn: Connection) -> None:
+    """Call it once the index is built. Until then the same backup may be restored again."""
+    conn.execute(_queries.set_unfinished, (None,))
+
+
+def _load(conn: Connection, store: Store, members: _Members) -> bytes | None:
     """Returns the backup's netcopy.toml, if it has one."""
     name, chunks = next(members, ("", iter(())))
     if name != backup_format.MANIFEST:
@@ -56,15 +65,46 @@ def _load(
     schema_format = fetch_value(conn, int, _queries.schema_format)
     if manifest.format > backup_format.FORMAT or manifest.schema_format > schema_format:
         raise BadBackupError(f"it was made by a newer version, {manifest.made_by}")
+    tables = hashlib.sha256()
+    members = _hashing_tables(members, tables.update)
     if fetch_value(conn, bool, _queries.is_in_use):
+        if unfinished := fetch_value(conn, bytes | None, _queries.unfinished):
+            settings = _skip_to_settings(members)
+            if tables.digest() == unfinished:
+                return settings
         raise BadBackupError("this home has pages already; restore into a new one with --home")
+    settings = _fill(conn, store, manifest, members)
+    conn.execute(_queries.set_unfinished, (tables.digest(),))
+    return settings
 
+
+def _hashing_tables(members: _Members, update: Callable[[bytes], None]) -> _Members:
+    def hashed(chunks: Iterator[bytes]) -> Iterator[bytes]:
+        for chunk in chunks:
+            update(chunk)
+            yield chunk
+
+    for name, chunks in members:
+        yield name, hashed(chunks) if name.startswith(backup_format.TABLES) else chunks
+
+
+def _skip_to_settings(members: _Members) -> bytes | None:
+    settings = None
+    for name, chunks in members:
+        if name == _SETTINGS:
+            settings = b"".join(chunks)
+        else:
+            deque(chunks, maxlen=0)
+    return settings
+
+
+def _fill(conn: Connection, store: Store, manifest: Manifest, members: _Members) -> bytes | None:
     settings = None
     conn.execute(_queries.clear_hosts)
     _for_each_table(conn, "ALTER TABLE {} DISABLE TRIGGER USER")  # the backup has their results
     for name, chunks in members:
         table = name.removeprefix(backup_format.TABLES).removesuffix(".zst")
-        if name == f"{backup_format.HOME}netcopy.toml":
+        if name == _SETTINGS:
             settings = b"".join(chunks)
         elif name.startswith(backup_format.HOME):
             _restore_file(conn, store, name.removeprefix(backup_format.HOME), b"".join(chunks))
@@ -104,7 +144,8 @@ def _restore_file(conn: Connection, store: Store, path: str, content: bytes) -> 
         if not content.startswith(present):  # a prefix is left by an interrupted restore
             raise BadBackupError(f"another file lies at {store.locate(path)}; move it away")
         store.discard(path)
-    if (written := store.write(path, content)) != path:
+    version = conn.execute(_queries.loose_version, (path,)).fetchone()
+    if (written := store.write(path, content, labels.encode(*version) if version else b"")) != path:
         conn.execute(_queries.rename_file, (written, path))
 
 
@@ -120,6 +161,7 @@ def _restore_settings(home: Path, content: bytes) -> Path | None:
         portable = False
     target = own if portable and not own.exists() else home / "netcopy.toml.restored"
     home.mkdir(mode=0o700, parents=True, exist_ok=True)
-    target.touch(0o600)
-    target.write_bytes(content)
+    with staged_file(home, 0o600) as file:
+        file.write(content)
+        publish(file, target)
     return None if target == own else target

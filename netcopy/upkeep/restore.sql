@@ -10,6 +10,14 @@ SELECT format FROM installation
 -- Whether the database holds anything that a restore would clash with.
 SELECT EXISTS (SELECT FROM site UNION ALL SELECT FROM seed UNION ALL SELECT FROM classifier)
 
+-- name: unfinished
+-- Identifies the backup whose restore was interrupted after its tables were committed, if any.
+SELECT unfinished_restore FROM installation
+
+-- name: set_unfinished
+-- Sets or clears that.
+UPDATE installation SET unfinished_restore = %s
+
 -- name: clear_hosts
 -- `live` and `focus train` leave politeness state behind, and the backup brings its own.
 DELETE FROM host_lease; DELETE FROM robots; DELETE FROM host; DELETE FROM network
@@ -45,3 +53,7 @@ SELECT id FROM page WHERE state = 'fetched' AND role = 'page' ORDER BY id
 -- name: count_versions
 -- How many versions with a body were restored.
 SELECT count(*) FROM version WHERE digest IS NOT NULL
+
+-- name: loose_version
+-- What a loose file's label says.
+SELECT url, fetched_at, headers, digest FROM version WHERE path = %s LIMIT 1

@@ -13,6 +13,7 @@ from uuid import UUID
 from netcopy import frontier
 from netcopy.crawler.scope import CrawlScope
 from netcopy.db import Connection, Queries, as_json, fetch_all
+from netcopy.frontier.candidates import url_columns
 from netcopy.frontier.visits import Copy
 from netcopy.parse import media_types, reader, urls
 from netcopy.parse.assets import is_asset_type
@@ -173,7 +174,7 @@ class VersionMerger:
             noarchive=reader.skim(url, body, headers).directives.noarchive,
             digest=checksum.hex(),
             bytes=len(body),
-            path=self._store.save(url, body, checksum),
+            path=self._store.save(url, body, checksum, headers, entry.capture.at),
         )
 
     def _write_versions(self, entries: list[_Entry]) -> list[Copy]:
@@ -216,24 +217,12 @@ class VersionMerger:
         url, at = entry.capture.url, entry.capture.at
         if not match.is_known and match.since and match.since >= at:
             at = match.since + timedelta(microseconds=1)  # many tools date only to the second
+        role = entry.copy and self._scope.role_of(url, entry.copy.media_type)
         return {
-            "candidate": {
-                "key": entry.capture.key,
-                "url": url,
-                "origin": urls.origin(url),
-                "host": urls.host(url),
-                "site": urls.site(url),
-                "domain": urls.domain(url),
-                "role": entry.copy and self._role(entry.copy),
-            },
+            "candidate": url_columns(url) | {"role": role},
             "at": at,
             "status": entry.capture.status,
             "known_id": match.version_id if match.is_known else None,
             "copy": None if match.is_known else entry.copy,
             "identifiers": entry.capture.identifiers,
         }
-
-    def _role(self, copy: Copy) -> str:
-        """What the crawler would not index is kept as an asset."""
-        refused = self._scope.media_refusal(copy.media_type) or is_asset_type(copy.media_type)
-        return "asset" if refused or urls.target(copy.url) == "/robots.txt" else "page"

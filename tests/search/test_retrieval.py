@@ -63,3 +63,19 @@ def test_filters_and_phrases_find_a_page_whose_postings_lie_past_the_budget(home
     home.up(serve(with_front(crowd)).url(), lone.url())
     for query in (f"pear site:{lone.name}", "pear lang:xx", '"plum pear"'):
         assert [result.url for result in home.search(query)] == [lone.url()], query
+
+
+def test_paging_neither_repeats_nor_skips_where_votes_overturn_the_retrieval(home, publish):
+    home.conn.execute(
+        "CREATE OR REPLACE FUNCTION candidate_budget() RETURNS integer IMMUTABLE RETURN 2"
+    )
+    paths = [f"/{n:03}" for n in range(300)]
+    publish({path: page(path, "<p>kiwi", size=5 + n) for n, path in enumerate(paths)})
+    home.conn.execute(
+        "UPDATE inlink_summary SET votes = 1000 FROM page WHERE id = page_id AND url ~ '[37]$'"
+    )
+    paged = [
+        result for skip in range(0, 300, 10) for result in home.search("kiwi", limit=10, skip=skip)
+    ]
+    assert len({result.url for result in paged}) == 300
+    assert paged == home.search("kiwi", limit=300)

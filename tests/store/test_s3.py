@@ -19,6 +19,7 @@ from netcopy.store import (
 )
 from netcopy.upkeep.backup import create_backup
 from netcopy.upkeep.check import check_integrity
+from netcopy.upkeep.recover import recover_from_store
 from netcopy.upkeep.restore import restore_backup
 from tests.support.home import Home
 from tests.support.seaweed import KEYS, Seaweed, find_weed
@@ -95,6 +96,11 @@ class TestAgainstSeaweed:
         report = check_integrity(home.conn, store)
         assert (report.verified, report.findings) == (16, [])
         assert home.found("damson") == ["/doc"]
+
+        with postgres.database(f"TEMPLATE {schema_template}") as url:
+            without_database = Home(tmp_path / "recovered", url)
+            assert recover_from_store(without_database.conn, store).versions == 16
+            without_database.close()
 
         backup = create_backup(home.conn, store, tmp_path / "backup.tar").file
         with postgres.database(f"TEMPLATE {schema_template}") as url:

@@ -1,6 +1,7 @@
 import errno
 import json
 import os
+from itertools import groupby
 
 import pytest
 
@@ -8,6 +9,7 @@ from netcopy.crawler.seeds import manage
 from netcopy.reports.history import History
 from netcopy.store import Store, StoreError
 from netcopy.upkeep.check import check_integrity, drop_damaged, quarantine_orphans, refetch_damaged
+from tests.support.page_store import corrupt, prose
 
 
 def check(home):
@@ -113,3 +115,36 @@ def test_an_orphan_on_another_disk_is_quarantined(home, page_store, monkeypatch)
     assert quarantine_orphans(home.conn, page_store.store, check(home)) == 1
     assert [file.read_text() for file in home.folder.glob("lost+found/**/stray")] == ["plum"]
     assert check(home).findings == []
+
+
+def test_a_changed_byte_of_a_chain_costs_only_the_versions_from_there_on(home, page_store):
+    for number in range(5):
+        page_store.put("http://a.test/", prose(number, 20), days_ago=9 - number)
+    home.archive()
+    file, lost = file_of(home, "archived"), []
+    for position in range(file.stat().st_size):
+        corrupt(file, position)
+        report = check(home)
+        corrupt(file, position)
+        assert all(str(file) in finding.problem for finding in report.findings)
+        lost.append(len(report.damaged_versions) if report.has_damage else None)
+    # The signature, then each delta, then the index.
+    assert [count for count, _ in groupby(each for each in lost if each is not None)] == [
+        *(0, 4, 3, 2, 1, 0)
+    ]
+
+
+def test_a_chain_with_a_damaged_index_is_written_anew(home, page_store):
+    for number in range(3):
+        page_store.put("http://a.test/", prose(number), days_ago=9 - number)
+    home.archive()
+    corrupt(file_of(home, "archived"), -12)
+    assert home.run("check", "--repair").returncode == 1
+    home.archive()
+    assert check(home).findings == []
+    page_store.assert_holds()
+
+    corrupt(file_of(home, "archived"), -12)
+    page_store.put("http://a.test/", prose(3))
+    home.archive()
+    page_store.assert_holds()

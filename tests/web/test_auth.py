@@ -1,8 +1,10 @@
+import subprocess
+
 import pytest
 
 from netcopy.access import logins
 from netcopy.web.app import ROUTERS
-from tests.web.serving import AS_BROWSER
+from tests.web.serving import AS_BROWSER, texts
 
 OPEN_TO_ALL = {"/login", "/logout", "/healthz", "/opensearch.xml", "/robots.txt", "/favicon.ico"}
 
@@ -107,3 +109,23 @@ def test_a_login_from_nowhere_leads_to_a_page_that_the_role_may_see(private):
         form = dict(private.page("/login").forms[0].form_values())
         response = private.client().post("/login", **form | {"secret": private.secret(role)})
         assert response.headers["Location"] == address
+
+
+def test_an_old_tab_signs_out(shared_web):
+    client = shared_web.client("operator")
+    assert client.post("/logout", {"Origin": "http://elsewhere.test"}).status_code == 403
+    assert client.get("/admin/why").status_code == 200
+    cookies = client.session.cookies.copy()
+    client.post("/logout", token="of an earlier session")
+    client.session.cookies = cookies
+    assert client.get("/admin/why").status_code == 401
+
+
+def test_the_hint_prints_this_homes_secret_and_is_shown_on_this_machine_only(shared_web):
+    [hint] = texts(shared_web.page("/login"), "//main//code")
+    environ = {"NETCOPY_DATABASE_URL": shared_web.home.settings.database.url, "PATH": "/bin"}
+    done = subprocess.run(hint, shell=True, env=environ, capture_output=True, text=True)
+    assert done.stdout == shared_web.secret() + "\n"
+    assert f"--home {shared_web.home.folder} " in hint
+    for headers in ({"X-Forwarded-For": "192.0.2.1"}, {"Host": "192.0.2.2"}):
+        assert str(shared_web.home.folder) not in shared_web.get("/login", headers).text

@@ -135,7 +135,7 @@ def test_adding_a_seed_and_marking_a_trapper(home, web, serve, tab):
     for path, button, outcome, found in (
         ("/admin/traps", "Unmark", "back in the crawl", ["/plum"]),
         ("/admin/traps", "Dismiss", "dismissed", ["/plum"]),
-        ("/admin/seeds", "Yes, remove it", "Removed 1 seed", []),
+        ("/admin/seeds", "Yes, remove it", f"Removed {site.url()}", []),
     ):
         assert outcome in main_text(operator.press(path, button))
         assert home.found("greengage") == found
@@ -148,3 +148,58 @@ def test_another_site_embeds_the_search(crawled, start, serve, tab):
     tab.goto(embedder.url())
     assert tab.evaluate(ask, f"{allowing.origin}/api/search?q=plum") == "Plum"
     assert "Failed to fetch" in tab.evaluate(ask, f"{crawled.web.origin}/api/search?q=plum")
+
+
+def test_back_shows_nothing_private_after_signing_out(private, tab):
+    tab.goto(f"{private.origin}/search?q=plum")
+    sign_in(tab, private, "reader")
+    expect(tab.locator(".hit").first).to_be_visible()
+    tab.get_by_role("button", name="Sign out").click()
+    expect(tab.get_by_label("Secret")).to_be_visible()
+    tab.go_back()
+    expect(tab.get_by_label("Secret")).to_be_visible()
+    assert tab.locator(".hit").count() == 0
+
+
+def test_a_page_that_back_restores_has_its_own_query(crawled, tab):
+    tab.goto(f"{crawled.web.origin}/search?q=plum")
+    tab.get_by_role("combobox").fill("pear")
+    # Playwright cannot drive a page that comes from the back/forward cache, so this is its event.
+    tab.evaluate("dispatchEvent(new PageTransitionEvent('pageshow', { persisted: true }))")
+    expect(tab.get_by_role("combobox")).to_have_value("plum")
+
+
+def test_a_late_completion_does_not_replace_a_newer_one(crawled, tab):
+    tab.goto(crawled.web.origin)
+    tab.evaluate("""() => {
+        const real = fetch;
+        window.fetch = async (url) => {  // the first answer has arrived, and is slow to be read
+            window.fetch = real;
+            const answer = await (await real(url)).json();
+            return { ok: true, json: () => new Promise((go) => (window.release = () => go(answer))) };
+        };
+    }""")
+    tab.get_by_role("combobox").fill("wal")
+    tab.wait_for_function("() => 'release' in window")
+    tab.get_by_role("combobox").fill("ripe")
+    expect(tab.get_by_role("option")).to_have_text(["ripens"])
+    tab.evaluate("async () => { release(); await new Promise(requestAnimationFrame) }")
+    assert tab.get_by_role("option").all_text_contents() == ["ripens"]
+
+
+def test_the_overview_refreshes_and_one_confirmation_is_open_at_a_time(home, web, serve, browser):
+    with browser.new_context() as context:
+        tab = context.new_page()
+        tab.clock.install()
+        tab.goto(f"{web.origin}/admin")
+        sign_in(tab, web)
+        expect(tab.get_by_text("There is no seed yet")).to_be_visible()
+        tab.wait_for_load_state()
+        home.up(serve({"/": page("one")}).url(), serve({"/": page("two")}).url())
+        tab.clock.fast_forward(10_000)
+        expect(tab.get_by_text("from 2 sites; 2 in search")).to_be_visible()
+
+        tab.get_by_role("link", name="Seeds").click()
+        for row in (1, 0):
+            tab.locator("summary").nth(row).click()
+        expect(tab.locator("details[open]")).to_have_count(1)

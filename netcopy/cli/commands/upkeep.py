@@ -1,4 +1,4 @@
-"""`netcopy check`, `backup` and `restore`."""
+"""`netcopy check`, `backup`, `restore` and `recover`."""
 
 import sys
 from pathlib import Path
@@ -13,7 +13,8 @@ from netcopy.store import Store
 from netcopy.store.store import LOST_AND_FOUND
 from netcopy.upkeep import check as integrity
 from netcopy.upkeep.backup import create_backup
-from netcopy.upkeep.restore import restore_backup
+from netcopy.upkeep.recover import recover_from_store
+from netcopy.upkeep.restore import finish_restore, restore_backup
 
 
 @command
@@ -40,6 +41,10 @@ def check(repair: bool, forget: bool, fmt: Format | None) -> None:
         _repair(conn, store, report)
     elif report.findings:
         echo_err("`netcopy check --repair` mends what it can")
+    if repair or forget:
+        integrity.rewrite_damaged_chains(conn, store, report)
+    elif len(report.orphans) > report.verified or any(p.endswith(".pack") for p in report.orphans):
+        echo_err("If the database was lost, run `netcopy recover` first: it takes the orphans in")
     sys.exit(1 if report.has_damage else 0)
 
 
@@ -72,10 +77,30 @@ def backup(file: Path) -> None:
 @click.argument("file", type=click.Path(path_type=Path))
 def restore(file: Path) -> None:
     """Fill an empty home from a backup, and build its index."""
-    restored = restore_backup(connect(), verified_store(), file)
+    conn = connect()
+    restored = restore_backup(conn, verified_store(), file)
     if restored.unused_settings:
         echo_err(f"The backup's settings were not applied; they are in {restored.unused_settings}")
     echo(f"Restored {counted(restored.versions, 'version')}; building the index")
-    context = click.get_current_context()
-    del context.meta["settings"]  # they may have come with the backup
-    context.invoke(bots.indexer, once=True)
+    del click.get_current_context().meta["settings"]  # they may have come with the backup
+    bots.catch_up_index(conn)
+    finish_restore(conn)
+
+
+@command
+def recover() -> None:
+    """After the database is lost: rebuild pages and their history from the store's files."""
+    store, conn = verified_store(), connect()
+    done = recover_from_store(conn, store)
+    echo(f"Recovered {counted(done.versions, 'version')} of {counted(done.pages, 'page')}")
+    if done.unlabelled:
+        echo_err(
+            f"Left out {counted(done.unlabelled, 'loose file')} without a record of its URL; "
+            "a crawl fetches such pages again"
+        )
+    for problem in done.problems:
+        echo_err(f"Not recovered whole: {problem}")
+    if done.versions:
+        echo_err("Seeds are not in the store; `netcopy add` them again to keep the pages current")
+    bots.catch_up_index(conn)
+    sys.exit(1 if done.problems else 0)

@@ -6,6 +6,8 @@ CREATE TABLE installed_routines (
 );
 GRANT SELECT ON installed_routines TO PUBLIC;  -- every connection reads it
 
+ALTER TABLE installation ADD unfinished_restore bytea;
+
 ALTER TABLE turn RENAME TO host_lease;
 ALTER TABLE host_lease ALTER network_id DROP NOT NULL, ADD expires_at timestamptz;
 ALTER SEQUENCE turn_id_seq RENAME TO host_lease_id_seq;

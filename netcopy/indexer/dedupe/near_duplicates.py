@@ -13,6 +13,9 @@ from netcopy.indexer.dedupe import minhash
 
 _queries = Queries.beside(__file__)
 
+# Past this many members, a cluster's original is chosen from a part of them.
+_LARGE_CLUSTER = 200
+
 
 class _Profile(NamedTuple):
     id: int
@@ -23,9 +26,11 @@ class _Profile(NamedTuple):
     minhash: bytes
 
 
-def dissolve_clusters(conn: Connection, page_ids: Sequence[int]) -> list[int]:
+def dissolve_clusters(conn: Connection, page_ids: Sequence[int], threshold: float) -> list[int]:
     """Return the documents whose originals were these pages, and which need a new cluster."""
-    return fetch_column(conn, int, _queries.dissolve_clusters, (page_ids,))
+    successors = fetch_column(conn, int, _queries.hand_over, (page_ids, _LARGE_CLUSTER))
+    evicted = _evict_dissimilar(conn, successors, threshold) if successors else []
+    return [*successors, *evicted, *fetch_column(conn, int, _queries.dissolve, (page_ids,))]
 
 
 def cluster(conn: Connection, document_ids: Sequence[int], threshold: float) -> None:
@@ -45,8 +50,8 @@ def cluster(conn: Connection, document_ids: Sequence[int], threshold: float) -> 
         if scores and max(scores.values()) >= threshold:
             original_of[document] = max(scores, key=scores.__getitem__)
     if original_of:
-        pairs = (list(original_of), list(original_of.values()))
-        was_duplicate = fetch_mapping(conn, int, bool, _queries.join_clusters, pairs)
+        arguments = (list(original_of), list(original_of.values()), _LARGE_CLUSTER)
+        was_duplicate = fetch_mapping(conn, int, bool, _queries.join_clusters, arguments)
         successors = [each for each in was_duplicate if each not in original_of.values()]
         evicted = _evict_dissimilar(conn, successors, threshold)
         promoted = [each for each in was_duplicate if was_duplicate[each]]

@@ -1,4 +1,15 @@
--- name: dissolve_clusters
+-- name: hand_over
+-- A large cluster whose original is leaving stays together. The member that was indexed last takes
+-- over, as a recrawl will reach that one last.
+WITH large AS (
+    SELECT original_id, (array_agg(page_id ORDER BY id DESC))[1] AS successor FROM document
+    WHERE original_id = ANY (%s::bigint[]) GROUP BY original_id HAVING count(*) > %s
+), moved AS (
+    UPDATE document SET original_id = nullif(successor, page_id) FROM large
+    WHERE document.original_id = large.original_id RETURNING id, document.original_id)
+SELECT id FROM moved WHERE original_id IS NULL
+
+-- name: dissolve
 -- Frees the duplicates of pages that are leaving the index.
 UPDATE document SET original_id = NULL WHERE original_id = ANY (%s::bigint[]) RETURNING id
 
@@ -7,6 +18,7 @@ UPDATE document SET original_id = NULL WHERE original_id = ANY (%s::bigint[]) RE
 INSERT INTO lsh_bucket
 SELECT unnest(buckets), site_id, subject, id
 FROM unnest(%s::integer[]) given (id) JOIN document USING (id) JOIN signature ON document_id = id
+ORDER BY id
 
 -- name: candidates
 -- For each of some documents, the originals that may have the same text: those that share an LSH
@@ -46,30 +58,39 @@ WHERE document.id = ANY (%s::integer[])
 -- name: join_clusters
 -- Adds documents to the clusters of others, and returns each grown cluster's original, chosen
 -- afresh: a page that the others name as canonical; else, on the site that had the text first, the
--- one with the shortest URL.
+-- one with the shortest URL. Only so many of the earlier members stand for election.
 WITH joining AS (
     SELECT duplicate_id AS id, page_id AS cluster_id
     FROM unnest(%s::integer[], %s::integer[]) AS pair (duplicate_id, id) JOIN document USING (id)
 ), clustered AS (
     SELECT id, cluster_id FROM joining
     UNION
-    SELECT id, coalesce(original_id, page_id) FROM document
-    WHERE page_id = ANY (ARRAY(SELECT cluster_id FROM joining))
-       OR original_id = ANY (ARRAY(SELECT cluster_id FROM joining))
+    SELECT earlier.id, cluster_id FROM (SELECT DISTINCT cluster_id FROM joining) grown, LATERAL (
+        SELECT id FROM document WHERE page_id = cluster_id
+        UNION ALL (SELECT id FROM document WHERE original_id = cluster_id LIMIT %s)) earlier
 ), member AS (
     SELECT clustered.id, cluster_id, page_id, url, key, canonical_key,
            min(text_since(page_id)) OVER (PARTITION BY cluster_id, page.site_id) AS site_had_it
     FROM clustered JOIN document USING (id) JOIN page ON page.id = page_id
 ), elected AS (
-    SELECT id, page_id, first_value(page_id) OVER (
+    SELECT id, page_id, cluster_id, first_value(page_id) OVER (
         PARTITION BY cluster_id
         ORDER BY (cluster_id, key) IN (
                      SELECT cluster_id, canonical_key FROM member WHERE canonical_key <> key) DESC,
                  site_had_it, length(url), url COLLATE "C") AS winner
     FROM member
+), affected AS (
+    -- A joining document may itself lead a cluster, which comes along.
+    SELECT id, winner FROM elected
+    UNION
+    SELECT follower.id, winner FROM elected, LATERAL (
+        SELECT id FROM document WHERE original_id = elected.page_id
+        OFFSET 0  -- one index lookup for each page that loses
+    ) follower
+    WHERE page_id <> winner
 ), changed AS (
-    UPDATE document SET original_id = nullif(winner, elected.page_id) FROM elected
-    WHERE document.id = elected.id AND original_id IS DISTINCT FROM nullif(winner, elected.page_id)
+    UPDATE document SET original_id = nullif(winner, page_id) FROM affected
+    WHERE document.id = affected.id AND original_id IS DISTINCT FROM nullif(winner, page_id)
     RETURNING document.id, original_id
 ), unlisted AS (
     DELETE FROM lsh_bucket WHERE document_id = ANY (ARRAY(SELECT id FROM changed)))

@@ -31,7 +31,8 @@ def analyze(conn: Connection, settings: RankingSettings) -> None:
         while run(_pagerank.iterate, parameters).rowcount:
             pass
         run(_anchor_text.aggregate, parameters)
-        run(_graph.find_changes)
+        [(repost,)] = run(_graph.drop_outgrown_postings)
+        run(_graph.find_changes, {"repost": repost})
         run(_graph.publish)
         with conn.cursor("anchor_postings", binary=True) as batches:
             batches.itersize = 1

@@ -26,8 +26,21 @@ FROM link JOIN node ON page_id = source_id JOIN link_target target ON target.key
 WHERE follow AND node.stands_for <> target.stands_for;
 ANALYZE edge (source_id, target_id, internal)
 
+-- name: drop_outgrown_postings
+-- A posting stays when its anchor text is withdrawn. Once there are a fifth more postings than
+-- words, all are dropped, to be posted again. Returns whether they were.
+WITH dropped AS (
+    DELETE FROM segment WHERE of_anchors AND (
+        SELECT sum(postings) FROM segment WHERE of_anchors AND merged_through IS NULL
+    ) > 1.2 * (SELECT coalesce(sum(cardinality(words)), 0) FROM anchor_text)
+    RETURNING id
+), blocks AS (
+    DELETE FROM posting_block WHERE segment_id = ANY (ARRAY(SELECT id FROM dropped)))
+SELECT EXISTS (SELECT FROM dropped)
+
 -- name: find_changes
--- Compares `pagerank` and `anchor_text` with what inlink_summary holds.
+-- Compares `pagerank` and `anchor_text` with what inlink_summary holds, or with nothing if all is to
+-- be posted again.
 CREATE TEMPORARY TABLE changed ON COMMIT DROP AS
 SELECT fresh.*, CASE WHEN old.document_id = fresh.document_id THEN old.words END AS old_words,
        old.prominence AS old_prominence
@@ -35,7 +48,7 @@ FROM (
     SELECT page_id, document_id, votes, coalesce(words, '{}') AS words,
            coalesce(prominence, '{}') AS prominence
     FROM node JOIN pagerank USING (page_id) LEFT JOIN anchor_text USING (page_id) WHERE indexed
-) fresh LEFT JOIN inlink_summary old USING (page_id)
+) fresh LEFT JOIN inlink_summary old ON old.page_id = fresh.page_id AND NOT %(repost)s
 WHERE ROW(fresh.*) IS DISTINCT FROM ROW(old.*)
 
 -- name: publish

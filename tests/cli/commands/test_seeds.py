@@ -137,3 +137,21 @@ def test_an_editor_dismisses_marks_and_unmarks(home, cli, fruit_site):
     assert home.found("plum") == []
     cli("traps", "unmark", fruit_site.name)
     assert home.found("plum") == ["/plum"]
+
+
+def test_the_columns_that_are_not_read_are_named(cli, tmp_path):
+    file = tmp_path / "seeds.csv"
+    file.write_text("Our sites\nDelay;URL;Note;Scope\n5;http://a.test/;;host\n")
+    assert "not the columns 'Delay', 'Scope'; give options" in cli("add", file).stderr
+    file.write_text("url\nhttp://a.test/\n")
+    assert cli("add", file).stderr == ""
+
+
+def test_remove_names_the_seeds_that_go_and_stay(cli):
+    cli("add", *(f"http://a.test/{path}" for path in ("a/", "a/b/", "c/")))
+    assert cli("remove", "http://a.test/a/").stdout.splitlines()[1:] == [
+        "Kept the seed http://a.test/a/b/"
+    ]
+    assert sorted(cli("remove", "http://a.test/").stdout.splitlines()[1:]) == [
+        f"Removed the seed http://a.test/{path}" for path in ("a/b/", "c/")
+    ]

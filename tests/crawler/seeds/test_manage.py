@@ -95,3 +95,24 @@ def test_a_warning_changes_nothing_and_can_be_dismissed(home, serve):
     assert home.sql("SELECT kind, verdict FROM warnings") == [("repeating path", None)]
     trappers.set_verdict(home.conn, site.name, "dismiss")
     assert home.sql("SELECT verdict FROM warnings") == [("dismissed",)]
+
+
+@pytest.mark.parametrize("outer", ["/", "/index.html"])
+def test_removing_a_seed_again_and_again_keeps_the_seeds_under_it(home, serve, outer):
+    site = serve(TREE | {"/index.html": TREE["/"]})
+    home.add(site.url("/docs/"), secrets={"Cookie": "a=b"})
+    home.up(site.url(outer))
+    for _ in range(2):
+        removed = manage.remove(home.conn, home.settings, site.url(outer))
+        manage.purge(home.conn, home.settings, removed)
+        home.recrawl()
+        assert indexed(home) == ["/docs/", "/docs/b"]
+    assert home.sql("SELECT headers FROM seed_secret") == [({"Cookie": "a=b"},)]
+    assert len(home.sql("SELECT FROM versions")) == 2
+
+
+def test_a_folder_that_never_was_a_seed_takes_its_seeds_along(home, serve):
+    site = serve(TREE)
+    home.up(site.url("/docs/"))
+    removed = manage.remove(home.conn, home.settings, site.url("/"))
+    assert ([seed.url for seed in removed.seeds], indexed(home)) == ([site.url("/docs/")], [])

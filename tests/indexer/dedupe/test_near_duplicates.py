@@ -1,4 +1,5 @@
 from netcopy import reports
+from netcopy.indexer.dedupe import near_duplicates
 from tests.support.corpus import filler, page, with_front
 
 ARTICLE = f"<p>kiwi {filler('article', 400)}"
@@ -84,3 +85,20 @@ def test_a_page_is_never_left_a_duplicate_of_one_that_it_is_unlike(home, serve):
     for path in site.pages:
         home.up(site.url(path))
     assert home.states() == {"/a": "indexed", "/middle": "duplicate", "/far-end": "indexed"}
+
+
+def test_a_large_cluster_stays_one_as_its_original_changes(home, serve, monkeypatch):
+    monkeypatch.setattr(near_duplicates, "_LARGE_CLUSTER", 3)
+    home.configure(indexer__batch_pages=2)
+    paths = [f"/{'x' * length}" for length in range(12, 0, -1)]
+    site = serve(with_front(dict.fromkeys(paths, copy())))
+    home.up(site.url(), trap_limits=False)
+    assert home.found("kiwi") == ["/x"]
+
+    site.pages["/x"] = page("other")
+    home.recrawl(site.url("/x"))
+    assert len(home.found("kiwi")) == 1
+    site.pages["/x"] = copy()
+    home.recrawl(site.url("/x"))
+    assert home.found("kiwi") == ["/x"]
+    assert list(home.states().values()).count("duplicate") == 11

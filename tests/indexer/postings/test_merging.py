@@ -89,3 +89,15 @@ def test_long_and_short_lists_survive_blocks_and_merges(home, monkeypatch):
         term: sorted((value for value in values if value % 2**31 <= 900), reverse=True)
         for term, values in expected.items()
     }
+
+
+def test_withdrawn_anchor_text_leaves_the_postings(home, publish):
+    def linking(round_):
+        return page("source", link("/target", filler(round_, 10)))
+
+    site = publish({"/source": linking(0), "/target": page("target")})
+    for round_ in range(1, 5):
+        site.pages["/source"] = linking(round_)
+        home.recrawl()
+    assert home.sql("SELECT sum(postings) FROM segment WHERE of_anchors") == [(10,)]
+    assert set(home.found(filler(4, 1))) == {"/source", "/target"}

@@ -71,3 +71,15 @@ def test_the_overview_charts_the_crawl_and_the_queues(home, publish, web):
         assert sum(point["pages_per_minute"] for point in points) * minutes == pytest.approx(3)
         assert {point["to_crawl"] for point in points} == {None, 1}
         assert "1 to crawl · 0 to index" in main_text(operator.page("/admin", span=span))
+
+
+def test_every_screen_counts_pages_alike(home, publish, web):
+    site = publish({"/plum": page("plum"), "/copy": page("plum"), "/pear": page("pear")})
+    operator = web.client("operator")
+    assert "4 pages from 1 site" in main_text(operator.page("/"))
+    for address in ("/admin/seeds", "/admin/sites"):
+        assert texts(operator.page(address), "//td[@class='figure']")[0] == "4"
+    for address in ("/admin", f"/admin/sites/{site.name}"):
+        [tile] = operator.page(address).xpath("//dt[. = 'Pages']/../dd")
+        assert tile.text == "4"
+        assert "2 in search" in tile.text_content()

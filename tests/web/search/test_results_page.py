@@ -1,4 +1,6 @@
 import xml.etree.ElementTree as ET
+from collections import Counter
+from urllib.parse import urlencode
 
 import pytest
 
@@ -103,3 +105,49 @@ def test_the_region_is_that_of_the_address_that_a_trusted_proxy_gives(crawled, s
     assert direct.get("/api/search", from_london, q="plum").json()["region"] is None
     assert proxied.get("/api/search", from_london, q="plum").json()["region"] == "GB/London"
     assert "searchers in GB/London" in proxied.get("/search", from_london, q="plum").text
+
+
+def test_a_typed_site_narrows_the_chosen_ones(crawled):
+    one, other = crawled.site.name, crawled.other.name
+
+    def sites_found(query, *chosen):
+        address = "?" + urlencode({"q": query, "site": chosen, "limit": 50}, doseq=True)
+        results = crawled.web.get(f"/api/search{address}").json()["results"]
+        shown = crawled.web.page(f"/search{address}")
+        assert shown.xpath(f"{TITLES}/a/@href") == [each["url"] for each in results[:10]]
+        assert shown.xpath("//input[@name='site']/@value") == list(chosen)
+        return Counter(each["site"] for each in results)
+
+    assert sites_found(f"fruit site:{one}", other) == {}
+    assert sites_found(f"fruit site:{one}/pear", one) == {one: 1}
+    assert sites_found("fruit", one, other) == sites_found("fruut", other, one) == {one: 14, other: 1}
+    assert sites_found(f"fruit site:{other}", one, other) == {other: 1}
+    following = crawled.web.page("/search", q="fruit", site=[one, other]).xpath("//a[@rel='next']")
+    assert following[0].get("href").count("site=") == 2
+    assert "Too many sites" in main_text(
+        crawled.web.page("/search", 400, q="a", site=[f"{n}.test" for n in range(99)])
+    )
+
+
+def test_every_site_can_be_chosen(home, serve, web):
+    sites = [serve({"/": page(n, "<p>plum")}) for n in range(14)]
+    home.up(*(site.url() for site in sites))
+    for start in (web.page("/"), web.page("/search", q="plum")):
+        listed = web.page(start.xpath("//nav/a[. = 'More…']/@href")[0])
+        assert texts(listed, "//main//li/a") == sorted(site.name for site in sites)
+    [address] = web.page("/sites", q="plum", name=sites[-1].name).xpath("//main//li/a/@href")
+    assert web.page(address).xpath(f"{TITLES}/a/@href") == [sites[-1].url()]
+
+
+def test_a_bad_parameter_is_explained_in_words(crawled):
+    shown = main_text(crawled.web.page("/search", 400, q="plum", page="two"))
+    assert "The parameter page must be a whole number." in shown
+
+
+def test_every_page_of_results_says_that_a_crawl_is_running(home, publish, serve, web):
+    publish({f"/{n}": page(n, "<p>plum", size=5) for n in range(11)})
+    home.add(serve().url())
+    crawler = "INSERT INTO bot (name, machine, pid) VALUES ('crawler', 'here', 1) RETURNING id"
+    home.sql("SELECT pg_advisory_lock(bot_locks(), %s)", home.sql(crawler)[0].id)
+    for number in (1, 2):
+        assert "A crawl is running" in main_text(web.page("/search", q="plum", page=number))
