@@ -5,7 +5,6 @@ import hashlib
 import http.client
 import json
 import os
-import socket
 import subprocess
 import sys
 import tempfile
@@ -63,23 +62,27 @@ def without_vectors(conn: db.Connection) -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def through_web_server(home: Path) -> Iterator[Callable[[str], list[str]]]:
-    """Runs `netcopy web`. Gives a function from a query to its URLs."""
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    command = [*NETCOPY, "web", "--home", str(home), "--port", str(port)]
+def web_server(home: Path) -> Iterator[str]:
+    """Runs `netcopy web`, and gives its origin."""
+    command = [*NETCOPY, "web", "--home", str(home), "--port", "0"]
     with subprocess.Popen(command, env=clean_environment(), stderr=subprocess.PIPE) as server:
-        client = http.client.HTTPConnection("127.0.0.1", port)
+        try:
+            yield server.stderr.readline().split()[-1].decode().removesuffix("/")
+        finally:
+            server.terminate()
+
+
+@contextlib.contextmanager
+def through_web_server(home: Path) -> Iterator[Callable[[str], list[str]]]:
+    """Gives a function from a query to its URLs."""
+    with web_server(home) as origin:
+        client = http.client.HTTPConnection(origin.removeprefix("http://"))
 
         def ask(query: str) -> list[str]:
             client.request("GET", f"/api/search?{urlencode({'q': query})}")
             return [result["url"] for result in json.load(client.getresponse())["results"]]
 
-        try:
-            server.stderr.readline()  # it is listening
-            yield ask
-        finally:
-            server.terminate()
+        yield ask
 
 
 def half_of(query: str) -> int:

@@ -45,9 +45,11 @@ class ChangingWeb:
         elif luck < 0.1:
             self._pages[url] = None
         else:
-            page = list(self._pages[url])
-            page[self._random.randrange(len(page))] = self._paragraph()
-            self._pages[url] = page
+            self._edit(url)
+
+    def edit_every_page(self) -> None:
+        for url in [url for url, page in self._pages.items() if page]:
+            self._edit(url)
 
     def answer(self, url: str) -> tuple[int, bytes]:
         if url in self.fronts:
@@ -58,6 +60,11 @@ class ChangingWeb:
         body = "\n".join(["<!doctype html>", *page]).encode()
         self.served[hashlib.sha256(body).hexdigest()] = body
         return 200, body
+
+    def _edit(self, url: str) -> None:
+        page = list(self._pages[url])
+        page[self._random.randrange(len(page))] = self._paragraph()
+        self._pages[url] = page
 
     def _create(self) -> None:
         url = f"{self._random.choice(self.fronts)}page-{next(self._numbers)}.html"

@@ -1,8 +1,4 @@
-"""Crawls changing sites while bots, the database and the disk fail, then looks for any loss.
-
-Linux only. It runs in a mount namespace of its own, with the whole home on a small tmpfs.
-Exits 1 unless every finding is as it should be.
-"""
+"""Crawls changing sites while bots, commands, the database and the disk, a small tmpfs, fail."""
 
 import argparse
 import contextlib
@@ -21,7 +17,9 @@ from pathlib import Path
 
 import psycopg
 from changing_web import ChangingWeb, Hit
+from commands import SITE, Commands
 from harness import NETCOPY, clean_environment, differing_top_tens, indexed_pages, report
+from homes import Home
 
 from netcopy import db, settings
 from netcopy.db.cluster import Cluster
@@ -90,8 +88,9 @@ class Services:
 
 
 class FaultInjector:
-    def __init__(self, services: Services, web: ChangingWeb, seed: int) -> None:
+    def __init__(self, services: Services, commands: Commands, web: ChangingWeb, seed: int) -> None:
         self.services = services
+        self._commands = commands
         self.recorded: set[tuple[int, bytes]] = set()  # every version that was ever seen committed
         self.done: Counter[str] = Counter()
         self._web = web
@@ -101,6 +100,7 @@ class FaultInjector:
         faults = self._random.choices([self.kill, self.stall], k=on_bots)
         for rare in (self.restart_database, self.crash_database, self.cut, self.fill_disk):
             faults += [rare] * max(on_bots // 20, 1)
+        faults += [self.command] * max(on_bots // 5, 1)
         self._random.shuffle(faults)
         while not self.recorded:
             self.go_on_for(0.2)
@@ -113,10 +113,11 @@ class FaultInjector:
         until = time.monotonic() + seconds
         while time.monotonic() < until:
             self.services.revive()
+            self._commands.reap()
             self._web.change()
             with self._connected() as conn:
-                query = "SELECT id, digest FROM version WHERE digest IS NOT NULL"
-                self.recorded.update(conn.execute(query) if conn else ())
+                query = "SELECT id, digest FROM version WHERE digest IS NOT NULL AND url !~ %s"
+                self.recorded.update(conn.execute(query, (SITE,)) if conn else ())
             time.sleep(0.1)
 
     def kill(self) -> None:
@@ -125,6 +126,10 @@ class FaultInjector:
     def stall(self) -> None:
         (bot := self._any_bot()).send_signal(signal.SIGSTOP)
         self.services.stalled[bot] = time.monotonic() + self._random.uniform(0.1, 2 * LEASE)
+
+    def command(self) -> None:
+        while not self._commands.start_one():
+            self.go_on_for(0.1)
 
     def restart_database(self) -> None:
         self._signal_database(signal.SIGINT)
@@ -179,15 +184,6 @@ class FaultInjector:
             yield conn
 
 
-def netcopy(home: Path, *arguments: str, check: bool = True) -> int:
-    done = subprocess.run(
-        [*NETCOPY, *arguments, "--home", home], env=clean_environment(), capture_output=True
-    )
-    if check and done.returncode:
-        raise SystemExit(f"netcopy {' '.join(arguments)} failed: {done.stderr.decode()}")
-    return done.returncode
-
-
 def versions_not_returned(conn: db.Connection, injector: FaultInjector, web: ChangingWeb) -> int:
     store, wrong = Store(injector.services.settings), 0
     for version_id, digest in injector.recorded:
@@ -205,51 +201,50 @@ def gaps(hits: list[Hit], group_of: Callable[[Hit], str]) -> list[float]:
     return [later - earlier for each in times.values() for earlier, later in pairwise(each)]
 
 
-def settle(home: Path) -> None:
+def settle(home: Home) -> None:
     """With revisits as rare as usual, so that a run can end."""
-    (home / "netcopy.toml").write_text(SETTINGS.partition("    revisit")[0])
-    netcopy(home, "recrawl", "--all")
-    netcopy(home, "up", "--once")
-    netcopy(home, "proctor", "--once")
+    (home.folder / "netcopy.toml").write_text(SETTINGS.partition("    revisit")[0])
+    home.run("recrawl", "--all")
+    home.run("up", "--once")
+    home.run("proctor", "--once")
 
 
-def trial(folder: Path, faults: int, pages: int, seed: int) -> bool:
-    troubled, calm, log = folder / "troubled", folder / "calm", folder / "bots.log"
-    web = ChangingWeb(ADDRESSES, pages, seed)
+def trial(folder: Path, options: argparse.Namespace) -> bool:
+    small, log, seed = folder / "troubled", folder / "bots.log", options.seed
+    web = ChangingWeb(ADDRESSES, options.pages, seed)
     with contextlib.ExitStack() as stack:
-        troubled.mkdir()
-        subprocess.run(
-            ["mount", "-t", "tmpfs", "-o", "size=400m,mode=700", "small", troubled], check=True
-        )
-        stack.callback(subprocess.run, ["umount", "--lazy", troubled])
-        calm.mkdir()
-        for home in (troubled, calm):
-            stack.callback(db.stop_cluster, settings.load(home, clean_environment()))
-        netcopy(troubled, "add", *web.fronts)
-        (troubled / "netcopy.toml").write_text(SETTINGS)
-        injector = FaultInjector(services := Services(troubled, log), web, seed)
+        small.mkdir()
+        subprocess.run(["mount", "-t", "tmpfs", "-o", "size=600m,mode=700", "small", small], check=True)
+        stack.callback(subprocess.run, ["umount", "--lazy", small])
+        troubled, calm = (stack.enter_context(Home(each, "")) for each in (small, folder / "calm"))
+        troubled.run("add", *web.fronts)
+        commands = Commands(troubled, folder, random.Random(seed))
+        (small / "netcopy.toml").write_text(SETTINGS)
+        injector = FaultInjector(services := Services(small, log), commands, web, seed)
         try:
-            injector.run(faults)
+            injector.run(options.faults)
         finally:
+            commands.reap(everything=True)
             services.stop_bots()
         services.cluster.start()
-        damaged = netcopy(troubled, "check", check=False)
+        damaged = bool(troubled.failure_of("check"))
+        commands.purge()
         settle(troubled)
         hits = web.hits.copy()
 
-        netcopy(calm, "add", *web.fronts, "--delay", "0")
+        calm.run("add", *web.fronts, "--delay", "0")
         settle(calm)
-        conn, other = (
-            stack.enter_context(db.connect(settings.load(home, clean_environment())))
-            for home in (troubled, calm)
-        )
+        backups, bad_backups = commands.failures_of_backups()
+        conn, other = (stack.enter_context(home.connect()) for home in (troubled, calm))
         choose = random.Random(seed)
         queries = [" ".join(choose.sample(web.words[:400], n % 3 + 1)) for n in range(100)]
         by_host = gaps(hits, lambda hit: hit.address)
         by_network = gaps(hits, lambda hit: hit.address.rpartition(".")[0])
         storage = conn.execute("SELECT storage, count(*) FROM versions GROUP BY 1 ORDER BY 1")
+        said = commands.log.read_text()
         wrong = {
-            "failures of `check`": damaged + netcopy(troubled, "check", check=False),
+            "failures of `check`": damaged + bool(troubled.failure_of("check")),
+            f"of {backups} backups made meanwhile, not restored whole": bad_backups,
             f"of {len(injector.recorded)} recorded versions, not returned as served": (
                 versions_not_returned(conn, injector, web)
             ),
@@ -264,29 +259,13 @@ def trial(folder: Path, faults: int, pages: int, seed: int) -> bool:
                 gap < NETWORK_GAP for gap in by_network
             ),
             "outages of sites that were never down": conn.execute("TABLE outages").rowcount,
-            "tracebacks of bots": log.read_text().count("Traceback"),
+            "reports of damage by commands": said.count(" is missing") + said.count(" is damaged"),
+            "tracebacks": said.count("Traceback") + log.read_text().count("Traceback"),
         }
         print("Faults:", ", ".join(f"{name} {n}" for name, n in sorted(injector.done.items())))
+        print("Commands:", ", ".join(f"{n} {ending}" for ending, n in commands.ended.items()))
         print("Versions:", ", ".join(f"{n} {kind or 'deletions'}" for kind, n in storage))
         print("Requests:", len(hits))
     if not (passed := report(wrong)):
-        print(log.read_text(), file=sys.stderr)
+        print(log.read_text(), said, file=sys.stderr)
     return passed
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--faults", type=int, default=200, help="kills and stalls of bots")
-    parser.add_argument("--pages", type=int, default=240)
-    parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--unshared", action="store_true", help=argparse.SUPPRESS)
-    arguments = parser.parse_args()
-    if not arguments.unshared:
-        as_user = ["--user", "--map-current-user", "--keep-caps"] if os.geteuid() else []
-        os.execvp("unshare", ["unshare", "--mount", *as_user, *sys.orig_argv, "--unshared"])
-    with tempfile.TemporaryDirectory() as folder:
-        sys.exit(not trial(Path(folder), arguments.faults, arguments.pages, arguments.seed))
-
-
-if __name__ == "__main__":
-    main()

@@ -1,0 +1,121 @@
+"""One parser under atheris: `parsers.py TARGET [libFuzzer's arguments]`."""
+
+import io
+import sys
+from contextlib import suppress
+from types import SimpleNamespace
+
+import atheris
+
+with atheris.instrument_imports(include=["netcopy"]):
+    from netcopy.crawler import interstitial_signs, logout_links
+    from netcopy.crawler.traps import fingerprint, url_patterns
+    from netcopy.errors import InputError
+    from netcopy.fetch import FetchError, Response, cookies
+    from netcopy.fetch.lenient_response import LenientResponse
+    from netcopy.indexer import change_detection
+    from netcopy.ip import client_ip
+    from netcopy.parse import assets, dates, needs_js, reader, robots_meta, timestamps, tokenizer, urls
+    from netcopy.parse.page import UnreadableError
+    from netcopy.parse.robots import Robots
+    from netcopy.parse.sitemaps import parse_sitemap
+    from netcopy.parse.url_lists import read_url_list
+    from netcopy.settings import CrawlerSettings
+    from netcopy.store.versions import Version
+    from netcopy.tracker import log_parser
+    from netcopy.warc import captures, http_message, record_reader
+    from netcopy.web.archive import rewriting
+
+URL = "http://a.test/a/b"
+LIMIT = 1 << 20
+
+
+def storable(*texts: str | None) -> None:
+    """PostgreSQL's text holds neither NUL nor a surrogate."""
+    assert b"\0" not in "".join(filter(None, texts)).encode(), texts
+
+
+def page(data: bytes) -> None:
+    """The first line is the Content-Type."""
+    kind, _, body = data.replace(b"%PDF", b"").partition(b"\n")  # PDFium is not ours
+    version = Version(URL, body, [("Content-Type", kind.replace(b"\0", b"").decode("latin-1"))])
+    skim = reader.skim(*version)
+    storable(*skim.links, *skim.listings, skim.refresh, *assets.assets_of(*version))
+    fingerprint.of_page(URL, body, skim)
+    interstitial_signs.is_challenge(skim)
+    logout_links.by_text(version, skim)
+    needs_js.needs_js(body, version.headers)
+    with suppress(UnreadableError):
+        read = reader.read(*version)
+        storable(read.title, read.text, read.canonical, *(link.url for link in read.links))
+        change_detection.classify(read, read, 0.1)
+
+
+def archive(data: bytes) -> None:
+    prefixes = rewriting.Prefixes("/web/1/", "/web/1if_/", "/web/1im_/")
+    rewriting.rewrite_css(Version(URL, data, [("Content-Type", "text/css")]), prefixes)
+    rewriting.rewrite_html(Version(URL, data, [("Content-Type", "text/html")]), prefixes)
+
+
+def robots(data: bytes) -> None:
+    """The first line is a URL to ask about."""
+    path, _, body = data.partition(b"\n")
+    Robots(body).allows(urls.resolve(path.decode(errors="replace"), URL) or URL)
+
+
+def listings(data: bytes) -> None:
+    if sitemap := parse_sitemap(URL, data):
+        storable(*(entry.url for entry in sitemap.entries))
+    with suppress(InputError):
+        storable(*read_url_list(data).urls)
+
+
+def values(data: bytes) -> None:
+    text = data.decode(errors="replace")
+    dates.parse_date(text)
+    robots_meta.directives([], [text])
+    client_ip.client_address("127.0.0.1", text, ["127.0.0.1"])
+    for token in tokenizer.tokens(text):
+        tokenizer.parts(token)
+        tokenizer.spelling(token)
+    for parse in (timestamps.parse_timestamp, urls.from_user):
+        with suppress(InputError):
+            parse(text)
+    if url := urls.resolve(text, URL, keep_route=True):
+        storable(url, urls.site(url), urls.domain(url), urls.folder(url), urls.strip_tracking(url))
+        urls.key(url)
+        url_patterns.repetition(url)
+        url_patterns.token(url)
+        logout_links.is_logout_url(url)
+
+
+def http(data: bytes) -> None:
+    head = LenientResponse(SimpleNamespace(makefile=lambda _: io.BufferedReader(io.BytesIO(data))))
+    with suppress(FetchError):
+        head.begin()
+        response = Response(URL, head.status, head.getheaders(), None, "127.0.0.1", 0, 0)
+        storable(response.location, *(value for _, value in response.headers))
+        assert (response.retry_after or 0) >= 0
+        cookies.cookie_header(cookies.updated_cookies((), response, "a.test"), URL)
+        robots_meta.directives(response.headers)
+    with suppress(http_message.UnusableError):
+        http_message.decoded_body(http_message.read_message(data), LIMIT)
+
+
+def warc(data: bytes) -> None:
+    records = record_reader.read_records(io.BytesIO(data), LIMIT, on_damage=lambda _: None)
+    for record, method in captures.with_methods(records):
+        with suppress(http_message.UnusableError):
+            found = captures.read_capture(record, method, CrawlerSettings())
+            storable(found.url, found.payload_digest, *found.identifiers, *sum(found.headers, ()))
+
+
+def logs(data: bytes) -> None:
+    log_parser.parse(data.decode(errors="replace"))
+
+
+TARGETS = {each.__name__: each for each in (page, archive, robots, listings, values, http, warc, logs)}
+
+if __name__ == "__main__":
+    atheris.Setup(sys.argv, TARGETS[sys.argv.pop(1)])
+    atheris.Fuzz()
