@@ -16,7 +16,8 @@ CREATE TABLE installation (
     format integer NOT NULL,
     store_id text,  -- the store holds the same in its file store.id
     seeds_revision bigint NOT NULL DEFAULT 0,  -- crawlers read the seeds again when it moves
-    selection text  -- a digest of the settings by which the known URLs were last checked
+    selection text,  -- a digest of the settings by which the known URLs were last checked
+    unfinished_restore bytea  -- a digest of the backup's tables, until its index is built
 );
 INSERT INTO installation (format) VALUES (2);
 
@@ -2125,6 +2126,15 @@ CREATE TRIGGER announce AFTER INSERT ON removal EXECUTE FUNCTION announce_seeds(
 CREATE TRIGGER announce AFTER INSERT OR UPDATE ON classifier EXECUTE FUNCTION announce_seeds();
 
 ----------------------------------------------------------------------------------------------------
+-- netcopy/crawler/seeds/manage.sql
+-- Whether `recrawl` makes a page due. What the operator's own rules, a limit or a trap keep out
+-- stays out, unless it is the one page named.
+CREATE FUNCTION may_recrawl(page page, site site, is_named boolean) RETURNS boolean STABLE RETURN
+    page.role <> 'probe' AND NOT site.trapper AND NOT (page.imported AND page.seed_id IS NULL)
+    AND (page.state <> 'excluded' OR page.cause IN ('robots', 'address', 'media type', 'soft 404')
+         OR is_named AND page.cause IN ('endless space', 'focus'));
+
+----------------------------------------------------------------------------------------------------
 -- netcopy/compressor/bot.sql
 -- Media types that compress alike share a pack.
 CREATE FUNCTION pack_kind(media_type text) RETURNS text IMMUTABLE RETURN CASE
@@ -2252,6 +2262,8 @@ CREATE FUNCTION related_weight() RETURNS float8 IMMUTABLE RETURN 0.3;
 -- words an answer has, and the more answers there are to learn from.
 CREATE FUNCTION feedback_weight(keywords integer) RETURNS float8 IMMUTABLE RETURN
     CASE WHEN keywords < 4 THEN 0 ELSE 0.3 * (least(keywords, 10) / 10::float8) ^ 2 END;
+-- How many results the first retrieval must serve: a page of ten, and a look past it.
+CREATE FUNCTION first_depth() RETURNS integer IMMUTABLE RETURN 12;
 -- How many of the best pages get `passage`, `name`, `proximity` and `feedback`.
 CREATE FUNCTION rerank_depth() RETURNS integer IMMUTABLE RETURN 24;
 
@@ -2792,6 +2804,7 @@ CREATE TYPE parsed_query AS (
     phrases phrase[],
     first_phrase integer[],  -- the numbers of its words, if the query demands one
     sites text[],
+    within text[],  -- a second list of sites that a page must be on, if `sites` is taken
     not_sites text[],
     languages text[],
     not_languages text[],
@@ -2868,7 +2881,7 @@ END $$;
 
 ----------------------------------------------------------------------------------------------------
 -- netcopy/search/query_parser.sql
--- The query language: words, "phrases", -negation, OR, intitle:, site:, lang: and after:.
+-- The query language: words, "phrases", -negation, OR, intitle:, site:, within:, lang: and after:.
 --
 -- parse_query() splits the text into clauses, the clauses into words, and finds each word's terms.
 -- Each word that a page should have gets a bit, so "has all the words" is a test of a bit mask.
@@ -2887,7 +2900,8 @@ STABLE BEGIN ATOMIC
         FROM regexp_matches(
             regexp_replace(translate(left(typed, 2000), '“”„«»', '"""""'),
                 '[\u00a0\u2000-\u200a\u3000]', ' ', 'g'),
-            '(?:(?<!\S)(-)(?=[^\s-]))?(?:(site|intitle|lang|after):)?(?:"([^"]*)"?|([^\s"]+))', 'gi'
+            '(?:(?<!\S)(-)(?=[^\s-]))?(?:(site|within|intitle|lang|after):)?'
+            '(?:"([^"]*)"?|([^\s"]+))', 'gi'
         ) WITH ORDINALITY AS found (part, nth)
     ), linked AS (
         SELECT *, coalesce(lag(is_or) OVER (ORDER BY nth), false) AS follows_or FROM piece
@@ -2961,13 +2975,19 @@ BEGIN
         RETURN parsed;
     END IF;
     SELECT array_agg(site) FILTER (WHERE field = 'site' AND NOT negated),
-           array_agg(site) FILTER (WHERE field = 'site' AND negated),
+           array_agg(site) FILTER (WHERE field = 'within' AND NOT negated),
+           array_agg(site) FILTER (WHERE negated AND field IN ('site', 'within')),
            array_agg(code) FILTER (WHERE field = 'lang' AND NOT negated),
            array_agg(code) FILTER (WHERE field = 'lang' AND negated),
            max(date_or_null(value)) FILTER (WHERE field = 'after')
-    INTO parsed.sites, parsed.not_sites, parsed.languages, parsed.not_languages, parsed.after
-    FROM parse_clauses(typed), normalize_site_filter(CASE WHEN field = 'site' THEN value END) site,
-         lower(substring(value FROM '^[^_-]*')) code;
+    INTO parsed.sites, parsed.within, parsed.not_sites, parsed.languages, parsed.not_languages,
+         parsed.after
+    FROM parse_clauses(typed), lower(substring(value FROM '^[^_-]*')) code,
+         normalize_site_filter(CASE WHEN field IN ('site', 'within') THEN value END) site;
+    IF parsed.sites IS NULL THEN
+        parsed.sites := parsed.within;
+        parsed.within := NULL;
+    END IF;
     RETURN parsed;
 END $$;
 
@@ -3351,6 +3371,7 @@ RETURNS TABLE (id integer, is_duplicate boolean, nth bigint) STABLE BEGIN ATOMIC
           AND (language = ANY (query.not_languages)) IS NOT TRUE
           AND (query.after IS NULL OR changed_at >= query.after)
           AND (query.sites IS NULL OR is_on_site(url, site.name, query.sites))
+          AND (query.within IS NULL OR is_on_site(url, site.name, query.within))
           AND (query.not_sites IS NULL OR NOT is_on_site(url, site.name, query.not_sites))
         OFFSET 0  -- look them up one by one, in order, so that the caller can stop early
     ) live
@@ -4062,6 +4083,7 @@ END;
 
 CREATE TYPE scored_page AS (
     id integer,
+    depth integer,  -- of the first retrieval that found it; see candidates.sql
     url text,
     title text,
     changed_at timestamptz,
@@ -4082,10 +4104,11 @@ CREATE TYPE scored_page AS (
 );
 
 -- Scores candidates, and keeps one of each cluster of near-duplicates. A duplicate stands in for
--- its original only when it has more of the query's words. The `later` ones get nothing for their
--- meaning.
+-- its original only when it has more of the query's words. Those from past the first depth get
+-- nothing for their meaning.
 CREATE FUNCTION score_pages(
-    ids integer[], later integer[], query parsed_query, associated query_term[], meaning bit_planes)
+    ids integer[], depths integer[], query parsed_query, associated query_term[],
+    meaning bit_planes)
 RETURNS SETOF scored_page LANGUAGE plpgsql STABLE AS $$
 #variable_conflict use_column
 DECLARE
@@ -4094,7 +4117,7 @@ DECLARE
 BEGIN
     RETURN QUERY
     SELECT DISTINCT ON (cluster_id)
-           id, url, title, changed_at, site_id, cluster_id, votes, is_listing, matched_bits,
+           id, depth, url, title, changed_at, site_id, cluster_id, votes, is_listing, matched_bits,
            -- A query of nothing but filters finds all its pages equally relevant.
            CASE WHEN query_weight IS NULL THEN 1 ELSE text_score END,
            prominence_score, anchor_score, anchor_name,
@@ -4103,20 +4126,21 @@ BEGIN
                      * related_weight() / query_weight END,
            cosine, numbers, symbols, weights
     FROM (
-        SELECT listed, min(nth) <= cardinality(ids)
-        FROM unnest(ids || later) WITH ORDINALITY AS each_id (listed, nth) GROUP BY listed
-    ) candidate (candidate_id, is_first), LATERAL (
+        SELECT listed, min(found_at) FROM unnest(ids, depths) AS each_id (listed, found_at)
+        GROUP BY listed
+    ) candidate (candidate_id, depth), LATERAL (
         SELECT document.id, url, title, changed_at, document.site_id, original_id, is_listing,
                coalesce(original_id, page.id) AS cluster_id, coalesce(votes, 1) AS votes,
                length_norm(length) AS norm, entries[:], words[:], prominence[:],
-               (SELECT CASE WHEN is_first THEN cosine(scale, signs, low_planes, meaning) ELSE 0 END
+               (SELECT CASE WHEN depth > first_depth() THEN 0
+                            ELSE cosine(scale, signs, low_planes, meaning) END
                 FROM page_vector WHERE page_id = page.id AND meaning.scale IS NOT NULL) AS cosine
         FROM document JOIN page ON page.id = page_id JOIN term_vector ON document_id = document.id
         LEFT JOIN inlink_summary USING (page_id)
         WHERE document.id = candidate_id
         OFFSET 0  -- index lookups for each candidate; and with the slices, detoast each array once
     ) document, page_scores(id, entries, norm, words, prominence, query_terms, query_weight)
-    ORDER BY cluster_id, bit_count(matched_bits::bit(64)) DESC, original_id NULLS FIRST,
+    ORDER BY cluster_id, depth, bit_count(matched_bits::bit(64)) DESC, original_id NULLS FIRST,
              text_score + prominence_score + anchor_score DESC, url;
 END $$;
 
@@ -4147,37 +4171,61 @@ END;
 -- netcopy/search/candidates.sql
 -- Gathers a query's candidates: by its words, by meaning, and by associated terms.
 --
--- Those for the first page of results are the same for every page. Later pages add more by their
--- words alone, which rank below, so paging neither repeats nor skips a result.
+-- Retrieval is approximate, so a deeper one may find a page that outscores some already shown. To
+-- keep paging from repeating or skipping results, candidates are retrieved for fixed depths, and
+-- the ranks up to each depth are filled from its candidates alone.
+
+-- Each is ten times the one before, and the last reaches this rank.
+CREATE FUNCTION retrieval_depths(last_rank integer) RETURNS integer[] IMMUTABLE RETURN ARRAY(
+    SELECT (first_depth() * 10 ^ step)::integer FROM generate_series(0, 6) step
+    WHERE step = 0 OR first_depth() * 10 ^ (step - 1) < last_rank ORDER BY step);
 
 CREATE FUNCTION scored_candidates(parsed parsed_query, meaning bit_planes, last_rank integer)
 RETURNS SETOF scored_page LANGUAGE plpgsql STABLE AS $$
 DECLARE
-    first_page constant integer := 12;
     others constant integer := 20;  -- how many each other way may bring
     ids integer[];
-    later integer[];
+    depths integer[];
+    depth integer;
     with_all_words integer;
     associated query_term[];
 BEGIN
-    SELECT * INTO ids, with_all_words FROM select_candidates(parsed, parsed.terms, first_page);
+    SELECT * INTO ids, with_all_words FROM select_candidates(parsed, parsed.terms, first_depth());
     -- Where a word or two are on enough pages, none that lacks them would be shown. A phrase is
     -- seldom on a page that its words did not bring.
     IF parsed.keywords > 0 AND parsed.required_bits = 0 THEN
         IF meaning.scale IS NOT NULL AND (parsed.length > 2 OR with_all_words < rerank_depth()) THEN
             ids := ids || nearest_documents(parsed, meaning, others);
         END IF;
-        IF parsed.keywords <= 3 AND with_all_words < first_page THEN
+        IF parsed.keywords <= 3 AND with_all_words < first_depth() THEN
             associated := nullif(associated_terms(parsed), '{}');
         END IF;
         IF associated IS NOT NULL THEN
             ids := ids || (select_candidates(parsed, associated, shown => 0)).chosen[:others];
         END IF;
     END IF;
-    IF last_rank > first_page THEN
-        later := (select_candidates(parsed, parsed.terms, last_rank)).chosen;
-    END IF;
-    RETURN QUERY SELECT * FROM score_pages(ids, later, parsed, associated, meaning);
+    depths := array_fill(first_depth(), ARRAY[cardinality(ids)]);
+    FOREACH depth IN ARRAY (retrieval_depths(last_rank))[2:] LOOP
+        ids := ids || (select_candidates(parsed, parsed.terms, depth)).chosen;
+        depths := depths || array_fill(depth, ARRAY[cardinality(ids) - cardinality(depths)]);
+    END LOOP;
+    RETURN QUERY SELECT * FROM score_pages(ids, depths, parsed, associated, meaning);
+END $$;
+
+-- The order in which documents are shown, given in order of score with the depths that found them.
+CREATE FUNCTION paging_order(ids integer[], depths integer[], last_rank integer) RETURNS integer[]
+LANGUAGE plpgsql IMMUTABLE AS $$
+DECLARE
+    ordered integer[] := '{}';
+    depth integer;
+BEGIN
+    FOREACH depth IN ARRAY retrieval_depths(last_rank) LOOP
+        ordered := ordered || ARRAY(
+            SELECT id FROM unnest(ids, depths) WITH ORDINALITY AS ranked (id, found_at, nth)
+            WHERE found_at <= depth AND id NOT IN (SELECT unnest(ordered))
+            ORDER BY nth LIMIT depth - cardinality(ordered));
+    END LOOP;
+    RETURN ordered;
 END $$;
 
 ----------------------------------------------------------------------------------------------------
@@ -4394,14 +4442,14 @@ BEGIN
            OR cosine >= min_cosine(parsed.length)
     ), first_pass AS (
         -- Reranking will about double a page's score, so until then its meaning counts half.
-        SELECT *, row_number() OVER (ORDER BY (
+        SELECT *, row_number() OVER (PARTITION BY depth ORDER BY (
             (page_score * completeness + coalesce(own_meaning, best_meaning, 0) / 2) * usefulness
         )::real DESC, url COLLATE "C") AS nth
         FROM (SELECT *, max(own_meaning) OVER (ORDER BY page_score * completeness) AS best_meaning
               FROM candidate) imputed
     ), reranked AS MATERIALIZED (
         -- A page past the depth is read only for its snippet, so that paging changes no score.
-        SELECT first_pass.*, words, passage, name, name_match, is_title,
+        SELECT first_pass.*, counts = 1 AS is_reranked, words, passage, name, name_match, is_title,
                counts * coalesce(
                    passage_weight() * best_score + opening_weight() * opening_score, 0
                ) AS passage_score,
@@ -4417,7 +4465,8 @@ BEGIN
                is_literal OR keywords = 1 AND matched_bits = parsed.all_bits
                    OR greatest(name_match, anchor_name) >= 0.5
                    OR is_close_match(coalesce(best_score, 0) * completeness, cosine) AS is_close
-        FROM first_pass CROSS JOIN LATERAL (SELECT (nth <= rerank_depth())::integer) depth (counts)
+        FROM first_pass CROSS JOIN LATERAL (
+            SELECT (depth = first_depth() AND nth <= rerank_depth())::integer) best (counts)
         LEFT JOIN LATERAL (
             SELECT * FROM (
                 SELECT document_words(numbers, symbols, weights, parsed.first_phrase) AS words
@@ -4429,7 +4478,7 @@ BEGIN
         SELECT reranked.*, coalesce(feedback_weight(keywords) * shared.score, 0) AS feedback_score
         FROM reranked LEFT JOIN (
             SELECT * FROM feedback_scores(ARRAY(
-                SELECT id FROM reranked WHERE nth <= rerank_depth()
+                SELECT id FROM reranked WHERE is_reranked
                 ORDER BY (page_score + passage_score + proximity_score + name_score
                           + coalesce(own_meaning, 0)) * usefulness DESC, nth))
             WHERE feedback_weight(keywords) > 0 AND NOT is_literal
@@ -4442,15 +4491,21 @@ BEGIN
         FROM with_feedback, static_boosts(votes, site_id, cluster_id, region), LATERAL (
             SELECT page_score + passage_score + proximity_score + name_score + feedback_score,
                    1 + votes_boost + uptime_boost + traffic_boost) summed (by_words, boost)
-    ), shown AS MATERIALIZED (
+    ), scored AS MATERIALIZED (
         -- Boosts multiply the relevance, so that they cannot lift an irrelevant page. Rounding lets
         -- equal pages tie, and go by URL, whatever the order of the additions.
-        SELECT *, row_number() OVER (ORDER BY rounded DESC, url COLLATE "C") AS final_rank,
-               -- A query that names the title is answered by the whole page, from its start.
-               (is_title AND name_match >= 0.5) IS TRUE OR symbols IS NULL AS is_whole_page
+        SELECT *
         FROM boosted, LATERAL (SELECT by_words * completeness + meaning_score) summed (matching),
              LATERAL (SELECT matching * usefulness) useful (relevance),
              round((relevance * boost)::numeric, 7) rounded
+        ORDER BY rounded DESC, url COLLATE "C"
+    ), shown AS MATERIALIZED (
+        SELECT scored.*, final_rank,
+               -- A query that names the title is answered by the whole page, from its start.
+               (is_title AND name_match >= 0.5) IS TRUE OR symbols IS NULL AS is_whole_page
+        FROM unnest((SELECT paging_order(array_agg(id), array_agg(depth), last_rank) FROM scored))
+             WITH ORDINALITY AS ordered (id, final_rank)
+        JOIN scored USING (id)
         ORDER BY final_rank OFFSET skip LIMIT max_results)
     SELECT final_rank::integer, url, title,
         highlighted(excerpt, patterns.spaced, patterns.unspaced), rounded::float8,
@@ -4472,7 +4527,7 @@ BEGIN
         ) parts (part, amount)),
         CASE WHEN NOT is_whole_page THEN found.anchor END,
         (SELECT site.name FROM site WHERE site.id = site_id), changed_at, correction,
-        (SELECT NOT bool_or(is_close) FROM reranked WHERE nth <= rerank_depth())
+        (SELECT NOT bool_or(is_close) FROM reranked WHERE is_reranked)
     FROM shown, excerpt_of(
         id,  -- A heading that the query names is the snippet.
         CASE WHEN NOT is_title AND (name_match >= 0.3 OR keywords = 1) THEN name END,
@@ -4685,7 +4740,7 @@ SELECT name AS site, kind, evidence, verdict, raised_at FROM warning JOIN site O
 COMMENT ON VIEW public.warnings IS
     'Signs that a site is a trap. The verdict is NULL until an editor says trapper or dismissed.';
 
-INSERT INTO installed_routines VALUES (23, 0, 'dcca0b4d1b70d6c8', '{
+INSERT INTO installed_routines VALUES (24, 0, 'e189185a2dc078a1', '{
 "CREATE FUNCTION seconds(double precision)": "f5ec58c8217ef5fb",
 "CREATE FUNCTION utc_today()": "35f9c68a77afe0a8",
 "CREATE FUNCTION bot_locks()": "f4aa113d29a3ab56",
@@ -4770,6 +4825,7 @@ INSERT INTO installed_routines VALUES (23, 0, 'dcca0b4d1b70d6c8', '{
 "CREATE TRIGGER announce AFTER INSERT OR UPDATE ON seed_secret": "d89d82e6161d9fc8",
 "CREATE TRIGGER announce AFTER INSERT ON removal": "57de60544a317078",
 "CREATE TRIGGER announce AFTER INSERT OR UPDATE ON classifier": "457da502d6bc5fee",
+"CREATE FUNCTION may_recrawl(page page, site site, is_named boolean)": "c0cd5e1d7e08038d",
 "CREATE FUNCTION pack_kind(media_type text)": "fd1b5dc8861efd37",
 "CREATE FUNCTION queue_for_archive()": "a4b62c8389e41e2f",
 "CREATE TRIGGER queue AFTER INSERT ON version": "82bb4d7c0b9226a1",
@@ -4801,6 +4857,7 @@ INSERT INTO installed_routines VALUES (23, 0, 'dcca0b4d1b70d6c8', '{
 "CREATE FUNCTION sentence_weight()": "aea5b6c5f68b723d",
 "CREATE FUNCTION related_weight()": "42b4e21dc5e87362",
 "CREATE FUNCTION feedback_weight(keywords integer)": "0549ac9235302105",
+"CREATE FUNCTION first_depth()": "d4c15efdb426f532",
 "CREATE FUNCTION rerank_depth()": "957550de1a903f8b",
 "CREATE FUNCTION meaning_score(cosine float8, length float8)": "d5cb703a9097124a",
 "CREATE FUNCTION word_sum_factor()": "86eb66c81efd36fe",
@@ -4873,15 +4930,15 @@ INSERT INTO installed_routines VALUES (23, 0, 'dcca0b4d1b70d6c8', '{
 "CREATE TYPE query_word": "51946ce498d5b8ef",
 "CREATE TYPE query_term": "54e76f506dc3895a",
 "CREATE TYPE phrase": "44d80fc57e3fe800",
-"CREATE TYPE parsed_query": "c477920cf0e2a060",
+"CREATE TYPE parsed_query": "917e715fb92dcc1b",
 "CREATE FUNCTION joined_variants(words query_word[])": "1a862e7139af6cc1",
 "CREATE FUNCTION splits_of(plain text)": "4c5484dd3a6d1280",
 "CREATE FUNCTION split_variants(words query_word[])": "582a47849af29b5e",
 "CREATE FUNCTION compound_variants(words query_word[])": "86ecee47a1072f34",
-"CREATE FUNCTION parse_clauses(typed text)": "f188d1483f3904e8",
+"CREATE FUNCTION parse_clauses(typed text)": "cfc89edf2b160f8c",
 "CREATE FUNCTION is_option(before text, name text)": "7f66187ac06bc2da",
 "CREATE FUNCTION clause_words(clause text, literally boolean)": "59687716172ffb29",
-"CREATE FUNCTION parse_filters(typed text)": "3ff24a958b62226e",
+"CREATE FUNCTION parse_filters(typed text)": "e8bd072d36701532",
 "CREATE FUNCTION with_query_terms(parsed parsed_query)": "d1cdf48669367710",
 "CREATE FUNCTION parse_query(typed text)": "15d990644a9b5b0e",
 "CREATE TYPE document_words": "1bdfeabb5d664793",
@@ -4895,7 +4952,7 @@ INSERT INTO installed_routines VALUES (23, 0, 'dcca0b4d1b70d6c8', '{
 "CREATE FUNCTION whole_stream(id integer)": "497192e09dcc91b3",
 "CREATE FUNCTION has_phrase(id integer, entries bigint[], wanted phrase)": "b5118c21d2e59a0b",
 "CREATE FUNCTION matches_phrases(id integer, phrases phrase[])": "3db6bbee35e8fa13",
-"CREATE FUNCTION admitted(ids integer[], query parsed_query)": "9bcef4a9093c2670",
+"CREATE FUNCTION admitted(ids integer[], query parsed_query)": "7bb53597d4b00d67",
 "CREATE FUNCTION filtered_documents(query parsed_query)": "b3d441270c15c31a",
 "CREATE FUNCTION list_by_votes(query parsed_query, wanted integer)": "63ff05d695e29950",
 "CREATE FUNCTION budget_growth()": "c764da1065fc634b",
@@ -4933,10 +4990,12 @@ INSERT INTO installed_routines VALUES (23, 0, 'dcca0b4d1b70d6c8', '{
 "CREATE FUNCTION feedback_scores(ranked integer[])": "2c36e1a5aa2ffb2b",
 "CREATE FUNCTION pair_entry(id integer, entries bigint[], head bigint, tail bigint)": "45c735de0fb3fe9e",
 "CREATE FUNCTION page_scores( id integer, entries bigint[], norm float8, anchor_words bigint[], anchor_weights real[], query_terms query_term[], query_weight float8)": "016cf51d27c04f7e",
-"CREATE TYPE scored_page": "98f749bb525eef4c",
-"CREATE FUNCTION score_pages( ids integer[], later integer[], query parsed_query, associated query_term[], meaning bit_planes)": "19f86beb381fc64f",
+"CREATE TYPE scored_page": "e947a57182984586",
+"CREATE FUNCTION score_pages( ids integer[], depths integer[], query parsed_query, associated query_term[], meaning bit_planes)": "7a81279158b4aa57",
 "CREATE FUNCTION stream_scores( id integer, words document_words, is_one_word boolean, has_phrase boolean, whole_weight float8)": "99f2da099991a231",
-"CREATE FUNCTION scored_candidates(parsed parsed_query, meaning bit_planes, last_rank integer)": "a4826d44f4012933",
+"CREATE FUNCTION retrieval_depths(last_rank integer)": "5b6bb783a38204ae",
+"CREATE FUNCTION scored_candidates(parsed parsed_query, meaning bit_planes, last_rank integer)": "4c8917fb408e5d9b",
+"CREATE FUNCTION paging_order(ids integer[], depths integer[], last_rank integer)": "89def16684442bf9",
 "CREATE FUNCTION uptime_boost(of_site bigint)": "a9476c5517dfd079",
 "CREATE FUNCTION normalize_region(region text)": "aaab6bede4f40d33",
 "CREATE FUNCTION traffic_boost(of_site bigint, of_page bigint, searcher_region text)": "d4d282362e29c732",
@@ -4946,7 +5005,7 @@ INSERT INTO installed_routines VALUES (23, 0, 'dcca0b4d1b70d6c8', '{
 "CREATE FUNCTION best_sentence( id integer, passage integer, words document_words, snippet_lengths smallint[], headings integer[])": "8ada89cf33d30447",
 "CREATE FUNCTION excerpt_of(id integer, name integer, passage integer, words document_words)": "8865860182c743e6",
 "CREATE FUNCTION name_has(id integer, name integer, word text)": "80356b05f20b7fc3",
-"CREATE FUNCTION public.search( query text, max_results integer, region text, skip integer, exact boolean, query_vector real[])": "ff208c17f899e86b",
+"CREATE FUNCTION public.search( query text, max_results integer, region text, skip integer, exact boolean, query_vector real[])": "ff14de9d23f902c4",
 "COMMENT ON FUNCTION public.search": "bf98c8d34a4df879",
 "CREATE FUNCTION is_withheld(page page, site site)": "f7003c7df073c36f",
 "CREATE VIEW crawl_progress": "6a6f4852db40547f",

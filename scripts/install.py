@@ -40,6 +40,8 @@ RECIPES = {
         "PostgreSQL": APT_PRELUDE + APT_POSTGRESQL,
         "WordNet": APT_PRELUDE + "apt_install wordnet-base",
         "Chromium": APT_PRELUDE + "apt_install chromium",
+        # The package starts a service, which the tests do not need.
+        "PgBouncer": APT_PRELUDE + "apt_install pgbouncer; systemctl disable --now pgbouncer || :",
     },
     "dnf": {
         "wget": "dnf install -y wget",
@@ -69,9 +71,10 @@ def main() -> None:
     if dev and not (shutil.which("wget") or install("wget")):
         say("Warning: wget is not on PATH, so two of the tracker's tests will fail")
     if dev:
-        set_up_from_conda("SeaweedFS", "weed")
-        set_up_from_conda("PgBouncer", "pgbouncer")
+        set_up_seaweedfs()
         set_up_chromium()
+    if dev and not (shutil.which("pgbouncer") or Path("/usr/sbin/pgbouncer").exists()):
+        install("PgBouncer")
 
 
 def set_up_python(dev: bool) -> None:
@@ -143,16 +146,16 @@ def has_wordnet() -> bool:
     return any(any(place.glob("wordnet*")) for place in [*places, *map(Path, WORDNET_FOLDERS)])
 
 
-def set_up_from_conda(name: str, program: str) -> None:
-    """A server for the tests. A system package would lack it, or would start it for good."""
-    folder = VENV / name.lower()
-    if shutil.which(program) or (folder / "bin" / program).exists():
+def set_up_seaweedfs() -> None:
+    """The S3-compatible server of the tests, which no system package has."""
+    folder = VENV / "seaweedfs"
+    if shutil.which("weed") or (folder / "bin" / "weed").exists():
         return
     if conda := next(filter(None, map(shutil.which, ("micromamba", "mamba", "conda"))), None):
-        say(f"Installing {name} from conda-forge in {folder}")
+        say(f"Installing SeaweedFS from conda-forge in {folder}")
         channel = ("--override-channels", "-c", "conda-forge")
-        if not succeeds(conda, "create", "-qy", "-p", folder, *channel, name.lower()):
-            sys.exit(f"{name} could not be installed; the messages above say why")
+        if not succeeds(conda, "create", "-qy", "-p", folder, *channel, "seaweedfs"):
+            sys.exit("SeaweedFS could not be installed; the messages above say why")
 
 
 def set_up_chromium() -> None:

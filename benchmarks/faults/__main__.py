@@ -14,10 +14,11 @@ from pathlib import Path
 
 sys.path.append(str(Path(__file__).parents[1]))
 
-import bots
 import damage
 import growth
 import interruptions
+
+import bots
 
 PARTS = {
     "bots": bots.trial,

@@ -8,7 +8,6 @@ import random
 import signal
 import subprocess
 import sys
-import tempfile
 import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
@@ -214,7 +213,9 @@ def trial(folder: Path, options: argparse.Namespace) -> bool:
     web = ChangingWeb(ADDRESSES, options.pages, seed)
     with contextlib.ExitStack() as stack:
         small.mkdir()
-        subprocess.run(["mount", "-t", "tmpfs", "-o", "size=600m,mode=700", "small", small], check=True)
+        subprocess.run(
+            ["mount", "-t", "tmpfs", "-o", "size=600m,mode=700", "small", small], check=True
+        )
         stack.callback(subprocess.run, ["umount", "--lazy", small])
         troubled, calm = (stack.enter_context(Home(each, "")) for each in (small, folder / "calm"))
         troubled.run("add", *web.fronts)

@@ -81,7 +81,9 @@ def _flip_bytes(home: Home, choose: random.Random, rounds: int) -> dict[str, int
             wrong["findings that do not name the file"] += sum(
                 region.path not in finding.problem for finding in found.findings
             )
-        print(f"A byte of {kind}: {min(lost)} to {max(lost)} versions lost; {harmless} had no effect")
+        print(
+            f"A byte of {kind}: {min(lost)} to {max(lost)} versions lost; {harmless} had no effect"
+        )
     return wrong
 
 
@@ -97,7 +99,9 @@ def trial(folder: Path, options: argparse.Namespace) -> bool:
             with home.connect() as before, recovered.connect() as after:
                 titles = choose.sample(sorted(title for _, title, _ in indexed_pages(before)), 100)
                 wrong |= {
-                    "versions that differ after `recover`": len({*versions} ^ {*recovered.versions()}),
+                    "versions that differ after `recover`": len(
+                        {*versions} ^ {*recovered.versions()}
+                    ),
                     "pages in search, likewise": len(indexed_pages(before) ^ indexed_pages(after)),
                     "of 100 top tens, likewise": len(differing_top_tens(after, before, titles)),
                     "failures of `check`": bool(recovered.failure_of("check")),

@@ -23,7 +23,9 @@ _SETTINGS = "compressor.section_bytes = 100_000\n"
 def _state(home: Home) -> dict[str, object]:
     with home.connect() as conn:
         packs = [path for (path,) in conn.execute("SELECT path FROM pack")]
-        records = (each for path in packs for each in pack_format.read_index(home.store, path).records)
+        records = (
+            each for path in packs for each in pack_format.read_index(home.store, path).records
+        )
         return {
             "check": home.failure_of("check"),
             "versions": home.versions(),

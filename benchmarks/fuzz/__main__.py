@@ -44,7 +44,9 @@ def _fuzz(name: str, folder: Path, options: argparse.Namespace) -> bool:
     )
     inputs = re.search(r"number_of_executed_units: *(\d+)|^(\d+) requests", done.stdout, re.M)
     passed = bool(inputs) and not done.returncode
-    outcome = f"{int(inputs[1] or inputs[2]):,} inputs" if passed else f"FAILED\n{done.stdout[-6000:]}"
+    outcome = (
+        f"{int(inputs[1] or inputs[2]):,} inputs" if passed else f"FAILED\n{done.stdout[-6000:]}"
+    )
     print(f"{name}: {outcome}", flush=True)
     return passed
 
@@ -52,7 +54,9 @@ def _fuzz(name: str, folder: Path, options: argparse.Namespace) -> bool:
 def main() -> None:
     targets = ["routes", *SAMPLES]
     parser = argparse.ArgumentParser(prog="benchmarks/fuzz", description=__doc__)
-    parser.add_argument("targets", nargs="*", metavar="TARGET", help=f"{', '.join(targets)}; or all")
+    parser.add_argument(
+        "targets", nargs="*", metavar="TARGET", help=f"{', '.join(targets)}; or all"
+    )
     parser.add_argument("--seconds", type=int, default=600, help="for each target")
     parser.add_argument("--quick", action="store_true", help="a fixed, small number of inputs")
     parser.add_argument("--seed", type=int, default=1)
@@ -62,7 +66,9 @@ def main() -> None:
         parser.error(f"no such target: {', '.join(unknown)}")
     with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(os.cpu_count()) as pool:
         (folder := options.keep or Path(scratch)).mkdir(exist_ok=True)
-        passed = list(pool.map(partial(_fuzz, folder=folder, options=options), options.targets or targets))
+        passed = list(
+            pool.map(partial(_fuzz, folder=folder, options=options), options.targets or targets)
+        )
     sys.exit(not all(passed))
 
 

@@ -15,7 +15,16 @@ with atheris.instrument_imports(include=["netcopy"]):
     from netcopy.fetch.lenient_response import LenientResponse
     from netcopy.indexer import change_detection
     from netcopy.ip import client_ip
-    from netcopy.parse import assets, dates, needs_js, reader, robots_meta, timestamps, tokenizer, urls
+    from netcopy.parse import (
+        assets,
+        dates,
+        needs_js,
+        reader,
+        robots_meta,
+        timestamps,
+        tokenizer,
+        urls,
+    )
     from netcopy.parse.page import UnreadableError
     from netcopy.parse.robots import Robots
     from netcopy.parse.sitemaps import parse_sitemap
@@ -114,7 +123,9 @@ def logs(data: bytes) -> None:
     log_parser.parse(data.decode(errors="replace"))
 
 
-TARGETS = {each.__name__: each for each in (page, archive, robots, listings, values, http, warc, logs)}
+TARGETS = {
+    each.__name__: each for each in (page, archive, robots, listings, values, http, warc, logs)
+}
 
 if __name__ == "__main__":
     atheris.Setup(sys.argv, TARGETS[sys.argv.pop(1)])

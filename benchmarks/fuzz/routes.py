@@ -34,10 +34,14 @@ _PIECES = (
     *("timemap/link/", "site:", "within:", "intitle:", "lang:", "after:", '"', "-", " OR ", " "),
     *("\0", "%", "\\", "9" * 30, "0000", "[", ":", "梅"),
 )
-_TEXTS = st.lists(st.sampled_from(_PIECES) | st.text(max_size=3), min_size=1, max_size=8).map("".join)
+_TEXTS = st.lists(st.sampled_from(_PIECES) | st.text(max_size=3), min_size=1, max_size=8).map(
+    "".join
+)
 
 
-def _fuzz(operation: schemathesis.APIOperation, origin: str, session: requests.Session, seed: int) -> int:
+def _fuzz(
+    operation: schemathesis.APIOperation, origin: str, session: requests.Session, seed: int
+) -> int:
     token, sent = session.get(f"{origin}/").text.partition('name="token" value="')[2][:64], []
     modes = [operation.as_strategy(generation_mode=mode) for mode in schemathesis.GenerationMode]
 
@@ -74,7 +78,11 @@ def main(seconds: int, first_seed: int) -> None:
         captures = [Capture(URL, hour, body + b"<p>plum" * hour) for hour in range(3)]
         warc = write_warc(Path(folder, "pages.warc"), captures)
         home.run("import", warc)
-        with web_server(home.folder) as origin, requests.Session() as session, home.connect() as conn:
+        with (
+            web_server(home.folder) as origin,
+            requests.Session() as session,
+            home.connect() as conn,
+        ):
             session.trust_env = False
             secret = logins.get_secret(conn, logins.Role.operator)
             session.post(f"{origin}/login", {"secret": secret}).raise_for_status()

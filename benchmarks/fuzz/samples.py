@@ -7,11 +7,11 @@ _HTML = """<!doctype html><html lang=de><head><meta charset=utf-8><base href="/d
 <meta http-equiv=refresh content="9; url=next"><link rel=canonical href="//a.test/c">
 <link rel=stylesheet href=a.css><style>@import "b.css"; p { background: url(c.png) }</style>
 <script type="application/ld+json">{"datePublished": "2020-01-02"}</script></head>
-<body><nav><a href="#top">Top</a><a href=/logout>Sign out</a></nav><div id=cookie-banner>Accept</div>
-<main><h1 id=top>Pflaume 梅</h1><dl><dt id=os.path>os.path.join<dd>Generated at 12:01:07</dl>
+<body><nav><a href="#top">Top</a><a href=/logout>Sign out</a></nav><div id=cookie-banner>OK</div>
+<main><h1 id=top>Pflaume 梅</h1><dl><dt id=os.path>os.path.join<dd>Made at 12:01:07</dl>
 <table><tr><td>a<td data-nosnippet>b</table><pre><code>git rebase -i v7.3.9</code></pre>
-<img src=a.png srcset="a.png 1x, b.png 2x" alt=Plum><iframe src=f></iframe><!-- c -->
-<div role=tabpanel hidden>Tab &amp; <b>more</b></div><svg><title>t</title></svg><textarea>x</textarea>
+<img src=a srcset="a.png 1x, b.png 2x" alt=Plum><iframe src=f></iframe><!-- c -->
+<div role=tabpanel hidden>Tab &amp; <b>b</b></div><svg><title>t</title></svg><textarea></textarea>
 <form><input type=password name=p></form><a rel=nofollow href="?a=1&utm_source=x">Link</a></main>
 """.encode()
 _SITEMAP = b"""<?xml version="1.0"?><urlset xmlns="http://www.sitemaps.org/schemas/sitemap/0.9">
@@ -59,8 +59,8 @@ SAMPLES = {
     "http": [_RESPONSE, _GZIPPED, b"HTTP/1.1 103 Hints\r\nA: b\r\n c\r\n\r\n" + _RESPONSE],
     "warc": [_WARC, gzip.compress(_WARC, mtime=0) * 2],
     "logs": [
-        b'Jan  2 03:04:05 web nginx[1]: a.test:443 203.0.113.9 - me [02/Jan/2020:03:04:05 +0100] "GET'
-        b' /a?b HTTP/1.1" 200 5 "http://b.test/" "Agent \\"1\\"" "10.0.0.1"',
+        b"Jan  2 03:04:05 web nginx[1]: a.test:443 203.0.113.9 - me [02/Jan/2020:03:04:05 +0100]"
+        b' "GET /a?b HTTP/1.1" 200 5 "http://b.test/" "Agent \\"1\\"" "10.0.0.1"',
         b'{"ts": 1577934245.5, "status": 200, "request": {"remote_ip": "203.0.113.9", "method":'
         b' "GET", "host": "a.test", "uri": "/", "headers": {"User-Agent": ["A"]}}}',
         b'{"time_iso8601": "2020-01-02T03:04:05+01:00", "remote_addr": "::1", "status": "200",'

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from netcopy.archiver import chain_writer, retention
 from netcopy.daemon import Daemon, WorkResult
-from netcopy.db import Connection, Queries, fetch_all, fetch_mapping, fetch_one, fetch_value
+from netcopy.db import Connection, Queries, fetch_mapping, fetch_one, fetch_value
 from netcopy.settings import HOUR, Settings
 from netcopy.store import DamagedError, Store
 from netcopy.store.garbage_collection import collect_garbage, collect_garbage_at_exit

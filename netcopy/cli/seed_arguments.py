@@ -187,9 +187,10 @@ def _read_file(name: str) -> list[str]:
     for problem in listed.problems:
         echo_err(f"{name}, line {problem.line}: {problem.message}")
     if listed.unused_columns:
+        unused = ", ".join(listed.unused_columns)
         echo_err(
-            f"{name}: only the URLs are read, and not the columns {', '.join(listed.unused_columns)}"
-            "; give options such as --delay on the command line"
+            f"{name}: only the URLs are read, and not the columns {unused}; "
+            "give options such as --delay on the command line"
         )
     if not (listed.urls or listed.listings):
         raise NetcopyError(f"{name} holds no URLs")

@@ -45,7 +45,9 @@ class Removal(NamedTuple):
 
     def binds(self, seed: Seed) -> bool:
         """Not a seed that was added since, nor one that starts inside and was left standing."""
-        return self.removed_at > seed.added_at and not (self.whole_folder and self.covers(seed.start))
+        return self.removed_at > seed.added_at and not (
+            self.whole_folder and self.covers(seed.start)
+        )
 
 
 class CrawlScope:

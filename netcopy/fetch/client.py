@@ -3,12 +3,11 @@
 import re
 import time
 from contextlib import AbstractContextManager, suppress
-from threading import Event
-from threading import Lock
+from threading import Event, Lock
 
 import requests
-from cachetools import FIFOCache
 import urllib3
+from cachetools import FIFOCache
 from requests.structures import CaseInsensitiveDict
 
 from netcopy.fetch import proxy, tls

@@ -12,7 +12,9 @@ _queries = Queries.beside(__file__)
 _LAST_WORD = re.compile(r'(?<![^\s"-])[^\s":-]{2,}\Z')  # and not the value of a filter
 
 
-def completions(conn: Connection, typed: str, limit: int = 8, *, sites: Sequence[str] = ()) -> list[str]:
+def completions(
+    conn: Connection, typed: str, limit: int = 8, *, sites: Sequence[str] = ()
+) -> list[str]:
     """The query with each completion of its last word, the likeliest first."""
     typed = sanitize(typed)
     if not (last := _LAST_WORD.search(typed)):

@@ -116,7 +116,9 @@ def _explain_state(page: _PageRow) -> str:
         case "indexed" | "stored":
             assert page.fetched_at
             if page.only_imported:
-                reason = f"it was captured at {_time(page.fetched_at)}, and was imported or recovered"
+                reason = (
+                    f"it was captured at {_time(page.fetched_at)}, and was imported or recovered"
+                )
             else:
                 reason = f"it was fetched at {_time(page.fetched_at)}, at depth {page.depth}"
             reason += f"; {page.reason}" if page.reason else ""

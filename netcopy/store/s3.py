@@ -68,12 +68,14 @@ class S3Tree:
         return base64.b64decode(found.attributes.get(_LABEL, ""))
 
     def stat(self, path: Parts) -> FileStat:
-        from obstore.exceptions import PermissionDeniedError
+        from obstore.exceptions import BaseError
 
         with as_os_error(_TO_READ):
             try:
                 found = self._client.head(self._key(path))
-            except (FileNotFoundError, PermissionDeniedError):  # only a GET's response says why
+            except (FileNotFoundError, BaseError) as error:  # only a GET's response says why
+                if "status code: 4" not in str(error):
+                    raise
                 found = self._client.get(self._key(path)).meta
         return FileStat(found["e_tag"] or "", found["last_modified"].timestamp(), found["size"])
 

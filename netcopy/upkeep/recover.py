@@ -3,7 +3,7 @@
 Packs and loose files come first, because a delta chain is read from a page's current version.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
@@ -18,7 +18,7 @@ from netcopy.frontier.candidates import url_columns
 from netcopy.parse import media_types, reader, urls
 from netcopy.store import DamagedError, Store, delta_chains, digest, labels, pack_format
 from netcopy.store.locks import pause_deletions
-from netcopy.store.pack_format import BodyLocation, Record
+from netcopy.store.pack_format import BodyLocation
 from netcopy.store.serialization import Capture
 from netcopy.store.versions import read_version
 from netcopy.upkeep import check

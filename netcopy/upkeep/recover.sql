@@ -147,4 +147,5 @@ ON CONFLICT DO NOTHING
 
 -- name: count_recovered
 -- How many versions were added, and to how many pages.
-SELECT count(*), count(DISTINCT page_id) FROM version, before WHERE id > last_version
+SELECT count(*) AS versions, count(DISTINCT page_id) AS pages FROM version, before
+WHERE id > last_version

@@ -16,7 +16,6 @@ from netcopy.db import Connection, Queries, as_json, fetch_all
 from netcopy.frontier.candidates import url_columns
 from netcopy.frontier.visits import Copy
 from netcopy.parse import media_types, reader, urls
-from netcopy.parse.assets import is_asset_type
 from netcopy.settings import MB, Settings
 from netcopy.store import DamagedError, DiskFullError, Store, digest
 from netcopy.store.versions import read_version

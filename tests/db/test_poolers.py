@@ -1,4 +1,4 @@
-"""Behind a real PgBouncer, which `scripts/setup --dev` takes from conda-forge."""
+"""Behind a real PgBouncer, which `scripts/setup --dev` installs with apt."""
 
 import contextlib
 import os
@@ -14,11 +14,14 @@ from psycopg.conninfo import conninfo_to_dict
 
 from netcopy import db, settings
 from netcopy.errors import NetcopyError
-from tests.cli.processes import read_until
+from tests.cli.processes import read_until, wait_for
+from tests.support.home import Home
 
-PROGRAM = shutil.which("pgbouncer", path=f"{Path(sys.prefix, 'pgbouncer/bin')}:{os.environ['PATH']}")
+PROGRAM = shutil.which("pgbouncer", path=f"{os.environ['PATH']}:/usr/sbin")
 
-pytestmark = pytest.mark.skipif(not PROGRAM, reason="PgBouncer is missing")
+pytestmark = pytest.mark.skipif(
+    not PROGRAM or sys.platform != "linux", reason="it needs Linux and PgBouncer"
+)
 
 
 @pytest.fixture
@@ -27,15 +30,18 @@ def pooled(database_url, tmp_path):
     server = conninfo_to_dict(database_url)
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
-    # It refuses to run as root, and in this namespace it keeps root's files.
-    as_user = [] if os.geteuid() else ["unshare", "--user", "--map-user=1", "--map-group=1"]
+    # It refuses to run as root, and the server's account cannot walk the path to the socket.
+    socket_folder, server["host"] = Path(server["host"]), "/proc/self/cwd"
+    as_user = [] if os.geteuid() else ["--user", socket_folder.owner()]
 
     def start(*lines):
         target = " ".join(f"{name}={server[name]}" for name in ("host", "port", "dbname", "user"))
         own = [f"listen_port={port}", "listen_addr=127.0.0.1", "unix_socket_dir=", "auth_type=any"]
         file = tmp_path / "pgbouncer.ini"
         file.write_text("\n".join(["[databases]", f"pooled={target}", "[pgbouncer]", *own, *lines]))
-        process = subprocess.Popen([*as_user, PROGRAM, file], stderr=subprocess.PIPE, text=True)
+        process = subprocess.Popen(
+            [PROGRAM, *as_user, file], cwd=socket_folder, stderr=subprocess.PIPE, text=True
+        )
         stack.enter_context(process)
         stack.callback(process.kill)
         read_until(process, "process up")
@@ -63,8 +69,8 @@ def test_a_pooler_that_shares_sessions_is_refused_by_name(pooled, tmp_path, line
         db.connect(settings.load(tmp_path, {"NETCOPY_DATABASE_URL": url}))
 
 
-def test_session_mode_works(pooled, home, serve):
-    home.environ["NETCOPY_DATABASE_URL"] = pooled("pool_mode=session")
-    home.up(serve({"/": "<title>Plum</title>"}).url())
-    assert home.found("plum") == ["/"]
-    assert home.sql("TABLE running_bot") == []
+def test_session_mode_works(pooled, tmp_path, serve):
+    with contextlib.closing(Home(tmp_path / "home", pooled("pool_mode=session"))) as home:
+        home.up(serve({"/": "<title>Plum</title>"}).url())
+        assert home.found("plum") == ["/"]
+        wait_for(lambda: home.sql("TABLE running_bot") == [])

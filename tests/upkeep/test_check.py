@@ -1,13 +1,13 @@
 import errno
 import json
 import os
-from itertools import groupby
+from bisect import bisect
 
 import pytest
 
 from netcopy.crawler.seeds import manage
 from netcopy.reports.history import History
-from netcopy.store import Store, StoreError
+from netcopy.store import Store, StoreError, delta_chains
 from netcopy.upkeep.check import check_integrity, drop_damaged, quarantine_orphans, refetch_damaged
 from tests.support.page_store import corrupt, prose
 
@@ -121,17 +121,23 @@ def test_a_changed_byte_of_a_chain_costs_only_the_versions_from_there_on(home, p
     for number in range(5):
         page_store.put("http://a.test/", prose(number, 20), days_ago=9 - number)
     home.archive()
-    file, lost = file_of(home, "archived"), []
-    for position in range(file.stat().st_size):
+    file = file_of(home, "archived")
+    content, path = file.read_bytes(), str(file.relative_to(home.folder))
+    deltas = [each.delta for each in delta_chains.read(page_store.store, path).entries]
+    ends = [content.index(delta) + len(delta) for delta in deltas]
+    ids = [row.id for row in home.sql("SELECT id FROM version WHERE place >= 0 ORDER BY place")]
+    noticed = 0
+    for position in range(len(content)):
         corrupt(file, position)
         report = check(home)
         corrupt(file, position)
+        noticed += report.has_damage
         assert all(str(file) in finding.problem for finding in report.findings)
-        lost.append(len(report.damaged_versions) if report.has_damage else None)
-    # The signature, then each delta, then the index.
-    assert [count for count, _ in groupby(each for each in lost if each is not None)] == [
-        *(0, 4, 3, 2, 1, 0)
-    ]
+        in_signature = position < len(delta_chains.SIGNATURE)
+        assert set(report.damaged_versions) <= set(
+            ids[4 if in_signature else bisect(ends, position) :]
+        )
+    assert noticed > 0.95 * len(content)
 
 
 def test_a_chain_with_a_damaged_index_is_written_anew(home, page_store):

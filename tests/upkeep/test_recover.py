@@ -64,7 +64,9 @@ def test_a_recovered_home_goes_on_crawling_archiving_and_purging(home, site, reb
     assert [len(bodies) for _, bodies in sorted(histories(reborn).items())] == [
         *(1, 1, 3, 1, 2, 1, 1, 1, 1)
     ]
-    manage.purge(reborn.conn, reborn.settings, manage.remove(reborn.conn, reborn.settings, site.url("/3")))
+    manage.purge(
+        reborn.conn, reborn.settings, manage.remove(reborn.conn, reborn.settings, site.url("/3"))
+    )
     store = Store(reborn.settings)
     for (path,) in reborn.sql("SELECT path FROM pack"):
         assert site.url("/3") not in repr(pack_format.read_index(store, path))
@@ -81,10 +83,11 @@ def test_files_that_were_due_for_deletion_add_no_version(home, site, reborn, mon
         home.compress()
         home.archive()
     monkeypatch.undo()
+    before = histories(home)
     assert recover(reborn).problems == []
     reborn.index()
     reborn.archive()
-    assert histories(reborn) == histories(home)
+    assert histories(reborn) == before
 
 
 def test_what_a_crawl_has_fetched_since_the_loss_stays_current(home, site, reborn):

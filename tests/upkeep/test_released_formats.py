@@ -22,6 +22,7 @@ from netcopy.db import installation
 from netcopy.indexer.bot import Indexer
 from netcopy.store import Store
 from netcopy.store.versions import read_version
+from netcopy.upkeep.backup import create_backup
 from netcopy.upkeep.check import check_integrity
 from netcopy.upkeep.restore import restore_backup
 from tests.support.home import Home
@@ -152,7 +153,9 @@ def test_a_format_1_index_answers_before_and_throughout_its_rebuild(
 def test_a_restore_that_was_killed_before_its_index_was_built_is_finished_by_the_next(home):
     backup = RELEASED / "format_1.tar.xz"
     restore_backup(home.conn, Store(home.settings), backup)
-    assert "has pages already" in home.run("restore", RELEASED / "format_2.tar.xz").stderr
+    home.conn.execute("INSERT INTO removal VALUES ('another.test/', true)")
+    other = create_backup(home.conn, Store(home.settings), home.folder / "other.tar").file
+    assert "has pages already" in home.run("restore", other).stderr
     assert home.run("restore", backup).returncode == 0
     assert_matches(home, RELEASED / "format_1.json")
     assert "has pages already" in home.run("restore", backup).stderr

@@ -39,8 +39,8 @@ class Web:
     def get(self, path, headers=None, **parameters):
         return self.client().get(path, headers, **parameters)
 
-    def page(self, path, **parameters):
-        return self.client().page(path, **parameters)
+    def page(self, path, status=200, **parameters):
+        return self.client().page(path, status, **parameters)
 
     def secret(self, role="operator"):
         return logins.get_secret(self.home.conn, logins.Role[role])

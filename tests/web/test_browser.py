@@ -176,7 +176,8 @@ def test_a_late_completion_does_not_replace_a_newer_one(crawled, tab):
         window.fetch = async (url) => {  // the first answer has arrived, and is slow to be read
             window.fetch = real;
             const answer = await (await real(url)).json();
-            return { ok: true, json: () => new Promise((go) => (window.release = () => go(answer))) };
+            const json = () => new Promise((go) => (window.release = () => go(answer)));
+            return { ok: true, json };
         };
     }""")
     tab.get_by_role("combobox").fill("wal")

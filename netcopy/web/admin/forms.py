@@ -3,10 +3,10 @@
 import re
 from contextlib import suppress
 from typing import Annotated, Any, Literal
-from urllib.parse import quote, urlencode
+from urllib.parse import urlencode
 
 from fastapi import APIRouter, Depends, Form, Request
-from fastapi.responses import RedirectResponse, Response
+from fastapi.responses import Response
 from pydantic import BaseModel, Field, ValidationError
 
 from netcopy.crawler.scope import load_scope
@@ -65,7 +65,9 @@ def add_seeds(
         return dashboard.seeds_page(request, services, error=str(error), form=form | {"urls": urls})
     if len(added) > 1:
         return notices.redirect("/admin/seeds", f"Added {counted(len(added), 'seed')}.")
-    return notices.redirect("/admin/seeds", f"Added {added[0].url}; scope: {added[0].scope_in_words}")
+    return notices.redirect(
+        "/admin/seeds", f"Added {added[0].url}; scope: {added[0].scope_in_words}"
+    )
 
 
 @router.post("/seeds/remove", dependencies=_OPERATOR_ONLY)

@@ -65,7 +65,11 @@ def test_a_verdict_from_an_old_tab_or_a_double_click_does_no_harm(home, publish,
     stale = notice_after(editor, "/admin/traps", site=site.name, verdict="dismiss")
     assert stale.startswith(f"Nothing was changed: {site.name} is marked as a trapper")
     assert home.found("plum") == []
-    for verdict, outcome in (("mark", "is marked"), ("unmark", "is back"), ("dismiss", "dismissed")):
+    for verdict, outcome in (
+        ("mark", "is marked"),
+        ("unmark", "is back"),
+        ("dismiss", "dismissed"),
+    ):
         for _ in range(2):
             assert outcome in notice_after(editor, "/admin/traps", site=site.name, verdict=verdict)
 

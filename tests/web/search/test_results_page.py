@@ -120,7 +120,9 @@ def test_a_typed_site_narrows_the_chosen_ones(crawled):
 
     assert sites_found(f"fruit site:{one}", other) == {}
     assert sites_found(f"fruit site:{one}/pear", one) == {one: 1}
-    assert sites_found("fruit", one, other) == sites_found("fruut", other, one) == {one: 14, other: 1}
+    assert (
+        sites_found("fruit", one, other) == sites_found("fruut", other, one) == {one: 14, other: 1}
+    )
     assert sites_found(f"fruit site:{other}", one, other) == {other: 1}
     following = crawled.web.page("/search", q="fruit", site=[one, other]).xpath("//a[@rel='next']")
     assert following[0].get("href").count("site=") == 2
