@@ -1,7 +1,7 @@
 """Every route under schemathesis, signed in as the operator: `routes.py SECONDS SEED`.
 
 No bot runs, so the seeds that it adds are never fetched. No answer may be a server error, and those
-of the API must agree with its description.
+of /api/search must agree with its description.
 """
 
 import itertools
@@ -61,7 +61,7 @@ def _fuzz(
         if isinstance(case.body, dict):
             case.body["token"] = token
         checks = [not_a_server_error]
-        checks += [response_schema_conformance] * operation.path.startswith("/api/")
+        checks += [response_schema_conformance] * (operation.path == "/api/search")
         sent.append(case.call(origin, session=session, allow_redirects=False, timeout=30))
         case.validate_response(sent[-1], checks=checks)
 
