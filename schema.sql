@@ -2804,7 +2804,7 @@ CREATE TYPE parsed_query AS (
     phrases phrase[],
     first_phrase integer[],  -- the numbers of its words, if the query demands one
     sites text[],
-    within text[],  -- a second list of sites that a page must be on, if `sites` is taken
+    also_sites text[],  -- of `+site:`, if there is a `site:` too
     not_sites text[],
     languages text[],
     not_languages text[],
@@ -2881,7 +2881,7 @@ END $$;
 
 ----------------------------------------------------------------------------------------------------
 -- netcopy/search/query_parser.sql
--- The query language: words, "phrases", -negation, OR, intitle:, site:, within:, lang: and after:.
+-- The query language: words, "phrases", -negation, OR, intitle:, site:, +site:, lang: and after:.
 --
 -- parse_query() splits the text into clauses, the clauses into words, and finds each word's terms.
 -- Each word that a page should have gets a bit, so "has all the words" is a test of a bit mask.
@@ -2900,7 +2900,7 @@ STABLE BEGIN ATOMIC
         FROM regexp_matches(
             regexp_replace(translate(left(typed, 2000), '“”„«»', '"""""'),
                 '[\u00a0\u2000-\u200a\u3000]', ' ', 'g'),
-            '(?:(?<!\S)(-)(?=[^\s-]))?(?:(site|within|intitle|lang|after):)?'
+            '(?:(?<!\S)(-)(?=[^\s-]))?(?:(\+?site|intitle|lang|after):)?'
             '(?:"([^"]*)"?|([^\s"]+))', 'gi'
         ) WITH ORDINALITY AS found (part, nth)
     ), linked AS (
@@ -2975,18 +2975,18 @@ BEGIN
         RETURN parsed;
     END IF;
     SELECT array_agg(site) FILTER (WHERE field = 'site' AND NOT negated),
-           array_agg(site) FILTER (WHERE field = 'within' AND NOT negated),
-           array_agg(site) FILTER (WHERE negated AND field IN ('site', 'within')),
+           array_agg(site) FILTER (WHERE field = '+site' AND NOT negated),
+           array_agg(site) FILTER (WHERE negated AND field IN ('site', '+site')),
            array_agg(code) FILTER (WHERE field = 'lang' AND NOT negated),
            array_agg(code) FILTER (WHERE field = 'lang' AND negated),
            max(date_or_null(value)) FILTER (WHERE field = 'after')
-    INTO parsed.sites, parsed.within, parsed.not_sites, parsed.languages, parsed.not_languages,
+    INTO parsed.sites, parsed.also_sites, parsed.not_sites, parsed.languages, parsed.not_languages,
          parsed.after
     FROM parse_clauses(typed), lower(substring(value FROM '^[^_-]*')) code,
-         normalize_site_filter(CASE WHEN field IN ('site', 'within') THEN value END) site;
+         normalize_site_filter(CASE WHEN field IN ('site', '+site') THEN value END) site;
     IF parsed.sites IS NULL THEN
-        parsed.sites := parsed.within;
-        parsed.within := NULL;
+        parsed.sites := parsed.also_sites;
+        parsed.also_sites := NULL;
     END IF;
     RETURN parsed;
 END $$;
@@ -3371,7 +3371,7 @@ RETURNS TABLE (id integer, is_duplicate boolean, nth bigint) STABLE BEGIN ATOMIC
           AND (language = ANY (query.not_languages)) IS NOT TRUE
           AND (query.after IS NULL OR changed_at >= query.after)
           AND (query.sites IS NULL OR is_on_site(url, site.name, query.sites))
-          AND (query.within IS NULL OR is_on_site(url, site.name, query.within))
+          AND (query.also_sites IS NULL OR is_on_site(url, site.name, query.also_sites))
           AND (query.not_sites IS NULL OR NOT is_on_site(url, site.name, query.not_sites))
         OFFSET 0  -- look them up one by one, in order, so that the caller can stop early
     ) live
@@ -4740,7 +4740,7 @@ SELECT name AS site, kind, evidence, verdict, raised_at FROM warning JOIN site O
 COMMENT ON VIEW public.warnings IS
     'Signs that a site is a trap. The verdict is NULL until an editor says trapper or dismissed.';
 
-INSERT INTO installed_routines VALUES (24, 0, 'e189185a2dc078a1', '{
+INSERT INTO installed_routines VALUES (25, 0, 'a862355b6958fdcd', '{
 "CREATE FUNCTION seconds(double precision)": "f5ec58c8217ef5fb",
 "CREATE FUNCTION utc_today()": "35f9c68a77afe0a8",
 "CREATE FUNCTION bot_locks()": "f4aa113d29a3ab56",
@@ -4930,15 +4930,15 @@ INSERT INTO installed_routines VALUES (24, 0, 'e189185a2dc078a1', '{
 "CREATE TYPE query_word": "51946ce498d5b8ef",
 "CREATE TYPE query_term": "54e76f506dc3895a",
 "CREATE TYPE phrase": "44d80fc57e3fe800",
-"CREATE TYPE parsed_query": "917e715fb92dcc1b",
+"CREATE TYPE parsed_query": "380dbf86fdd870aa",
 "CREATE FUNCTION joined_variants(words query_word[])": "1a862e7139af6cc1",
 "CREATE FUNCTION splits_of(plain text)": "4c5484dd3a6d1280",
 "CREATE FUNCTION split_variants(words query_word[])": "582a47849af29b5e",
 "CREATE FUNCTION compound_variants(words query_word[])": "86ecee47a1072f34",
-"CREATE FUNCTION parse_clauses(typed text)": "cfc89edf2b160f8c",
+"CREATE FUNCTION parse_clauses(typed text)": "f09906b0ea9fbac7",
 "CREATE FUNCTION is_option(before text, name text)": "7f66187ac06bc2da",
 "CREATE FUNCTION clause_words(clause text, literally boolean)": "59687716172ffb29",
-"CREATE FUNCTION parse_filters(typed text)": "e8bd072d36701532",
+"CREATE FUNCTION parse_filters(typed text)": "ce90f1009e141727",
 "CREATE FUNCTION with_query_terms(parsed parsed_query)": "d1cdf48669367710",
 "CREATE FUNCTION parse_query(typed text)": "15d990644a9b5b0e",
 "CREATE TYPE document_words": "1bdfeabb5d664793",
@@ -4952,7 +4952,7 @@ INSERT INTO installed_routines VALUES (24, 0, 'e189185a2dc078a1', '{
 "CREATE FUNCTION whole_stream(id integer)": "497192e09dcc91b3",
 "CREATE FUNCTION has_phrase(id integer, entries bigint[], wanted phrase)": "b5118c21d2e59a0b",
 "CREATE FUNCTION matches_phrases(id integer, phrases phrase[])": "3db6bbee35e8fa13",
-"CREATE FUNCTION admitted(ids integer[], query parsed_query)": "7bb53597d4b00d67",
+"CREATE FUNCTION admitted(ids integer[], query parsed_query)": "c7c0a5bca3a15101",
 "CREATE FUNCTION filtered_documents(query parsed_query)": "b3d441270c15c31a",
 "CREATE FUNCTION list_by_votes(query parsed_query, wanted integer)": "63ff05d695e29950",
 "CREATE FUNCTION budget_growth()": "c764da1065fc634b",

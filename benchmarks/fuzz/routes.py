@@ -31,7 +31,7 @@ _EXAMPLES = 12  # of each route, in each round
 # Random text would seldom name a page, a time or an operator.
 _PIECES = (
     *(URL, "a.test", "plum", "Pflaume", "indexed", "2020", "20200101", "id_/", "im_/", "*/", "/"),
-    *("timemap/link/", "site:", "within:", "intitle:", "lang:", "after:", '"', "-", " OR ", " "),
+    *("timemap/link/", "site:", "+site:", "intitle:", "lang:", "after:", '"', "-", " OR ", " "),
     *("\0", "%", "\\", "9" * 30, "0000", "[", ":", "梅"),
 )
 _TEXTS = st.lists(st.sampled_from(_PIECES) | st.text(max_size=3), min_size=1, max_size=8).map(

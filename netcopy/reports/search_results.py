@@ -38,7 +38,7 @@ class _Details(NamedTuple):
 
 def site_filter(sites: Sequence[str]) -> str:
     """It goes before a query, so that an unclosed quotation mark in that cannot absorb it."""
-    written = "".join(f'within:"{_QUOTES.sub("", sanitize(site))}" ' for site in sites if site)
+    written = "".join(f'+site:"{_QUOTES.sub("", sanitize(site))}" ' for site in sites if site)
     if len(written) > _MAX_FILTER_LENGTH:
         raise InputError("Too many sites are chosen. A domain covers all its subdomains.")
     return written

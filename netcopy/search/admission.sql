@@ -12,7 +12,7 @@ RETURNS TABLE (id integer, is_duplicate boolean, nth bigint) STABLE BEGIN ATOMIC
           AND (language = ANY (query.not_languages)) IS NOT TRUE
           AND (query.after IS NULL OR changed_at >= query.after)
           AND (query.sites IS NULL OR is_on_site(url, site.name, query.sites))
-          AND (query.within IS NULL OR is_on_site(url, site.name, query.within))
+          AND (query.also_sites IS NULL OR is_on_site(url, site.name, query.also_sites))
           AND (query.not_sites IS NULL OR NOT is_on_site(url, site.name, query.not_sites))
         OFFSET 0  -- look them up one by one, in order, so that the caller can stop early
     ) live

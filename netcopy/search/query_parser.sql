@@ -1,4 +1,4 @@
--- The query language: words, "phrases", -negation, OR, intitle:, site:, within:, lang: and after:.
+-- The query language: words, "phrases", -negation, OR, intitle:, site:, +site:, lang: and after:.
 --
 -- parse_query() splits the text into clauses, the clauses into words, and finds each word's terms.
 -- Each word that a page should have gets a bit, so "has all the words" is a test of a bit mask.
@@ -17,7 +17,7 @@ STABLE BEGIN ATOMIC
         FROM regexp_matches(
             regexp_replace(translate(left(typed, 2000), '“”„«»', '"""""'),
                 '[\u00a0\u2000-\u200a\u3000]', ' ', 'g'),
-            '(?:(?<!\S)(-)(?=[^\s-]))?(?:(site|within|intitle|lang|after):)?'
+            '(?:(?<!\S)(-)(?=[^\s-]))?(?:(\+?site|intitle|lang|after):)?'
             '(?:"([^"]*)"?|([^\s"]+))', 'gi'
         ) WITH ORDINALITY AS found (part, nth)
     ), linked AS (
@@ -92,18 +92,18 @@ BEGIN
         RETURN parsed;
     END IF;
     SELECT array_agg(site) FILTER (WHERE field = 'site' AND NOT negated),
-           array_agg(site) FILTER (WHERE field = 'within' AND NOT negated),
-           array_agg(site) FILTER (WHERE negated AND field IN ('site', 'within')),
+           array_agg(site) FILTER (WHERE field = '+site' AND NOT negated),
+           array_agg(site) FILTER (WHERE negated AND field IN ('site', '+site')),
            array_agg(code) FILTER (WHERE field = 'lang' AND NOT negated),
            array_agg(code) FILTER (WHERE field = 'lang' AND negated),
            max(date_or_null(value)) FILTER (WHERE field = 'after')
-    INTO parsed.sites, parsed.within, parsed.not_sites, parsed.languages, parsed.not_languages,
+    INTO parsed.sites, parsed.also_sites, parsed.not_sites, parsed.languages, parsed.not_languages,
          parsed.after
     FROM parse_clauses(typed), lower(substring(value FROM '^[^_-]*')) code,
-         normalize_site_filter(CASE WHEN field IN ('site', 'within') THEN value END) site;
+         normalize_site_filter(CASE WHEN field IN ('site', '+site') THEN value END) site;
     IF parsed.sites IS NULL THEN
-        parsed.sites := parsed.within;
-        parsed.within := NULL;
+        parsed.sites := parsed.also_sites;
+        parsed.also_sites := NULL;
     END IF;
     RETURN parsed;
 END $$;

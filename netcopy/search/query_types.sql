@@ -48,7 +48,7 @@ CREATE TYPE parsed_query AS (
     phrases phrase[],
     first_phrase integer[],  -- the numbers of its words, if the query demands one
     sites text[],
-    within text[],  -- a second list of sites that a page must be on, if `sites` is taken
+    also_sites text[],  -- of `+site:`, if there is a `site:` too
     not_sites text[],
     languages text[],
     not_languages text[],
