@@ -27,14 +27,21 @@ Share = Annotated[float, Meta(ge=0, le=1)]
 Weight = Annotated[float, Meta(ge=1, le=100)]  # in mentions as plain text
 # Goes into a header as it is: printable ASCII, without the brackets that would end the comment.
 Contact = Annotated[str, Meta(pattern=r"\A[ -'*-~]*\Z", max_length=200)]
+OcrLanguage = Annotated[str, Meta(pattern=r"\A\w[\w/]*\Z")]
 LABEL_PATTERN = r"\A[\w.-]{0,60}\Z"
 
 # fmt: off
 _UNREADABLE_EXTENSIONS = (
-    "7z", "apk", "avi", "avif", "bin", "bmp", "bz2", "css", "deb", "dmg", "eot", "epub", "exe",
+    "7z", "apk", "avi", "avif", "bin", "bmp", "bz2", "css", "deb", "dmg", "eot", "exe",
     "flac", "gif", "gz", "ico", "iso", "jar", "jpeg", "jpg", "mkv", "mov", "mp3", "mp4", "msi",
     "ogg", "otf", "png", "rar", "rpm", "svg", "tar", "tgz", "tif", "tiff", "ttf", "wasm", "wav",
     "webm", "webp", "whl", "woff", "woff2", "xz", "zip", "zst",
+)
+_READABLE_TYPES = (
+    "text/html", "application/xhtml+xml", "text/plain", "text/markdown", "text/csv",
+    "application/pdf", "application/rtf", "application/epub+zip", "application/msword",
+    "application/vnd.ms-excel", "application/vnd.ms-powerpoint",
+    "application/vnd.openxmlformats-officedocument.*", "application/vnd.oasis.opendocument.*",
 )
 # fmt: on
 _SEARCH_ENGINE_NETWORKS = ("66.249.64.0/19", "40.77.167.0/24", "157.55.39.0/24", "207.46.13.0/24")
@@ -59,19 +66,15 @@ class CrawlerSettings(Struct, frozen=True):
     max_site_bytes: Count | None = None
     max_total_pages: Count | None = None
     max_hosts: Count | None = None
-    media_types: tuple[str, ...] = (
-        "text/html",
-        "application/xhtml+xml",
-        "text/plain",
-        "text/markdown",
-        "application/pdf",
-    )
+    media_types: tuple[str, ...] = _READABLE_TYPES
     skip_extensions: tuple[str, ...] = _UNREADABLE_EXTENSIONS
     blocklist: tuple[str, ...] = ()
     drop_parameters: tuple[str, ...] = ()
     trap_patience: Count = 100
     proxy: str = ""
     ca_file: str = ""
+    folders: tuple[str, ...] = ()
+    folder_interval: Seconds = 600.0
 
 
 class RenderingSettings(Struct, frozen=True):
@@ -93,6 +96,8 @@ class IndexerSettings(Struct, frozen=True):
     batch_pages: Count = 250
     batch_bytes: Count = 16 * MB
     duplicate_likeness: Share = 0.9
+    ocr: bool = True
+    ocr_languages: Annotated[tuple[OcrLanguage, ...], Meta(min_length=1)] = ("eng",)
 
 
 class EmbedderSettings(Struct, frozen=True):

@@ -40,6 +40,7 @@ RECIPES = {
         "PostgreSQL": APT_PRELUDE + APT_POSTGRESQL,
         "WordNet": APT_PRELUDE + "apt_install wordnet-base",
         "Chromium": APT_PRELUDE + "apt_install chromium",
+        "tesseract": APT_PRELUDE + "apt_install tesseract-ocr tesseract-ocr-eng",
         # The package starts a service, which the tests do not need.
         "PgBouncer": APT_PRELUDE + "apt_install pgbouncer; systemctl disable --now pgbouncer || :",
     },
@@ -73,6 +74,8 @@ def main() -> None:
     if dev:
         set_up_seaweedfs()
         set_up_chromium()
+    if dev and not (shutil.which("tesseract") or install("tesseract")):
+        say("Warning: tesseract is not on PATH, so the tests of OCR will fail")
     if dev and not (shutil.which("pgbouncer") or Path("/usr/sbin/pgbouncer").exists()):
         install("PgBouncer")
 

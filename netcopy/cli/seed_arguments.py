@@ -14,9 +14,10 @@ import click
 from click import FloatRange, IntRange, option
 
 from netcopy.cli.output import echo_err
-from netcopy.cli.url_argument import parse_url_argument
+from netcopy.cli.url_argument import names_folder, parse_page_argument, parse_url_argument
 from netcopy.crawler.seed import Options
 from netcopy.errors import InputError, NetcopyError
+from netcopy.parse import filetypes
 from netcopy.parse.url_lists import MAX_BYTES, read_url_list
 from netcopy.settings import LABEL_PATTERN
 
@@ -107,7 +108,7 @@ _OPTIONS = (
 def seed_options(function: Callable[..., Any]) -> Callable[..., Any]:
     for decorate in reversed(_OPTIONS):
         function = decorate(function)
-    return click.argument("sources", nargs=-1, metavar="URL|FILE...")(function)
+    return click.argument("sources", nargs=-1, metavar="URL|FOLDER|FILE...")(function)
 
 
 def options_from(params: dict[str, Any]) -> dict[str, Any]:
@@ -161,6 +162,8 @@ def read_sources(sources: Sequence[str]) -> dict[str | None, list[str]]:
     for source in sources:
         if login := _LOGIN.fullmatch(source):
             found.setdefault(unquote(login[2]), []).append(parse_url_argument(login[1] + login[3]))
+        elif source.lower().startswith("file:") or names_folder(source):
+            found.setdefault(None, []).append(parse_page_argument(source))
         elif "://" not in source and (source == "-" or _is_file(source)):
             found.setdefault(None, []).extend(_read_file(source))
         else:
@@ -183,7 +186,9 @@ def _read_file(name: str) -> list[str]:
     except OSError as error:
         raise NetcopyError(f"cannot read {name}: {error.strerror}") from None
     except InputError as error:
-        raise NetcopyError(f"{name}: {error}") from None
+        is_document = filetypes.by_file_name(name) in filetypes.DOCUMENTS
+        hint = ". To index a document, add the folder that it is in" if is_document else ""
+        raise NetcopyError(f"{name}: {error}{hint}") from None
     for problem in listed.problems:
         echo_err(f"{name}, line {problem.line}: {problem.message}")
     if listed.unused_columns:

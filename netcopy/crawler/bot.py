@@ -14,6 +14,8 @@ from netcopy.crawler.crawl_context import CrawlContext
 from netcopy.crawler.discovery import Discovery
 from netcopy.crawler.fetch_result import FetchResult
 from netcopy.crawler.focus.controller import FocusController
+from netcopy.crawler.folders.worker import FolderWorker
+from netcopy.parse import urls
 from netcopy.crawler.host_worker import HostWorker, Report
 from netcopy.crawler.rendering.browser_pool import BrowserPool
 from netcopy.crawler.rendering.renderer import Renderer
@@ -68,7 +70,9 @@ class Crawler:
 
     def prepare(self, conn: Connection) -> None:
         conn.add_notice_handler(self._log_notice)
-        self._started_at = self._started_at or fetch_value(conn, datetime, "SELECT now()")
+        if self._started_at is None:
+            self._started_at = fetch_value(conn, datetime, "SELECT now()")
+            conn.execute(_queries.scan_folders)
         conn.execute(_queries.show_label, (self._settings.crawler.label, self._daemon.bot_id))
         reconcile.follow_settings(conn, self._settings.crawler)
         reschedule.shorten_waits(conn, self._settings.crawler)
@@ -123,6 +127,11 @@ class Crawler:
         return renewal
 
     def _start(self, assignment: Assignment) -> None:
+        if assignment.origin == urls.FILE_ORIGIN:
+            session = self._broker.open(assignment)
+            folders = FolderWorker(self._context, assignment, session, self._report)
+            threading.Thread(target=folders.run, name="folders", daemon=True).start()
+            return
         if not self._settings.crawler.contact and any(map(is_public, assignment.addresses)):
             self._warn_once(NO_CONTACT)
         fetcher = PoliteFetcher(self._broker.open(assignment), self._settings.crawler)

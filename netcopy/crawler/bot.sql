@@ -14,3 +14,8 @@ SELECT EXISTS (
       AND label = %(label)s
       AND (host.due_at <= now() + interval '1 hour' OR host.id IN (SELECT host_id FROM host_lease))
       AND (greatest(paused_until, down_until) > now() + interval '2 minutes') IS NOT TRUE)
+
+-- name: scan_folders
+-- Makes every folder due. That costs no request, and so every run finds what has changed in them.
+SELECT make_due(ARRAY(
+    SELECT page.id FROM seed JOIN page USING (key) WHERE starts_with(seed.url, 'file:')))

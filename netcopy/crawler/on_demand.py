@@ -106,7 +106,7 @@ class OnDemandFetcher(AbstractContextManager["OnDemandFetcher"]):
     def _readable(self, response: Response) -> Response:
         if response.status not in (200, 203):
             raise NotFetchedError(status_in_words(response.status))
-        media_type = media_types.media_type(response.body or b"", response.headers)
+        media_type = media_types.media_type(response.body or b"", response.headers, response.url)
         if refusal := self.scope.media_refusal(media_type):
             raise NotFetchedError(refusal.reason)
         return response

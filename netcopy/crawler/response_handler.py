@@ -16,7 +16,7 @@ from netcopy.crawler.traps import fingerprint, soft_404
 from netcopy.fetch import Response
 from netcopy.frontier.tasks import Cause, Refusal
 from netcopy.frontier.visits import Copy, PageFields, Visit
-from netcopy.parse import media_types, reader, urls
+from netcopy.parse import filetypes, media_types, reader, urls
 from netcopy.parse.assets import assets_of, is_asset_type
 from netcopy.parse.headers import without_credentials
 from netcopy.parse.media_types import HTML, PDF, XHTML
@@ -60,7 +60,7 @@ class ResponseHandler:
         self._seed = seed
         self._response = response
         self._body = response.body or b""
-        self._media_type = media_types.media_type(self._body, response.headers)
+        self._media_type = media_types.media_type(self._body, response.headers, response.url)
         self._outcomes = Outcomes(result.task, context.scope, context.settings.revisit)
 
     def handle(self, renderer: Renderer) -> Visit:
@@ -162,7 +162,8 @@ class ResponseHandler:
         if seed.headers_for(task.url) and (logouts := logout_links.by_text(shown, skim)):
             result.links = [link for link in result.links if link not in logouts]
         has_new_text = fingerprints.fingerprint != task.fingerprint or not skim.text
-        if visit.copy and task.has_good_copy and has_new_text and self._media_type != PDF:
+        is_document = filetypes.is_document(self._media_type)
+        if visit.copy and task.has_good_copy and has_new_text and not is_document:
             result.signs = interstitial_signs.of_page(task, self._body, skim)
         result.linked_listings, result.fingerprints = skim.listings, fingerprints
         if seed.options.assets and not noarchive:

@@ -132,7 +132,8 @@ class CrawlScope:
             return Refusal(Cause.FILTER, filtered)
         if (deepest := seed.options.max_depth) is not None and depth > deepest:
             return Refusal(Cause.DEPTH, f"it is deeper than {deepest} links (--max-depth)")
-        return url_patterns.repetition(url) if seed.options.trap_limits else None
+        may_be_trap = seed.options.trap_limits and not seed.is_folder
+        return url_patterns.repetition(url) if may_be_trap else None
 
     def media_refusal(self, media_type: str) -> Refusal | None:
         if any(fnmatchcase(media_type, wanted) for wanted in self.settings.media_types):
@@ -148,8 +149,9 @@ class CrawlScope:
 
     def may_be_wanted(self, declared_type: str) -> bool:
         """Whether a body is worth downloading. Without a real type, only its bytes can tell."""
-        is_undeclared = declared_type in ("", "application/octet-stream")
-        return is_undeclared or not self.media_refusal(declared_type)
+        from netcopy.parse.media_types import may_be_document  # w3lib is slow to import
+
+        return may_be_document(declared_type) or not self.media_refusal(declared_type)
 
     def candidate(
         self, url: str, via: int | None, depth: int, role: Role = "page"

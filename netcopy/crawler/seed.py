@@ -53,6 +53,10 @@ class Seed:
     added_at: float = 0
     secret_headers: dict[str, str] = field(default_factory=dict, repr=False)
 
+    @property
+    def is_folder(self) -> bool:
+        return urls.is_file(self.url)
+
     @cached_property
     def start(self) -> str:
         return urls.identity(self.start_url)

@@ -7,7 +7,7 @@ CREATE TYPE candidate_url AS (
     promise real, family text, plain_key uuid, fallback_cluster text,
     cause cause, reason text,
     sitemap_priority real, listed_period double precision, listed_change timestamptz,
-    trail jsonb,
+    listed_publication timestamptz, trail jsonb,
     force text  -- 'respell', 'refetch' or 'unless fetched': what to do though the page is known
 );
 
@@ -92,6 +92,14 @@ BEGIN
            array_agg(id) FILTER (WHERE state = 'queued')
     INTO due, waiting FROM changed;
 
+    WITH dated AS (
+        UPDATE page SET listed_publication = candidate.listed_publication
+        FROM unnest(candidates) candidate
+        WHERE candidate.listed_publication IS NOT NULL AND page.key = candidate.key
+          AND (page.listed_publication <= candidate.listed_publication) IS NOT TRUE
+        RETURNING id, state, page.role)
+    INSERT INTO ready_to_parse (page_id) SELECT id FROM dated WHERE state = 'fetched' AND role = 'page';
+
     PERFORM make_due(due);
     IF waiting IS NOT NULL THEN
         UPDATE to_be_crawled SET band = band_of(page) FROM page
@@ -125,12 +133,12 @@ BEGIN
     WITH found AS (
         INSERT INTO page (
             key, url, spare_url, role, site_id, host_id, seed_id, state, cause, reason, depth,
-            links_seen, boost, promise, sitemap_priority, listed_period, listed_change, plain_key,
-            family)
+            links_seen, boost, promise, sitemap_priority, listed_period, listed_change,
+            listed_publication, plain_key, family)
         SELECT key, url, spare_url, role, site_id, host.id, seed_id,
             CASE WHEN cause IS NULL THEN 'queued' ELSE 'excluded' END::page_state, cause, reason,
             depth, coalesce(links_seen, 1), coalesce(boost, 0), promise,
-            sitemap_priority, listed_period, listed_change, plain_key,
+            sitemap_priority, listed_period, listed_change, listed_publication, plain_key,
             -- One spelling of each page is spared, or session ids would cut off real pages.
             CASE WHEN plain_key IS NOT NULL
                 AND ordinality = min(ordinality) OVER (PARTITION BY plain_key)

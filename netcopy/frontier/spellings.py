@@ -12,4 +12,6 @@ def known_spelling(conn: Connection, settings: Settings, url: str) -> str:
     url = urls.strip_tracking(url, settings.crawler.drop_parameters)
     if "#" in url and not fetch_value(conn, bool, _queries.is_known, (urls.key(url),)):
         return urls.without_route(url)
+    if urls.is_file(url) and fetch_value(conn, bool, _queries.is_known, (urls.key(f"{url}/"),)):
+        return f"{url}/"  # a folder that is not there to be recognised as one
     return url

@@ -2,6 +2,7 @@
 
 import contextlib
 import logging
+import time
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -23,7 +24,12 @@ from netcopy.indexer.dedupe import minhash
 from netcopy.indexer.expansion import top_terms
 from netcopy.indexer.links import anchor_text
 from netcopy.indexer.work_queue import Job
-from netcopy.parse import reader, tokenizer
+from netcopy.parse import filetypes, reader, tokenizer, urls
+from netcopy.parse.dates import parse_publication_date
+from netcopy.parse.headers import header_values
+from netcopy.parse.media_types import PDF, media_type
+from netcopy.store.scans import Scans, read_scans
+from netcopy.indexer import ocr
 from netcopy.parse.page import Directives, Page, UnreadableError
 from netcopy.settings import Settings
 from netcopy.store import DamagedError, Store
@@ -35,6 +41,7 @@ log = logging.getLogger(__name__)
 _queries = Queries.beside(__file__)
 
 _MAX_ATTEMPTS = 6
+_MAX_PARSE_SECONDS = 10
 
 
 class Analysis(NamedTuple):
@@ -53,6 +60,8 @@ class Document:
     verdict: Literal["indexed", "excluded", "failed"] = "indexed"
     reason: str | None = None
     page: Page = field(default_factory=lambda: Page("", []))
+    filetype: str | None = None
+    modified_at: datetime | None = None  # of a file in a folder
     language: str | None = None
     stemmed_as: str = "en"
     block_checksums: list[int | None] = field(default_factory=list)
@@ -85,18 +94,27 @@ class Analyzer:
     def __init__(self, conn: Connection, store: Store, settings: Settings) -> None:
         self._conn = conn
         self._store = store
+        self._settings = settings.indexer
         self._ranking = settings.ranking
         self._tie_breaker = fetch_value(conn, float, _queries.tie_breaker)
         self._languages = LanguageDetector(conn)
         self._lexicon = Lexicon()
 
     def analyze(self, jobs: Sequence[Job]) -> list[Document]:
-        """In three passes, since templates and word ids are fetched once for the whole batch."""
+        """In three passes, since templates and word ids are fetched once for the whole batch.
+
+        A few compressed documents can be slow and long, so the last jobs may be left out.
+        """
         if self._lexicon.is_full:
             self._lexicon = Lexicon()
         wanted = {job.version_id: job for job in jobs if job.version_id}
         places = locate_versions(self._conn, list(wanted))
-        documents = [self._parse(job, each, places.get(each)) for each, job in wanted.items()]
+        documents, characters, give_up_at = [], 0, time.monotonic() + _MAX_PARSE_SECONDS
+        for version_id, job in wanted.items():
+            documents.append(self._parse(job, version_id, places.get(version_id)))
+            characters += sum(len(block.text) for block in documents[-1].page.blocks)
+            if characters > self._settings.batch_bytes / 4 or time.monotonic() > give_up_at:
+                break
         by_site = defaultdict(list)
         for document in documents:
             if document.verdict == "indexed":
@@ -129,8 +147,16 @@ class Analyzer:
         except DamagedError as error:
             document.fail(str(error))
             return document
+        kind = media_type(version.body, version.headers, job.url)
+        document.filetype = filetypes.name_of(kind)
+        if urls.is_file(job.url):
+            dates = map(parse_publication_date, header_values(version.headers, "last-modified"))
+            document.modified_at = next(dates, None)
+        scans = read_scans(self._conn, version_id) if kind == PDF else Scans({}, {})
         with _isolating_errors(document):
-            _read_page(document, version)
+            _read_page(document, version, scans.texts)
+            remarks = [*document.page.remarks, *ocr.remarks(document.page, scans, self._settings)]
+            document.reason = document.reason or "; ".join(remarks) or None
         if document.verdict != "failed":
             document.language = self._languages.detect(document.page)
             document.stemmed_as = self._languages.stemmer_for(document.language)
@@ -180,8 +206,8 @@ class Analyzer:
         return [anchors.row[~anchors.is_part], text.row[in_name & ~text.is_part]]
 
 
-def _read_page(document: Document, version: Version) -> None:
-    page = document.page = reader.read(document.job.url, version.body, version.headers)
+def _read_page(document: Document, version: Version, recognized: dict[int, str]) -> None:
+    page = document.page = reader.read(document.job.url, version.body, version.headers, recognized)
     if reason := _why_not_indexed(page.directives):
         document.verdict, document.reason = "excluded", reason
         page.title, page.blocks = "", []  # its links still count

@@ -13,6 +13,7 @@ from netcopy.indexer.analysis import boilerplate, lexicon
 from netcopy.indexer.analyzer import Analyzer
 from netcopy.indexer.expansion import associations
 from netcopy.indexer.links import link_graph
+from netcopy.indexer.ocr import OcrRunner
 from netcopy.indexer.postings import merging
 from netcopy.indexer.work_queue import Job
 from netcopy.settings import Settings
@@ -42,6 +43,7 @@ class Indexer:
         self._settings = settings
         self._daemon = daemon
         self._store = Store(settings)
+        self._ocr = OcrRunner(settings.indexer, self._store, daemon)
         self._analyzer: Analyzer | None = None
         self._generation: int | None = None
         self._previous_bot_id = 0
@@ -53,10 +55,12 @@ class Indexer:
         work_queue.release(conn, self._previous_bot_id)
         self._previous_bot_id = self._daemon.bot_id
         rebuild.start_if_outdated(conn, self._settings)
+        self._ocr.prepare(conn)
         self._analyzer = None
 
     def work(self, conn: Connection) -> WorkResult:
         work_queue.queue_expired(conn)
+        has_scans = self._ocr.step(conn)
         indexed = self._index_batch(conn)
         pending = fetch_one(conn, _Pending, _queries.pending)
         final = self._daemon.once and not pending.pages
@@ -72,6 +76,8 @@ class Indexer:
                 return WorkResult()
         if pending.pages:  # another indexer holds them, and they are ours if it dies
             return WorkResult(0.1 if self._daemon.once else 1)
+        if has_scans:
+            return WorkResult(1)
         return WorkResult(pending.rank_in if pending.ranking else 60, done=final)
 
     def finish(self, conn: Connection | None) -> None:
@@ -98,6 +104,8 @@ class Indexer:
 
     def _index(self, conn: Connection, analyzer: Analyzer, jobs: list[Job]) -> None:
         documents = analyzer.analyze(list({job.page_id: job for job in jobs}.values()))
+        analyzed = {each.job.page_id for each in documents}
+        jobs = [job for job in jobs if job.page_id in analyzed or job.version_id is None]
         readable = [each.job.page_id for each in documents if each.verdict != "failed"]
         major_share = self._settings.revisit.major_change
         change_detection.classify_versions(conn, self._store, readable, major_share)
@@ -108,6 +116,7 @@ class Indexer:
                 return
             if page_ids := work_queue.complete(conn, self._daemon.bot_id, jobs):
                 writer.replace_pages(conn, self._settings, page_ids, documents)
+            work_queue.release(conn, self._daemon.bot_id)  # those that were left out
 
     def _rank(self, conn: Connection, *, final: bool) -> None:
         """Update all that depends on many pages. With `final`, nothing is put off for later."""

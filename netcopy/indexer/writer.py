@@ -8,6 +8,7 @@ from uuid import UUID
 import numpy as np
 
 from netcopy.db import Connection, Queries, as_json, fetch_column, fetch_mapping
+from netcopy.indexer import ocr
 from netcopy.indexer.analysis.lexicon import FORM_BITS
 from netcopy.indexer.analyzer import Analysis, Document
 from netcopy.indexer.arrays import Ints
@@ -51,6 +52,7 @@ def replace_pages(
     _copy(conn, _queries.copy_signature, (_signature_row(*each) for each in indexed))
     _copy(conn, _queries.copy_top_terms, (_top_terms_row(n, a.top_terms) for n, _, a in indexed))
     _write_links(conn, documents)
+    ocr.enqueue(conn, {d.job.version_id: d.page.scans for _, d, _ in indexed if d.page.scans})
     vectors = {int(document_id): analysis.vector for document_id, _, analysis in indexed}
     if vectors:
         segments.add_documents(conn, vectors)
@@ -77,6 +79,9 @@ def _document_row(document: Document) -> dict[str, object]:
         "length": document.analysis and document.analysis.vector.length,
         "is_listing": bool(document.analysis and document.analysis.is_listing),
         "expires_at": page.directives.unavailable_after if document.analysis else None,
+        "filetype": document.filetype,
+        "published_at": page.published_at,
+        "dated_at": document.modified_at,
         "links": len({urls.identity(link.url) for link in page.links}),
         "canonical_key": urls.key(page.canonical) if page.canonical and document.analysis else None,
     }

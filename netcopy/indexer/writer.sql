@@ -40,11 +40,15 @@ WHERE EXISTS (SELECT FROM removed)
 WITH added AS (
     INSERT INTO document (
         page_id, version_id, site_id, verdict, reason, title, language, stemmed_as, length, links,
-        canonical_key, is_listing, expires_at, version_at)
+        canonical_key, is_listing, expires_at, version_at, filetype, published_at, dated_at)
     SELECT page_id, version_id, site_id, verdict, reason, title, language, stemmed_as, length,
-           links, canonical_key, is_listing, expires_at,
-           (SELECT changed_at FROM page WHERE page.id = page_id)
-    FROM jsonb_populate_recordset(NULL::document, %s::jsonb)
+           links, canonical_key, is_listing, expires_at, changed_at, filetype,
+           coalesce(published_at, listed_publication),
+           coalesce(published_at, listed_publication, dated_at, changed_at)
+    FROM jsonb_populate_recordset(NULL::document, %s::jsonb), LATERAL (
+        SELECT changed_at, listed_publication FROM page WHERE page.id = page_id
+        OFFSET 0  -- one index lookup for each row, rather than a join with all pages
+    ) page
     RETURNING id, page_id, stemmed_as, length
 ), languages AS (
     UPDATE language SET documents = documents + more.pages

@@ -1,6 +1,7 @@
-"""Dates as sitemaps and feeds write them."""
+"""Dates as sitemaps, feeds and documents write them."""
 
 import re
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from email.utils import parsedate_to_datetime
 
@@ -14,6 +15,9 @@ _YEAR_FIRST = re.compile(
     """
 )
 _MAX_LENGTH = 100
+_IN_WORDS = ("%B %d, %Y", "%b %d, %Y", "%d %B %Y", "%d.%m.%Y")
+# What programs write for no date: the beginnings of their calendars.
+_EPOCHS = ("1601-01-01", "1899-12-30", "1900-01-01", "1904-01-01", "1970-01-01", "1980-01-01")
 
 
 def parse_date(text: str) -> datetime | None:
@@ -28,6 +32,18 @@ def parse_date(text: str) -> datetime | None:
         except (ValueError, OverflowError):
             continue
     return None
+
+
+def parse_publication_date(text: str) -> datetime | None:
+    """None also for a date that no document can have. 01/02/2024 is ambiguous, and is not read."""
+    moment = parse_date(text)
+    for form in () if moment else _IN_WORDS:
+        with suppress(ValueError):
+            moment = datetime.strptime(text.strip(), form).replace(tzinfo=UTC)
+    if moment is None or not 1450 < moment.year <= datetime.now(UTC).year + 1:
+        return None
+    is_epoch = f"{moment + timedelta(hours=12):%Y-%m-%d}" in _EPOCHS
+    return None if is_epoch or moment > datetime.now(UTC) + timedelta(days=2) else moment
 
 
 def _year_first(text: str) -> datetime:

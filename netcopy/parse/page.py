@@ -66,6 +66,10 @@ class Page:
     language: str = ""  # as declared: a lower-case primary subtag such as "pt"
     canonical: str | None = None
     directives: Directives = Directives()
+    filetype: str | None = None
+    published_at: datetime | None = None
+    scans: list[int] = field(default_factory=list)  # a PDF's pages that are only images
+    remarks: list[str] = field(default_factory=list)  # on what could not be read
 
     @property
     def text(self) -> str:
@@ -85,3 +89,9 @@ class Skim:
     refresh: str | None = None  # where a meta refresh or Refresh header leads
     refresh_delay: float = 0.0
     directives: Directives = Directives()
+
+
+def place_in_words(anchor: str) -> str | None:
+    """`Slide 3`, for the anchor of a document's page, slide or sheet."""
+    kind, _, name = anchor.partition("=")
+    return f"{kind.capitalize()} {name}" if name and kind in ("page", "slide", "sheet") else None

@@ -1,8 +1,11 @@
 """Parses a response of any type: `skim` for the crawler, `read` for the indexer."""
 
-from netcopy.parse import plain_text
+from collections.abc import Mapping
+
+from netcopy.parse import filetypes, plain_text, titles, urls
 from netcopy.parse.charset import decode
 from netcopy.parse.cleaning import clean_text
+from netcopy.parse.documents.assembly import read_document
 from netcopy.parse.headers import Headers, content_language
 from netcopy.parse.html.extractor import read_html
 from netcopy.parse.html.skimmer import skim_html
@@ -11,13 +14,15 @@ from netcopy.parse.page import Page, Skim, UnreadableError
 from netcopy.parse.robots_meta import directives
 
 
-def read(url: str, body: bytes, headers: Headers) -> Page:
-    """Parses an HTML page, a text file or a PDF in full. Else raises `UnreadableError`."""
-    kind = media_type(body, headers)
-    if kind == PDF:
-        from netcopy.parse.pdf import read_pdf  # PDFium is a large library, and seldom needed
+def read(url: str, body: bytes, headers: Headers, recognized: Mapping[int, str] = {}) -> Page:
+    """Parses an HTML page, a text file or a document in full. Else raises `UnreadableError`.
 
-        page = read_pdf(url, body, directives(headers))
+    `recognized` has the text of a PDF's scanned pages, by their numbers.
+    """
+    kind = media_type(body, headers, url)
+    filetype = filetypes.name_of(kind)
+    if filetype and filetypes.is_document(kind) and not (_is_text(kind) and is_binary(body)):
+        page = read_document(filetype, url, body, headers, recognized)
     elif not _is_text(kind):
         raise UnreadableError(f"{kind} is not a type that netcopy reads")
     elif is_binary(body):
@@ -29,16 +34,18 @@ def read(url: str, body: bytes, headers: Headers) -> Page:
         page = Page(
             plain_text.title_line(text), plain_text.paragraphs(text), directives=directives(headers)
         )
-    page.language = page.language or content_language(headers)
+    if not page.title and urls.is_file(url):
+        page.title = titles.from_file_name(filetypes.file_name(url, headers))
+    page.filetype, page.language = filetype, page.language or content_language(headers)
     return page
 
 
 def skim(url: str, body: bytes, headers: Headers) -> Skim:
     """A response's outlinks and rough text. Takes any bytes, from any thread.
 
-    A PDF is left unopened, because a crash in PDFium would take the crawler with it.
+    A binary document is left unopened.
     """
-    kind = media_type(body, headers)
+    kind = media_type(body, headers, url)
     if not _is_text(kind) or is_binary(body):
         return Skim(directives=directives(headers))
     if kind in (HTML, XHTML):

@@ -3,13 +3,13 @@
 import math
 import re
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime, time, timedelta
 
 from netcopy.parse import urls, xml_records
 from netcopy.parse.charset import decode
 from netcopy.parse.compression import gunzip
-from netcopy.parse.dates import parse_date
+from netcopy.parse.dates import parse_date, parse_publication_date
 from netcopy.parse.xml_records import Document, Element, attribute, child_text, local_name
 from netcopy.settings import DAY, HOUR
 
@@ -31,6 +31,7 @@ class Entry:
     priority: float | None = None  # from 0 to 1
     modified: datetime | None = None
     change_period: float | None = None  # in seconds
+    published: datetime | None = field(default=None, compare=False)  # by a feed
 
     @property
     def may_change_unannounced(self) -> bool:
@@ -127,6 +128,7 @@ def _rss_entries(document: Document, base: str | None) -> Iterator[Entry]:
                 priority=None if depth is None or depth < 0 else 1 / (1 + depth),
                 modified=parse_date(child_text(record, "updated", "modified", "pubdate", "date")),
                 change_period=_PERIODS.get(child_text(record, "updateperiod").lower()),
+                published=parse_publication_date(child_text(record, "pubdate", "date")),
             )
         for child in record:
             if local_name(child) == "seealso" and (
@@ -149,7 +151,8 @@ def _atom_entries(document: Document, base: str | None) -> Iterator[Entry]:
             yield from _next_page(record, base)
         elif url := _alternate_link(record, _base(record, base)):
             date = child_text(record, "updated", "modified", "published", "issued")
-            yield Entry(url, modified=parse_date(date))
+            published = parse_publication_date(child_text(record, "published", "issued", "updated"))
+            yield Entry(url, modified=parse_date(date), published=published)
 
 
 def _alternate_link(entry: Element, base: str | None) -> str | None:

@@ -1,13 +1,16 @@
 """URL parsing (WHATWG), canonicalization, and the parts of a URL.
 
-Every function but `resolve` and `from_user` takes a URL that one of those two returned.
+Every function but `resolve`, `of_path` and those for users' text takes a URL that one of these
+returned. A `file:` URL is always spelled as `of_path` spells it.
 """
 
 import hashlib
+import os
 import re
 from collections.abc import Collection
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING
+from urllib.parse import quote, unquote_to_bytes
 from uuid import UUID
 
 import ada_url
@@ -17,6 +20,8 @@ from netcopy.errors import InputError
 if TYPE_CHECKING:
     from publicsuffixlist import PublicSuffixList
 
+FILE_ORIGIN = "file://"
+LOCAL_FILES = "local files"  # their host and site; no real one has a space in its name
 MAX_URL_LENGTH = 8192
 MAX_HOST_LENGTH = 254
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -39,8 +44,8 @@ _UNRESERVED = re.compile(r"[A-Za-z0-9._~-]")
 def resolve(reference: str, base: str | None = None, keep_route: bool = False) -> str | None:
     """The absolute URL that a link leads to, without fragment or login.
 
-    None when it does not parse, or leads anywhere but to http or https. A route is a fragment by
-    which a script chooses the page to show, such as `#/guide` or `#!guide`.
+    None when it does not parse, or leads anywhere but to http or https, or from a file to a file.
+    A route is a fragment by which a script chooses the page to show, such as `#/guide` or `#!guide`.
     """
     if not reference.isascii():
         reference = _SURROGATE.sub("\ufffd", reference)
@@ -49,7 +54,7 @@ def resolve(reference: str, base: str | None = None, keep_route: bool = False) -
     except ValueError:
         return None
     if not url.startswith(("http://", "https://")):
-        return None
+        return of_path(to_path(url)) if base and is_file(base) and is_file(url) else None
     url, _, fragment = url.partition("#")
     if keep_route and _ROUTE.match(fragment):
         url += "#" + fragment.partition("#")[0]
@@ -69,14 +74,36 @@ def from_user(text: str) -> str:
     raise InputError(f"{text!r} is not an http or https URL")
 
 
+def page_from_user(text: str) -> str:
+    """Like `from_user`, where a file of a folder may be meant too."""
+    if not text.strip().lower().startswith("file:"):
+        return from_user(text)
+    if (url := resolve(text, f"{FILE_ORIGIN}/")) and "%00" not in url:
+        return url
+    raise InputError(f"{text!r} is not a file of this machine; write it as file:///PATH")
+
+
+def is_file(url: str) -> bool:
+    return url.startswith("file:///")
+
+
+def of_path(path: str) -> str:
+    """For an absolute path. That of a folder ends in a slash."""
+    return FILE_ORIGIN + quote(os.fsencode(path))
+
+
+def to_path(url: str) -> str:
+    return os.fsdecode(unquote_to_bytes(path(url)))
+
+
 def origin(url: str) -> str:
     """`https://www.example.org:8443`"""
-    return url[: url.index("/", 8)]
+    return url[: url.index("/", 7 if url[0] == "f" else 8)]
 
 
 def target(url: str) -> str:
     """The path and query."""
-    return url[url.index("/", 8) :]
+    return url[url.index("/", 7 if url[0] == "f" else 8) :]
 
 
 def path(url: str) -> str:
@@ -95,12 +122,12 @@ def folder(url: str) -> str:
 def host(url: str) -> str:
     """The host's name or address, without the port. An IPv6 address keeps its brackets."""
     authority = url.split("/", 3)[2]
-    return authority.rpartition(":")[0] if _has_port(url) else authority
+    return authority.rpartition(":")[0] if _has_port(url) else authority or LOCAL_FILES
 
 
 def site(url: str) -> str:
     """The host, with its port unless that is the default, and without a leading `www.`."""
-    return url.split("/", 3)[2].removeprefix("www.")
+    return url.split("/", 3)[2].removeprefix("www.") or LOCAL_FILES
 
 
 def domain(url: str) -> str:
@@ -164,7 +191,7 @@ def _normalize_escape(escape: re.Match[str]) -> str:
 
 @lru_cache(maxsize=4096)
 def _registrable(name: str) -> str:
-    if is_address(name):
+    if is_address(name) or name == LOCAL_FILES:
         return name
     return str(_suffix_list().privatesuffix(name) or name)
 

@@ -105,6 +105,13 @@ class HostSession:
         finally:
             permit.answered()
 
+    def begin_local_work(self) -> None:
+        """For a folder, which needs no gap. Raises LeaseEndedError when a request would."""
+        self.throttle.gap = 0
+        if time.monotonic() > self._slice_ends_at:
+            raise LeaseEndedError
+        self._sleep(0)
+
     def try_next_address(self) -> None:
         self._report.addresses = self._report.addresses[1:] + self._report.addresses[:1]
 

@@ -27,7 +27,7 @@ WITH start AS (
         fallback.page_id) AS page_id
     FROM site LEFT JOIN watch ON watch.site_id = site.id
     LEFT JOIN named ON named.site_id = site.id LEFT JOIN fallback ON fallback.site_id = site.id
-    WHERE NOT trapper
+    WHERE NOT trapper AND name <> local_files()
 ), dropped AS (
     DELETE FROM watch
     WHERE NOT EXISTS (SELECT FROM wanted WHERE id = site_id AND wanted.page_id IS NOT NULL)

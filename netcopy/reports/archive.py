@@ -12,6 +12,7 @@ from netcopy.reports.history import Entry, History
 from netcopy.search import sanitize
 from netcopy.store import Store
 from netcopy.store.renderings import read_shown
+from netcopy.store.scans import read_scans
 from netcopy.store.versions import Version, read_version
 
 _queries = Queries.beside(__file__)
@@ -95,6 +96,10 @@ class Timeline:
         """The rendered DOM if there is one (--render), unless `as_served`."""
         read = read_version if as_served else read_shown
         return read(self._conn, self._store, copy.entry.id)
+
+    def recognized(self, copy: Memento) -> dict[int, str]:
+        """The text of its scanned pages."""
+        return read_scans(self._conn, copy.entry.id).texts
 
     def around(self, copy: Memento) -> tuple[Memento | None, Memento | None]:
         """The copies before and after one."""

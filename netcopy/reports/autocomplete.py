@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from netcopy.db import Connection, Queries, fetch_column
-from netcopy.reports.search_results import site_filter
+from netcopy.reports.search_filters import Filters
 from netcopy.search import sanitize
 
 _queries = Queries.beside(__file__)
@@ -20,6 +20,6 @@ def completions(
     if not (last := _LAST_WORD.search(typed)):
         return []
     before = typed[: last.start()]
-    context = site_filter(sites) + before.strip(' "-')
+    context = Filters(tuple(sites)).as_query + before.strip(' "-')
     arguments = {"before": context, "prefix": last[0], "limit": limit}
     return [before + word for word in fetch_column(conn, str, _queries.completions, arguments)]

@@ -11,6 +11,7 @@ from netcopy.parse.page import Page, UnreadableError
 from netcopy.settings import Settings
 from netcopy.store import Store
 from netcopy.store.renderings import read_shown
+from netcopy.store.scans import read_scans
 from netcopy.store.versions import Version, read_version
 
 _queries = Queries.beside(__file__)
@@ -96,7 +97,8 @@ class History:
         from netcopy.parse import reader  # lxml is slow to import, and `cat` does not need it
 
         try:
-            page = reader.read(*read_shown(self._conn, self._store, entry.id))
+            version = read_shown(self._conn, self._store, entry.id)
+            page = reader.read(*version, read_scans(self._conn, entry.id).texts)
         except UnreadableError as error:
             when = _time(entry.fetched_at)
             raise NetcopyError(f"the version of {when} has no text to compare: {error}") from None

@@ -13,7 +13,7 @@ SELECT page.id, page.url, site.name AS site,
                            page.reason, (SELECT trouble FROM host WHERE id = page.host_id))
          WHEN original_id IS NOT NULL
              THEN 'has the same text as ' || (SELECT url FROM page WHERE id = original_id)
-         ELSE coalesce(document.reason, page.reason) END AS reason,
+         ELSE nullif(concat_ws('; ', document.reason, page.reason), '') END AS reason,
     http_status::integer, title,
     -- Not text_of(): a view lends its reader its rights on tables, but not inside functions.
     (SELECT string_agg(text, '' ORDER BY nth) FROM text_chunk
@@ -23,7 +23,7 @@ SELECT page.id, page.url, site.name AS site,
          THEN coalesce((SELECT votes FROM inlink_summary WHERE page_id = page.id), 1) END AS votes,
     fetched_at, changed_at,
     (SELECT due_at FROM to_be_crawled WHERE page_id = page.id) AS next_visit_at,
-    category, round(relevance::numeric, 3)::float8 AS relevance
+    category, round(relevance::numeric, 3)::float8 AS relevance, filetype, published_at
 FROM page JOIN site ON site.id = site_id
 LEFT JOIN document
     ON page_id = page.id AND page.state = 'fetched' AND document.version_id = page.version_id
@@ -32,7 +32,7 @@ WHERE role = 'page';
 
 CREATE VIEW public.pages AS
 SELECT url, site, state, reason, http_status, title, text, language, depth, votes,
-       fetched_at, changed_at, next_visit_at, category, relevance
+       fetched_at, changed_at, next_visit_at, category, relevance, filetype, published_at
 FROM page_view;
 
 COMMENT ON VIEW public.pages IS

@@ -96,7 +96,10 @@ def _explain_known(page: _PageRow) -> str:
     if page.role in ("listing", "probe"):
         if page.state == "fetched":
             read = "it is a sitemap or feed, and was read for the URLs that it lists"
+            read = "it is a folder that is scanned for files" if urls.is_file(page.url) else read
             return f"{read}; {page.reason}" if page.reason else read
+        if urls.is_file(page.url):
+            return page.reason or "it is a folder that waits to be scanned"
         purpose = "a sitemap or feed" if page.role == "listing" else "a test for soft 404s"
         return f"it is asked for only as {purpose}" + (f": {page.reason}" if page.reason else "")
     reason = _explain_state(page)
@@ -142,6 +145,10 @@ def _explain_unknown(conn: Connection, scope: CrawlScope, url: str) -> str:
     link = fetch_optional(conn, _Inlink, _queries.best_inlink, (urls.key(url),))
     to_add = f"To crawl it, run: netcopy add {shlex.quote(url)}"
     seed = scope.seed_for(url, link.seed_id if link else None)
+    if urls.is_file(url):
+        if seed is None:
+            return "it is in no folder that was added; `netcopy add FOLDER` adds one"
+        return "the last scan found no such file. Hidden files and netcopy's own home are left out"
     if seed is None and not any(s.options.scope == "web" for s in scope.seeds.values()):
         found = f", though {link.url} links to it" if link else ""
         return f"it is outside the scope of every seed{found}. {to_add}"

@@ -12,7 +12,8 @@ To change the ranking, start at weights.sql. A query passes through the files in
 5. static_boosts.sql multiplies in votes (PageRank), uptime and traffic.
 6. snippets.sql cuts and highlights the text of the results that are shown (text_chunks.sql).
 
-ranking.sql holds `search()` itself, which joins these stages.
+ranking.sql holds `search()` itself, which joins these stages. by_date.sql chooses the candidates
+for `sort:date`, and facets.sql the pages that the search page counts.
 """
 
 import re
@@ -42,6 +43,8 @@ class Result(NamedTuple):
     changed_at: datetime
     corrected: str | None
     weak: bool = False
+    filetype: str | None = None
+    published_at: datetime | None = None
 
     @property
     def snippet_pieces(self) -> list[tuple[str, bool]]:

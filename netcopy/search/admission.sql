@@ -10,7 +10,11 @@ RETURNS TABLE (id integer, is_duplicate boolean, nth bigint) STABLE BEGIN ATOMIC
           AND (expires_at <= now()) IS NOT TRUE
           AND (query.languages IS NULL OR language = ANY (query.languages))
           AND (language = ANY (query.not_languages)) IS NOT TRUE
-          AND (query.after IS NULL OR changed_at >= query.after)
+          AND (query.filetypes IS NULL OR filetype = ANY (query.filetypes))
+          AND (query.also_filetypes IS NULL OR filetype = ANY (query.also_filetypes))
+          AND (filetype = ANY (query.not_filetypes)) IS NOT TRUE
+          AND (changed_at < query.after OR changed_at >= query.not_after
+               OR dated_at < query.since OR dated_at >= query.before) IS NOT TRUE
           AND (query.sites IS NULL OR is_on_site(url, site.name, query.sites))
           AND (query.also_sites IS NULL OR is_on_site(url, site.name, query.also_sites))
           AND (query.not_sites IS NULL OR NOT is_on_site(url, site.name, query.not_sites))
@@ -34,8 +38,23 @@ BEGIN
         ids := ARRAY(
             SELECT id FROM document WHERE language = ANY (query.languages) LIMIT max_listed);
     END IF;
-    IF query.after IS NOT NULL AND coalesce(cardinality(ids), max_listed) = max_listed THEN
-        ids := ARRAY(SELECT id FROM document WHERE version_at >= query.after LIMIT max_listed);
+    IF query.filetypes IS NOT NULL AND coalesce(cardinality(ids), max_listed) = max_listed THEN
+        ids := ARRAY(
+            SELECT id FROM document WHERE filetype = ANY (query.filetypes) LIMIT max_listed);
+    END IF;
+    IF coalesce(query.since, query.before) IS NOT NULL
+        AND coalesce(cardinality(ids), max_listed) = max_listed
+    THEN
+        ids := ARRAY(
+            SELECT id FROM document WHERE dated_at >= coalesce(query.since, '-infinity')
+              AND dated_at < coalesce(query.before, 'infinity') LIMIT max_listed);
+    END IF;
+    IF coalesce(query.after, query.not_after) IS NOT NULL
+        AND coalesce(cardinality(ids), max_listed) = max_listed
+    THEN
+        ids := ARRAY(
+            SELECT id FROM document WHERE version_at >= coalesce(query.after, '-infinity')
+              AND version_at < coalesce(query.not_after, 'infinity') LIMIT max_listed);
     END IF;
     RETURN CASE WHEN cardinality(ids) < max_listed THEN ids END;
 END $$;

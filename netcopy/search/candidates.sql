@@ -19,6 +19,12 @@ DECLARE
     with_all_words integer;
     associated query_term[];
 BEGIN
+    IF parsed.by_date THEN
+        ids := newest_matches(parsed, 2 * greatest(last_rank, first_depth()));
+        depths := array_fill(first_depth(), ARRAY[cardinality(ids)]);
+        RETURN QUERY SELECT * FROM score_pages(ids, depths, parsed, NULL, meaning);
+        RETURN;
+    END IF;
     SELECT * INTO ids, with_all_words FROM select_candidates(parsed, parsed.terms, first_depth());
     -- Where a word or two are on enough pages, none that lacks them would be shown. A phrase is
     -- seldom on a page that its words did not bring.
@@ -38,7 +44,9 @@ BEGIN
         ids := ids || (select_candidates(parsed, parsed.terms, depth)).chosen;
         depths := depths || array_fill(depth, ARRAY[cardinality(ids) - cardinality(depths)]);
     END LOOP;
-    RETURN QUERY SELECT * FROM score_pages(ids, depths, parsed, associated, meaning);
+    RETURN QUERY SELECT * FROM score_pages(ids, depths, parsed, associated, meaning)
+    WHERE text_score + prominence_score + anchor_score + related_score > 0
+       OR cosine >= min_cosine(parsed.length);
 END $$;
 
 -- The order in which documents are shown, given in order of score with the depths that found them.

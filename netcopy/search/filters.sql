@@ -1,6 +1,18 @@
--- The values of the filters `site:` and `after:`. admission.sql applies the filters.
+-- The values of the filters for sites, types and dates. admission.sql applies the filters.
 
--- What follows `after:`: a year, a month or a day.
+-- The site of all `file:` URLs, as in parse/urls.py.
+CREATE FUNCTION local_files() RETURNS text IMMUTABLE RETURN 'local files';
+
+-- What follows `filetype:`: an extension, or a program that stands for several.
+CREATE FUNCTION filetypes_named(typed text) RETURNS text[] IMMUTABLE RETURN
+    CASE lower(ltrim(typed, '*.'))
+        WHEN 'word' THEN '{doc, docx, odt, rtf}' WHEN 'excel' THEN '{xls, xlsx, ods}'
+        WHEN 'powerpoint' THEN '{ppt, pptx, odp}' WHEN 'markdown' THEN '{md}'
+        WHEN 'htm' THEN '{html}' WHEN 'xhtml' THEN '{html}' WHEN 'text' THEN '{txt}'
+        WHEN 'tsv' THEN '{csv}' WHEN 'docm' THEN '{docx}' WHEN 'xlsm' THEN '{xlsx}'
+        WHEN 'pptm' THEN '{pptx}' ELSE ARRAY[lower(ltrim(typed, '*.'))] END;
+
+-- What follows `after:`, `since:` or `before:`: a year, a month or a day.
 CREATE FUNCTION date_or_null(typed text) RETURNS timestamptz LANGUAGE plpgsql STABLE AS $$
 BEGIN
     RETURN (CASE WHEN typed ~ '^\d{4}$' THEN typed || '-01-01'
@@ -11,7 +23,7 @@ EXCEPTION WHEN data_exception THEN
 END $$;
 
 CREATE FUNCTION percent_encoded(typed text) RETURNS text STABLE RETURN (
-    SELECT string_agg(CASE WHEN ascii(letter) < 128 THEN letter ELSE
+    SELECT string_agg(CASE WHEN ascii(letter) BETWEEN 33 AND 127 THEN letter ELSE
         regexp_replace(encode(convert_to(letter, 'UTF8'), 'hex'), '..', '%\&', 'g') END, '')
     FROM string_to_table(typed, NULL) letter);
 
@@ -21,7 +33,8 @@ CREATE FUNCTION normalize_site_filter(typed text) RETURNS text STABLE RETURN (
                SELECT punycode(label) FROM string_to_table(
                    normalize(lower(part[1] COLLATE "und-x-icu"), NFKC) COLLATE "default", '.') label
            ), '.') || coalesce(lower(percent_encoded(part[2])), '')
-    FROM regexp_match(typed, '^(?:https?://)?(?:www\.)?([^/:]*)(.*)$', 'i') part
+    FROM regexp_match(regexp_replace(typed, '^(?:file:/*|/)', local_files() || '/', 'i'),
+                      '^(?:https?://)?(?:www\.)?([^/:]*)(.*)$', 'i') part
     WHERE typed <> '');
 
 -- `site:example.org` covers its subdomains and ports,

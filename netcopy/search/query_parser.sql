@@ -1,4 +1,4 @@
--- The query language: words, "phrases", -negation, OR, intitle:, site:, +site:, lang: and after:.
+-- The query language: words, "phrases", -negation, OR, intitle:, filters and sort:.
 --
 -- parse_query() splits the text into clauses, the clauses into words, and finds each word's terms.
 -- Each word that a page should have gets a bit, so "has all the words" is a test of a bit mask.
@@ -17,7 +17,8 @@ STABLE BEGIN ATOMIC
         FROM regexp_matches(
             regexp_replace(translate(left(typed, 2000), '“”„«»', '"""""'),
                 '[\u00a0\u2000-\u200a\u3000]', ' ', 'g'),
-            '(?:(?<!\S)(-)(?=[^\s-]))?(?:(\+?site|intitle|lang|after):)?'
+            '(?:(?<!\S)(-)(?=[^\s-]))?'
+            '(?:(\+?site|\+?filetype|intitle|lang|after|since|before|sort):)?'
             '(?:"([^"]*)"?|([^\s"]+))', 'gi'
         ) WITH ORDINALITY AS found (part, nth)
     ), linked AS (
@@ -83,27 +84,49 @@ BEGIN
     END LOOP;
 END $$;
 
+-- Whether a clause is words to look for. So is an operator's value that it cannot take.
+CREATE FUNCTION is_text(field text, value text) RETURNS boolean STABLE RETURN CASE
+    WHEN field IN ('after', 'since', 'before') THEN date_or_null(value) IS NULL
+    WHEN field = 'sort' THEN lower(value) NOT IN ('date', 'relevance')
+    ELSE field IS NULL OR field = 'intitle' END;
+
 -- A query with only its filters filled in.
 CREATE FUNCTION parse_filters(typed text) RETURNS parsed_query LANGUAGE plpgsql STABLE AS $$
 DECLARE
     parsed parsed_query;
 BEGIN
     IF strpos(typed, ':') = 0 THEN
+        parsed.has_filters := false;
+        parsed.by_date := false;
         RETURN parsed;
     END IF;
     SELECT array_agg(site) FILTER (WHERE field = 'site' AND NOT negated),
            array_agg(site) FILTER (WHERE field = '+site' AND NOT negated),
-           array_agg(site) FILTER (WHERE negated AND field IN ('site', '+site')),
+           array_agg(site) FILTER (WHERE field IN ('site', '+site') AND negated),
            array_agg(code) FILTER (WHERE field = 'lang' AND NOT negated),
            array_agg(code) FILTER (WHERE field = 'lang' AND negated),
-           max(date_or_null(value)) FILTER (WHERE field = 'after')
+           array_agg(filetype) FILTER (WHERE field = 'filetype' AND NOT negated),
+           array_agg(filetype) FILTER (WHERE field = '+filetype' AND NOT negated),
+           array_agg(filetype) FILTER (WHERE field IN ('filetype', '+filetype') AND negated),
+           max(date) FILTER (WHERE field = 'after' AND NOT negated),
+           min(date) FILTER (WHERE field = 'after' AND negated),
+           max(date) FILTER (WHERE field = CASE WHEN negated THEN 'before' ELSE 'since' END),
+           min(date) FILTER (WHERE field = CASE WHEN negated THEN 'since' ELSE 'before' END),
+           count(*) FILTER (WHERE field <> 'sort' OR lower(value) = 'date') > 0,
+           count(*) FILTER (WHERE field = 'sort' AND lower(value) = 'date') > 0
     INTO parsed.sites, parsed.also_sites, parsed.not_sites, parsed.languages, parsed.not_languages,
-         parsed.after
-    FROM parse_clauses(typed), lower(substring(value FROM '^[^_-]*')) code,
-         normalize_site_filter(CASE WHEN field IN ('site', '+site') THEN value END) site;
+         parsed.filetypes, parsed.also_filetypes, parsed.not_filetypes, parsed.after,
+         parsed.not_after, parsed.since, parsed.before, parsed.has_filters, parsed.by_date
+    FROM parse_clauses(typed), lower(substring(value FROM '^[^_-]*')) code, date_or_null(value) date,
+         normalize_site_filter(CASE WHEN field IN ('site', '+site') THEN value END) site,
+         unnest(filetypes_named(value)) filetype
+    WHERE NOT is_text(field, value);
     IF parsed.sites IS NULL THEN
         parsed.sites := parsed.also_sites;
         parsed.also_sites := NULL;
+    END IF;
+    IF parsed.filetypes IS NULL THEN
+        parsed.filetypes := parsed.also_filetypes;
     END IF;
     RETURN parsed;
 END $$;
@@ -173,8 +196,7 @@ BEGIN
     parsed.phrases := '{}';
     parsed.required_bits := 0;
     FOR clause IN
-        SELECT * FROM parse_clauses(typed)
-        WHERE field IS NULL OR field = 'intitle' OR field = 'after' AND date_or_null(value) IS NULL
+        SELECT * FROM parse_clauses(typed) WHERE is_text(field, value)
     LOOP
         negations := negations + clause.negated::integer;
         CONTINUE WHEN clause.negated AND negations > max_negations;

@@ -52,5 +52,13 @@ CREATE TYPE parsed_query AS (
     not_sites text[],
     languages text[],
     not_languages text[],
-    after timestamptz
+    filetypes text[],
+    also_filetypes text[],  -- likewise, of `+filetype:`
+    not_filetypes text[],
+    after timestamptz,  -- these two go by the last change,
+    not_after timestamptz,
+    since timestamptz,  -- and these by the date of publication
+    before timestamptz,
+    has_filters boolean,
+    by_date boolean  -- the newest first
 );

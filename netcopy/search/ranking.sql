@@ -6,7 +6,8 @@ CREATE FUNCTION public.search(
     exact boolean DEFAULT false, query_vector real[] DEFAULT NULL)
 RETURNS TABLE (
     rank integer, url text, title text, snippet text, score double precision, explanation jsonb,
-    anchor text, site text, changed_at timestamptz, corrected text, weak boolean)
+    anchor text, site text, changed_at timestamptz, corrected text, weak boolean, filetype text,
+    published_at timestamptz)
 LANGUAGE plpgsql STABLE
 SECURITY DEFINER  -- callers need no rights on the private schema
 SET search_path = netcopy_private, pg_temp  -- and cannot slip in objects of their own
@@ -62,8 +63,6 @@ BEGIN
                completeness(matched_bits = parsed.all_bits, parsed.length) AS completeness,
                CASE WHEN is_listing THEN listing_factor() ELSE 1 END AS usefulness
         FROM scored_candidates(parsed, meaning, last_rank)
-        WHERE text_score + prominence_score + anchor_score + related_score > 0
-           OR cosine >= min_cosine(parsed.length)
     ), first_pass AS (
         -- Reranking will about double a page's score, so until then its meaning counts half.
         SELECT *, row_number() OVER (PARTITION BY depth ORDER BY (
@@ -122,7 +121,8 @@ BEGIN
         FROM boosted, LATERAL (SELECT by_words * completeness + meaning_score) summed (matching),
              LATERAL (SELECT matching * usefulness) useful (relevance),
              round((relevance * boost)::numeric, 7) rounded
-        ORDER BY rounded DESC, url COLLATE "C"
+        ORDER BY CASE WHEN parsed.by_date THEN dated_at END DESC,
+                 CASE WHEN parsed.by_date THEN id END, rounded DESC, url COLLATE "C"
     ), shown AS MATERIALIZED (
         SELECT scored.*, final_rank,
                -- A query that names the title is answered by the whole page, from its start.
@@ -151,8 +151,10 @@ BEGIN
         ) parts (part, amount)),
         CASE WHEN NOT is_whole_page THEN found.anchor END,
         (SELECT site.name FROM site WHERE site.id = site_id), changed_at, correction,
-        (SELECT NOT bool_or(is_close) FROM reranked WHERE is_reranked)
-    FROM shown, excerpt_of(
+        (SELECT NOT bool_or(is_close) FROM reranked WHERE is_reranked), filetype, published_at
+    FROM shown, LATERAL (
+        SELECT filetype, published_at FROM document WHERE document.id = shown.id
+    ) described, excerpt_of(
         id,  -- A heading that the query names is the snippet.
         CASE WHEN NOT is_title AND (name_match >= 0.3 OR keywords = 1) THEN name END,
         CASE WHEN passage > 1 AND (has_phrase OR NOT is_whole_page) THEN passage END, words) found
@@ -160,7 +162,8 @@ BEGIN
 END $$;
 
 COMMENT ON FUNCTION public.search IS
-    'Ranked results for a query: words, "a phrase", -without, OR, site:, intitle:, lang:, after:. '
+    'Ranked results for a query: words, "a phrase", -without, OR, site:, intitle:, lang:, after:, '
+    'filetype:, since:, before:, sort:date. '
     'Matches in the snippet stand ⟦like this⟧; the explanation adds up to the score. With exact, '
     'no typo is corrected. Results are weak if they are only loosely related to the query.';
 

@@ -97,8 +97,7 @@ LANGUAGE plpgsql STABLE AS $$
 DECLARE
     max_widening constant integer := 16;
     unlimited constant float8 := 2 ^ 30;
-    is_selective constant boolean := query.phrases <> '{}' OR 0 < num_nonnulls(
-        query.sites, query.not_sites, query.languages, query.not_languages, query.after);
+    is_selective constant boolean := query.phrases <> '{}' OR query.has_filters;
     -- A query of more than four words shares its budget among more, and gets up to five times it.
     budget constant bigint := least(unlimited, posting_budget()::float8 * widening
         * greatest(shown / 100.0, 1) * least(greatest(query.keywords / 4.0, 1) ^ 2, 5));
@@ -124,9 +123,7 @@ BEGIN
     chosen := '{}';
     with_all_words := 0;
     IF query.words = '{}' THEN
-        IF num_nonnulls(query.sites, query.not_sites, query.languages, query.not_languages,
-                        query.after) > 0
-        THEN
+        IF query.has_filters THEN
             chosen := list_by_votes(query, wanted);
         END IF;
         RETURN;

@@ -80,6 +80,7 @@ CREATE TYPE scored_page AS (
     url text,
     title text,
     changed_at timestamptz,
+    dated_at timestamptz,
     site_id bigint,
     cluster_id bigint,  -- the page that it is a near-duplicate of, or else its own
     votes float8,
@@ -110,7 +111,8 @@ DECLARE
 BEGIN
     RETURN QUERY
     SELECT DISTINCT ON (cluster_id)
-           id, depth, url, title, changed_at, site_id, cluster_id, votes, is_listing, matched_bits,
+           id, depth, url, title, changed_at, dated_at, site_id, cluster_id, votes, is_listing,
+           matched_bits,
            -- A query of nothing but filters finds all its pages equally relevant.
            CASE WHEN query_weight IS NULL THEN 1 ELSE text_score END,
            prominence_score, anchor_score, anchor_name,
@@ -122,8 +124,8 @@ BEGIN
         SELECT listed, min(found_at) FROM unnest(ids, depths) AS each_id (listed, found_at)
         GROUP BY listed
     ) candidate (candidate_id, depth), LATERAL (
-        SELECT document.id, url, title, changed_at, document.site_id, original_id, is_listing,
-               coalesce(original_id, page.id) AS cluster_id, coalesce(votes, 1) AS votes,
+        SELECT document.id, url, title, changed_at, dated_at, document.site_id, original_id,
+               is_listing, coalesce(original_id, page.id) AS cluster_id, coalesce(votes, 1) AS votes,
                length_norm(length) AS norm, entries[:], words[:], prominence[:],
                (SELECT CASE WHEN depth > first_depth() THEN 0
                             ELSE cosine(scale, signs, low_planes, meaning) END

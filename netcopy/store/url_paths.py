@@ -62,6 +62,8 @@ def folder_names(name: str) -> Iterator[str]:
 
 
 def _host_folders(host: str) -> list[str]:
+    if not host:
+        return ["file"]
     if host.startswith("["):
         return ["ipv6", _sanitize(host.strip("[]").replace(":", "-"))]
     labels = host.lower().removesuffix(".").split(".")

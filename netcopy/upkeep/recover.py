@@ -179,7 +179,7 @@ class _Recovery:
 
     def _row(self, capture: Capture, body: bytes, **place: object) -> dict[str, Any]:
         url, headers = capture.url, capture.headers
-        media_type = media_types.media_type(body, headers)
+        media_type = media_types.media_type(body, headers, url)
         return {
             "candidate": url_columns(url) | {"role": self._scope.role_of(url, media_type)},
             "fetched_at": capture.fetched_at,

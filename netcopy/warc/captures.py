@@ -112,7 +112,8 @@ def _date(text: str) -> datetime | None:
 
 
 def _url(text: str, settings: CrawlerSettings) -> str | None:
-    url = urls.resolve(text.removeprefix("<").removesuffix(">") if text[:1] == "<" else text)
+    text = text.removeprefix("<").removesuffix(">") if text[:1] == "<" else text
+    url = urls.resolve(text, text if urls.is_file(text) else None)
     if url and urls.is_fetchable(url):
         return urls.strip_tracking(url, settings.drop_parameters)
     return None

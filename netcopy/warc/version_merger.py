@@ -169,7 +169,7 @@ class VersionMerger:
         return Copy(
             url=url,
             headers=headers,
-            media_type=media_types.media_type(body, headers),
+            media_type=media_types.media_type(body, headers, url),
             noarchive=reader.skim(url, body, headers).directives.noarchive,
             digest=checksum.hex(),
             bytes=len(body),

@@ -11,6 +11,8 @@ from fastapi import Request
 from fastapi.responses import Response
 
 from netcopy.access.logins import Role, Session
+from netcopy.parse import filetypes, urls
+from netcopy.parse.page import place_in_words
 from netcopy.web import archive_paths
 
 # Control characters, bidirectional overrides, surrogates and non-characters.
@@ -89,6 +91,7 @@ _environment = jinja2.Environment(
     auto_reload=False,
 )
 _environment.globals.update(paths=archive_paths, link=_link, Role=Role)
+_environment.tests.update(file=urls.is_file)
 _environment.filters.update(
     counted=counted,
     number=lambda number: f"{number:,.{1 if 0 < number < 10 and number % 1 else 0}f}",
@@ -98,6 +101,10 @@ _environment.filters.update(
     date=_date,
     day=_day,
     minute=lambda moment: f"{_day(moment)}, {moment.astimezone(UTC):%H:%M} UTC",
+    place=place_in_words,
+    filetype=lambda kind: (filetypes.name_of(kind) or "").upper() or kind,
+    # Browsers refuse to go from a web page to a file.
+    openable=lambda url: archive_paths.memento_path(url) if urls.is_file(url) else url,
     fragment=lambda anchor: quote(anchor, "/?:@!$&'()*+,;=%"),
     display_url=lambda url: unquote(url.partition("//")[2]),
     # Messages are written for the terminal too, with `commands` between backticks.

@@ -19,6 +19,7 @@ DERIVED_OR_TRANSIENT = {
     "installation", "installed_routines", "bot", "host_lease", "unwanted_file",
     "ready_to_parse", "ready_to_rank", "corpus",
     "language", "word", "compound", "dictionary", "document", "term_vector", "token_stream",
+    "scanned_page",
     "outline", "text_chunk", "signature", "lsh_bucket", "association", "thesaurus_word", "template",
     "segment", "posting_block", "link", "top_terms", "inlink_summary",
     "ready_to_embed", "embedding_model", "page_vector", "centroid", "word_vector",

@@ -8,7 +8,7 @@ import click
 from netcopy.cli import diff_view
 from netcopy.cli.context import command, connect, get_settings
 from netcopy.cli.output import Format, echo, echo_err, format_options, print_rows
-from netcopy.cli.url_argument import parse_url_argument
+from netcopy.cli.url_argument import parse_page_argument
 from netcopy.parse.timestamps import parse_timestamp
 from netcopy.reports.history import Entry, History
 from netcopy.reports.text_diff import compare
@@ -71,7 +71,7 @@ def diff(url: str, times: tuple[str, ...]) -> None:
 
 
 def _load_history(url: str) -> History:
-    url = parse_url_argument(url)
+    url = parse_page_argument(url)
     return History(connect(), get_settings(), url)
 
 

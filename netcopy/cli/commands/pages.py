@@ -7,7 +7,7 @@ import click
 from netcopy import reports
 from netcopy.cli.context import command, connect, get_settings
 from netcopy.cli.output import Format, echo, format_options, print_rows, print_rows_or
-from netcopy.cli.url_argument import parse_url_argument
+from netcopy.cli.url_argument import parse_page_argument
 from netcopy.reports import broken_links
 from netcopy.reports.duplicates import Copy
 from netcopy.reports.why_in_search import Answer
@@ -18,7 +18,7 @@ from netcopy.reports.why_in_search import Answer
 @format_options
 def why(url: str, fmt: Format | None) -> None:
     """Tell why a URL is in search, or is not."""
-    url = parse_url_argument(url)
+    url = parse_page_argument(url)
     answers = reports.why(connect(), get_settings(), url)
     if fmt:
         print_rows(fmt, Answer._fields, answers)
@@ -42,6 +42,6 @@ def broken(fmt: Format | None) -> None:
 @format_options
 def copies(url: str, fmt: Format | None) -> None:
     """List the pages with this one's text, earliest first."""
-    url = parse_url_argument(url)
+    url = parse_page_argument(url)
     found = reports.copies(connect(), get_settings(), url)
     print_rows_or("No other page has its text.", fmt, Copy._fields, found)

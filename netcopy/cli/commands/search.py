@@ -21,6 +21,9 @@ _Count = click.IntRange(0, 1_000_000)
 @click.option("--region", metavar="FR/Paris", help="Where the searcher is.")
 @click.option("--explain", is_flag=True, help="Show the parts of each score.")
 @click.option("--exact", is_flag=True, help="Correct no typo.")
+@click.option(
+    "--sort", type=click.Choice(["relevance", "date"]), help="With date, the newest come first."
+)
 @format_options
 def search(
     query: tuple[str, ...],
@@ -29,19 +32,20 @@ def search(
     region: str | None,
     explain: bool,
     exact: bool,
+    sort: str | None,
     fmt: Format | None,
 ) -> None:
     """Search the crawled pages.
 
-    A query takes words, "a phrase", -without, OR, site:, intitle:, lang: and after:.
-    Quote the whole query for your shell.
+    A query takes words, "a phrase", -without, OR, site:, intitle:, lang:, filetype:, since:,
+    before: and after:. Quote the whole query for your shell.
     """
     mistyped = [word for word in query if word.startswith("--") and " " not in word]
     if mistyped and "--" not in sys.argv:
         raise click.NoSuchOption(mistyped[0])
     conn = connect()
     text = " ".join(query)
-    results = run_search(conn, text, limit, region, skip, exact)
+    results = run_search(conn, f"sort:date {text}" if sort == "date" else text, limit, region, skip, exact)
     if results and results[0].corrected:
         echo_err(f"Showing results for: {results[0].corrected}")
         echo_err(f"Search instead for {text}: add --exact")
@@ -66,7 +70,9 @@ search.context_settings.update(ignore_unknown_options=True, help_option_names=["
 def _print_result(result: Result, explain: bool) -> None:
     click.echo(click.style(f"{result.rank:2}. {printable(result.title)}", bold=True))
     url = result.url + (f"#{result.anchor}" if result.anchor else "")
-    click.echo("    " + click.style(printable(url), fg="cyan"))
+    about = [result.filetype.upper()] if result.filetype and result.filetype != "html" else []
+    about += [f"{result.published_at:%Y-%m-%d}"] if result.published_at else []
+    click.echo("  ".join(["    " + click.style(printable(url), fg="cyan"), *about]))
     width = min(shutil.get_terminal_size().columns, 110)
     wrapper = textwrap.TextWrapper(width, initial_indent="    ", subsequent_indent="    ")
     highlight, reset = ("\x1b[1;33m", "\x1b[0m") if sys.stdout.isatty() else ("", "")

@@ -9,7 +9,7 @@ from netcopy.cli import seed_arguments
 from netcopy.cli.commands.bots import catch_up_index
 from netcopy.cli.context import command, connect, get_settings, verified_store
 from netcopy.cli.output import Format, counted, echo, format_options, print_rows_or
-from netcopy.cli.url_argument import parse_url_argument
+from netcopy.cli.url_argument import parse_page_argument, parse_url_argument
 from netcopy.crawler.seed import Seed
 from netcopy.crawler.seeds import manage
 from netcopy.crawler.traps import trappers
@@ -23,11 +23,11 @@ _MAX_SEEDS_SHOWN = 20
 def add(sources: Sequence[str], **params: Any) -> None:
     """Add seeds, or change their options.
 
-    A FILE is a list of URLs, a sitemap, a feed or a ROR file; - is standard input.
-    Options that are left out stay as they were.
+    The documents in a FOLDER are indexed. A FILE is a list of URLs, a sitemap, a feed or a ROR
+    file; - is standard input. Options that are left out stay as they were.
     """
     if not sources:
-        raise click.UsageError("Give a URL or a file of URLs.")
+        raise click.UsageError("Give a URL, a folder or a file of URLs.")
     add_seeds(sources, params, echo)
 
 
@@ -56,7 +56,7 @@ def remove(url: str, purge: bool) -> None:
 
     Unless they are purged, stored copies are kept. `add` brings it back.
     """
-    url = parse_url_argument(url)
+    url = parse_page_argument(url)
     conn = connect()
     if purge:
         verified_store()
@@ -78,7 +78,7 @@ def recrawl(url: str | None, everything: bool) -> None:
     """Make a page, a folder or a whole seed due now."""
     if bool(url) == everything:
         raise click.UsageError("Give either a URL or --all.")
-    url = parse_url_argument(url) if url else None
+    url = parse_page_argument(url) if url else None
     pages = manage.recrawl(connect(), get_settings(), url)
     echo(f"{counted(pages, 'page')} due now; `netcopy up` fetches what is due")
 

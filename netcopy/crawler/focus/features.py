@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from functools import lru_cache
 
-from netcopy.parse import media_types, reader, tokenizer
+from netcopy.parse import filetypes, media_types, reader, tokenizer
 from netcopy.parse.media_types import PDF
 from netcopy.parse.page import Page
 from netcopy.store.versions import Version
@@ -16,8 +16,8 @@ _HEADING_WEIGHT = 3
 def read(source: Version) -> Page:
     """Raises UnreadableError."""
     url, body, headers = source
-    is_pdf = media_types.media_type(body, headers) == PDF
-    return reader.read(url, body if is_pdf else body[:_MAX_BYTES], headers)
+    is_document = filetypes.is_document(media_types.media_type(body, headers, url))
+    return reader.read(url, body if is_document else body[:_MAX_BYTES], headers)
 
 
 def page_terms(page: Page) -> Counter[str]:

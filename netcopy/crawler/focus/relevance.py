@@ -31,8 +31,8 @@ class RelevanceScorer:
         self, page: Task, source: Version, links: Sequence[str]
     ) -> tuple[Topic | None, dict[str, float]]:
         """The page's topic, and the scores of those of its `links` that are to be followed."""
-        if media_types.media_type(source.body, source.headers) == PDF:
-            return None, {}  # a crash in PDFium would take the crawler with it
+        if media_types.is_binary(source.body):
+            return None, {}  # a document has no links to follow, and may take a minute to read
         with _one_at_a_time:
             try:
                 parsed = features.read(source)

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from netcopy import frontier
 from netcopy.crawler.focus import categories
 from netcopy.crawler.focus.categories import needs_rescoring
+from netcopy.crawler.folders.seeds import checked_folder
 from netcopy.crawler.rendering.locate_browser import find_browser
 from netcopy.crawler.scope import REMOVED, CrawlScope, Removal, check_scope, load_scope
 from netcopy.crawler.seed import Options, Seed
@@ -59,6 +60,7 @@ def add(
         options = {**options, "focus": categories.checked(conn, options["focus"])}
     elif "focus" in options:
         options = {"hard": False, **options}
+    seed_urls = [checked_folder(u, settings, options) if urls.is_file(u) else u for u in seed_urls]
     cleaned = (urls.strip_tracking(url, settings.crawler.drop_parameters) for url in seed_urls)
     if not options.get("render"):
         cleaned = (urls.without_route(url) for url in cleaned)
@@ -115,7 +117,10 @@ def _save(
             if not row.settled
         ]
         alone = CrawlScope(settings.crawler, starts)
-        candidates = [alone.candidate_under(seed, seed.url, depth=0) for seed in starts]
+        candidates = [
+            alone.candidate_under(seed, seed.url, 0, "listing" if seed.is_folder else "page")
+            for seed in starts
+        ]
         enqueue(conn, [replace(o, force="respell") for o in candidates])
         conn.execute(_queries.name_sites, ([candidate.site for candidate in candidates],))
         if "label" in options:

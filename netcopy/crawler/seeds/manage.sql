@@ -56,9 +56,10 @@ SELECT schedule_networks(%s::bigint[])
 
 -- name: retry_starts
 -- Seeds' start pages that have no good copy are tried again now, whatever went wrong before.
+-- A folder is scanned again in any case.
 SELECT recrawl(ARRAY(
     SELECT page.id FROM seed JOIN page ON page.key = start_key
-    WHERE seed.id = ANY (%s::bigint[]) AND (state <> 'fetched' OR EXISTS (
+    WHERE seed.id = ANY (%s::bigint[]) AND (state <> 'fetched' OR seed.url ~ '^file:' OR EXISTS (
         SELECT FROM host WHERE id = host_id AND trouble IS NOT NULL AND NOT pause_was_asked))))
 
 -- name: retry_denied
@@ -90,7 +91,7 @@ DELETE FROM seed WHERE id = ANY (%s::bigint[])
 
 -- name: seed_of_start
 -- If a seed starts or once started at the page with this key: the page's seed, which may be gone.
-SELECT coalesce(seed_id, 0) FROM page WHERE key = %s AND depth = 0 AND role = 'page'
+SELECT coalesce(seed_id, 0) FROM page WHERE key = %s AND depth = 0
 
 -- name: pages_on_sites
 -- The pages of some sites, and those of some seeds wherever they are.

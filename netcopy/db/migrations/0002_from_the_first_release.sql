@@ -34,7 +34,24 @@ ALTER INDEX bucket_document_id_idx RENAME TO lsh_bucket_document_id_idx;
 ALTER TABLE document ADD is_listing boolean NOT NULL DEFAULT false, ADD version_at timestamptz,
     ADD expires_at timestamptz;
 CREATE INDEX ON document (expires_at) WHERE expires_at IS NOT NULL;
-UPDATE document SET version_at = changed_at FROM page WHERE page.id = page_id;
+ALTER TABLE document ADD filetype text, ADD published_at timestamptz, ADD dated_at timestamptz,
+    DROP CONSTRAINT document_check, ADD CHECK (reason IS NOT NULL OR verdict = 'indexed');
+UPDATE document SET version_at = changed_at, dated_at = changed_at FROM page WHERE page.id = page_id;
+CREATE INDEX ON document (filetype) INCLUDE (id);
+CREATE INDEX ON document (dated_at) INCLUDE (id);
+ALTER TABLE page ADD listed_publication timestamptz;
+
+CREATE TABLE scanned_page (
+    version_id bigint REFERENCES version ON DELETE CASCADE,
+    number integer,
+    holder integer,  -- a bot
+    languages text[],  -- NULL until OCR has been tried
+    text text,  -- a line for each paragraph
+    error text,
+    PRIMARY KEY (version_id, number)
+);
+CREATE INDEX ON scanned_page (version_id) WHERE languages IS NULL;
+
 DROP INDEX document_site_id_idx;
 CREATE INDEX ON document (site_id) INCLUDE (id);
 CREATE INDEX ON document (language) INCLUDE (id);

@@ -87,7 +87,7 @@ CREATE TABLE document (
     version_id bigint NOT NULL,
     site_id bigint NOT NULL,
     verdict text NOT NULL CHECK (verdict IN ('indexed', 'excluded', 'failed')),
-    reason text CHECK ((reason IS NULL) = (verdict = 'indexed')),
+    reason text CHECK (reason IS NOT NULL OR verdict = 'indexed'),  -- or what of it was not read
     title text,
     language text,  -- declared, or else guessed
     stemmed_as text,
@@ -97,14 +97,31 @@ CREATE TABLE document (
     original_id bigint,  -- the page that this one is a near-duplicate of
     is_listing boolean NOT NULL DEFAULT false,  -- of source code
     version_at timestamptz,  -- when the page last changed
-    expires_at timestamptz  -- by unavailable_after
+    expires_at timestamptz,  -- by unavailable_after
+    filetype text,
+    published_at timestamptz,  -- as the page or a feed says
+    dated_at timestamptz  -- that, or else its last change
 );
+CREATE INDEX ON document (filetype) INCLUDE (id);
+CREATE INDEX ON document (dated_at) INCLUDE (id);
 CREATE INDEX ON document (expires_at) WHERE expires_at IS NOT NULL;
 CREATE INDEX ON document (site_id) INCLUDE (id);
 CREATE INDEX ON document (language) INCLUDE (id);
 CREATE INDEX ON document (version_at) INCLUDE (id);
 CREATE INDEX ON document (original_id) WHERE original_id IS NOT NULL;
 CREATE INDEX ON document (canonical_key) WHERE canonical_key IS NOT NULL;
+
+-- The pages of PDFs that are only images: the queue of OCR, and its results.
+CREATE TABLE scanned_page (
+    version_id bigint REFERENCES version ON DELETE CASCADE,
+    number integer,
+    holder integer,  -- a bot
+    languages text[],  -- NULL until OCR has been tried
+    text text,  -- a line for each paragraph
+    error text,
+    PRIMARY KEY (version_id, number)
+);
+CREATE INDEX ON scanned_page (version_id) WHERE languages IS NULL;
 
 -- The forward index: an entry for each of a document's terms, sorted. See search/term_vectors.sql.
 CREATE TABLE term_vector (

@@ -157,6 +157,8 @@ CREATE TABLE page (
     redirect_key uuid,
     redirect_is_permanent boolean,
 
+    listed_publication timestamptz,  -- the earliest date that a feed gave it
+
     CHECK (state <> 'fetched' OR role <> 'page' OR version_id IS NOT NULL),
     CHECK (state <> 'redirect' OR redirect_key IS NOT NULL),
     CHECK (state NOT IN ('excluded', 'gone', 'failed') OR reason IS NOT NULL)

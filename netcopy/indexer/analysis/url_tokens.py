@@ -3,13 +3,16 @@
 import re
 from urllib.parse import unquote
 
-from netcopy.parse import tokenizer, urls
+from netcopy.parse import filetypes, tokenizer, urls
 
-_FILE_NAME_NOISE = re.compile(r"(/(index|default))?\.(x?html?|s?html|php|aspx?|jsp|pdf|txt|md)$")
+_EXTENSIONS = "|".join([*filetypes.BY_EXTENSION, "php", "aspx?", "jsp"])
+_FILE_NAME_NOISE = re.compile(rf"(/(index|default))?\.({_EXTENSIONS})$")
 
 
 def of_whole(url: str) -> list[str]:
     """The words that someone chose: not the public suffix, extension or parameter names."""
+    if urls.is_file(url):  # a whole path would soon be taken for keyword stuffing
+        return tokenizer.tokens(unquote(" ".join(_FILE_NAME_NOISE.sub("", url).split("/")[-3:])))
     host = urls.host(url).removeprefix("www.")
     if urls.is_address(host):
         host = ""

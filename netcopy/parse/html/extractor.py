@@ -14,10 +14,12 @@ from netcopy.parse.html.navigation import LANDMARK_TAGS, Landmark, NavigationDet
 from netcopy.parse.html.parser import Target, decode_source, parse_events
 from netcopy.parse.links import MAX_TEXT_LENGTH, LinkResolver, RawLink, is_followable, merge_links
 from netcopy.parse.page import LinkKind, Page
+from netcopy.parse.titles import is_placeholder
 
 OnEnd = Callable[[], object] | None  # what is left to do when an element ends
 
 _FRAME = LinkKind.FRAME
+_JSON_LD = "script with JSON-LD"
 _LINK_KINDS = {"a": LinkKind.ANCHOR, "area": LinkKind.AREA}
 _SLOW_PATH_ATTRIBUTES = names("id hidden style role data-nosnippet")
 # Half of a manual's elements only colour a word, and each costs two calls from the parser.
@@ -37,12 +39,13 @@ def read_html(url: str, body: bytes, headers: Headers) -> Page:
     for block in page.blocks if "#" in url else ():
         block.anchor = ""  # its route has taken the fragment
     return Page(
-        title=page.title or page.first_heading(),
+        title=page.title if page.title and not is_placeholder(page.title) else page.first_heading(),
         blocks=page.blocks,
         links=merge_links(page.raw_links, resolver, nofollow=directives.nofollow),
         language=page.metadata.language,
         canonical=page.metadata.canonical(resolver),
         directives=directives,
+        published_at=page.metadata.dates.published_at(),
     )
 
 
@@ -223,6 +226,13 @@ class Extractor(Target):
         self._builder.start_bold()
         return self._builder.end_bold
 
+    def _start_time(self, tag: str, attributes: Attributes) -> OnEnd:
+        return partial(self._end_time, attributes, len(self._pieces))
+
+    def _end_time(self, attributes: Attributes, start: int) -> None:
+        text, is_own = self._builder.since(start), self._navigation.is_in_content
+        self.metadata.dates.add_time(attributes, text, in_article=is_own)
+
     def _start_image(self, tag: str, attributes: Attributes) -> OnEnd:
         if self._link and len(self._link_label) < MAX_TEXT_LENGTH:
             self._link_label += " " + attributes.get("alt", "")
@@ -287,6 +297,8 @@ class Extractor(Target):
         """Its text is dropped, but its links stay: closed menus lead to real pages."""
         if tag == "template" and "shadowrootmode" in attributes:
             return None
+        if tag == "script" and "ld+json" in attributes.get("type", "").lower():
+            tag = _JSON_LD
         on_end = partial(self._end_hidden, tag, len(self._pieces), self._hidden)
         self._hidden = True
         self._in_template = tag == "template"
@@ -304,6 +316,8 @@ class Extractor(Target):
     def _end_hidden(self, tag: str, start: int, outer_hidden: bool) -> None:
         if tag == "title" and not (self.title or self._svg_depth):
             self.title = clean_title(self._builder.since(start))
+        elif tag == _JSON_LD:
+            self.metadata.dates.add_json_ld(self._builder.since(start))
         del self._pieces[start:]
         self._hidden, self._in_template = outer_hidden, False
         self._svg_depth -= tag == "svg"
@@ -327,5 +341,6 @@ _START_HANDLERS: dict[str, Callable[[Extractor, str, Attributes], OnEnd]] = {
     "img": Extractor._start_image,
     "noscript": Extractor._start_noscript,
     "svg": Extractor._start_svg,
+    "time": Extractor._start_time,
     "tr": Extractor._start_row,
 }

@@ -1,10 +1,11 @@
-"""A page's base URL, language, canonical URL, refresh, feeds and robots meta tags."""
+"""A page's base URL, language, canonical URL, refresh, feeds, date and robots meta tags."""
 
 import re
 from dataclasses import dataclass, field
 
 from netcopy.parse.headers import Headers, header_values, primary_language
 from netcopy.parse.html.elements import Attributes, names
+from netcopy.parse.html.published import DateClues
 from netcopy.parse.links import LinkResolver
 from netcopy.parse.page import Directives
 from netcopy.parse.robots_meta import AGENT_NAMES, directives
@@ -30,6 +31,7 @@ class Metadata:
     is_rendered: bool = False
     language: str = ""
     listings: list[str] = field(default_factory=list)
+    dates: DateClues = field(default_factory=DateClues)
     _canonicals: list[str] = field(default_factory=list)
     _refreshes: list[str] = field(default_factory=list)
     _robots: list[str] = field(default_factory=list)
@@ -74,6 +76,8 @@ class Metadata:
             self._refreshes.append(content)
         elif pragma == "content-language":
             self.language = self.language or primary_language(content)
+        else:
+            self.dates.add_meta(attributes)
 
     def _add_link(self, attributes: Attributes) -> None:
         if not (reference := attributes.get("href")):

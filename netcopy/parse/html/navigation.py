@@ -66,6 +66,12 @@ class NavigationDetector:
         self._in_content = False
         self._in_section = False
 
+    @property
+    def is_in_content(self) -> bool:
+        """Inside <main> or <article>, and no menu."""
+        menus = (Landmark.NAVIGATION, Landmark.NAMED_NAVIGATION)
+        return self._in_content and not any(each.landmark in menus for each in self._open[-5:])
+
     def landmark(self, tag: str, attributes: Attributes) -> Landmark | None:
         if "role" in attributes and (landmark := self._by_role(attributes["role"].lower().split())):
             return landmark

@@ -90,7 +90,7 @@ def traps(request: Request, services: AppServices, page: Page = 1) -> Response:
 @router.get("/why")
 def why(request: Request, services: AppServices, url: str = "") -> Response:
     try:
-        normalized = urls.from_user(url) if url.strip() else None
+        normalized = urls.page_from_user(url) if url.strip() else None
     except InputError as error:
         return _render(request, "why", 400, url=url, error=str(error))
     with services.write_pool.borrow() as conn:

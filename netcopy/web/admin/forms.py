@@ -9,6 +9,8 @@ from fastapi import APIRouter, Depends, Form, Request
 from fastapi.responses import Response
 from pydantic import BaseModel, Field, ValidationError
 
+from netcopy.crawler.folders.seeds import check_allowed
+from netcopy.settings import Settings
 from netcopy.crawler.scope import load_scope
 from netcopy.crawler.seed import ScopeKind
 from netcopy.crawler.seeds import manage
@@ -29,6 +31,7 @@ router = APIRouter(
 
 _OPERATOR_ONLY = [Depends(auth.operator)]
 _URL_WITH_CREDENTIALS = re.compile(r"\W*\w+://[^/?#]*@|[^/?#]*:[^/?#]*@")
+_FOLDER = re.compile(r"(?i)/(?!/)|file:")
 _LABELS = {
     "scope": "Scope",
     "delay": "Delay in seconds",
@@ -58,7 +61,7 @@ def add_seeds(
 ) -> Response:
     form = {"scope": scope, "delay": delay, "max_pages": max_pages, "assets": assets}
     try:
-        seed_urls, options = _parse_urls(urls), _parse_options(form)
+        seed_urls, options = _parse_urls(urls, services.settings), _parse_options(form)
         with services.write_pool.borrow() as conn:
             added = manage.add(conn, services.settings, seed_urls, options)
     except NetcopyError as error:
@@ -72,7 +75,7 @@ def add_seeds(
 
 @router.post("/seeds/remove", dependencies=_OPERATOR_ONLY)
 def remove_seed(services: AppServices, url: FormField) -> Response:
-    url = urls.from_user(url)
+    url = urls.page_from_user(url)
     with services.write_pool.borrow() as conn:
         # After a double click or in an old tab, the URL would be taken for a folder.
         if not load_scope(conn, services.settings.crawler).seeds_at(url):
@@ -86,7 +89,7 @@ def remove_seed(services: AppServices, url: FormField) -> Response:
 
 @router.post("/recrawl", dependencies=_OPERATOR_ONLY)
 def recrawl(services: AppServices, url: FormField) -> Response:
-    url = urls.from_user(url)
+    url = urls.page_from_user(url)
     why = f"/admin/why?{urlencode({'url': url})}"
     with services.write_pool.borrow() as conn:
         if not manage.can_recrawl(conn, url):
@@ -111,13 +114,17 @@ def set_verdict(
     return notices.redirect("/admin/traps", f"{site} {trap_warnings.OUTCOMES[verdict]}.")
 
 
-def _parse_urls(text: str) -> list[str]:
+def _parse_urls(text: str, settings: Settings) -> list[str]:
     lines = [line for line in map(str.strip, text.splitlines()) if line]
     if not lines:
         raise InputError("Give a URL to start from.")
-    if any(map(_URL_WITH_CREDENTIALS.match, lines)):
+    if any(_URL_WITH_CREDENTIALS.match(line) and not _FOLDER.match(line) for line in lines):
         raise InputError("A seed that needs a login is added with `netcopy add --auth`.")
-    return [read_url(line) for line in lines]
+    return [_folder(line, settings) if _FOLDER.match(line) else read_url(line) for line in lines]
+
+
+def _folder(line: str, settings: Settings) -> str:
+    return check_allowed(urls.page_from_user(urls.of_path(line) if line[0] == "/" else line), settings)
 
 
 def _parse_options(form: dict[str, str]) -> dict[str, Any]:

@@ -12,6 +12,7 @@ from netcopy.web import archive_paths, auth
 from netcopy.web.search.results_page import (
     LAST_PAGE,
     PAGE_SIZE,
+    ChosenFilters,
     Exact,
     SiteNames,
     check_query_length,
@@ -40,6 +41,8 @@ class Result(BaseModel):
     cached_url: str | None = Field(description="The last copy. Null under noarchive.")
     history_url: str | None = Field(description="Its timeline. Null under noarchive.")
     weak: bool = Field(description="As for the results as a whole.")
+    filetype: str | None = Field(description="As `filetype:` takes it.")
+    published_at: datetime | None = Field(description="As the page or a feed says.")
 
 
 class Results(BaseModel):
@@ -68,10 +71,10 @@ _MAX_SKIP = PAGE_SIZE * LAST_PAGE
 def search(
     request: Request,
     services: AppServices,
+    chosen: ChosenFilters,
     q: Annotated[str, Query(description='Words, "a phrase", -without, OR, site:, intitle:, …')],
     limit: Annotated[int, Query(ge=1, le=100)] = PAGE_SIZE,
     skip: Annotated[int, Query(ge=0, le=_MAX_SKIP)] = 0,
-    site: SiteNames = (),
     region: Annotated[
         str, Query(max_length=200, description="`FR` or `FR/Paris`. By default, the caller's.")
     ] = "",
@@ -85,7 +88,7 @@ def search(
         found = search_results.fetch_page(
             conn,
             query,
-            sites=site,
+            filters=chosen,
             limit=limit,
             skip=skip,
             region=searcher_region,

@@ -18,7 +18,7 @@ router = APIRouter(dependencies=[Depends(auth.reader)])
 @router.get("/web/")
 def archive_home(request: Request, services: AppServices, url: str = "") -> Response:
     if url.strip():
-        return RedirectResponse(archive_paths.timeline_path(urls.from_user(url)), 303)
+        return RedirectResponse(archive_paths.timeline_path(urls.page_from_user(url)), 303)
     return changes_page(request, services, None)
 
 

@@ -7,12 +7,12 @@ from fastapi.responses import Response
 
 from netcopy.access.logins import Role, Session
 from netcopy.db import Connection
-from netcopy.parse import urls
+from netcopy.parse import reader, urls
 from netcopy.parse.page import UnreadableError
 from netcopy.parse.timestamps import parse_timestamp
 from netcopy.reports.archive import Timeline
 from netcopy.reports.text_diff import build_diff
-from netcopy.reports.version_text import lines_of
+from netcopy.reports.history import page_lines
 from netcopy.web import auth
 from netcopy.web.services import AppServices, Services
 from netcopy.web.templating import paginate, render
@@ -41,7 +41,7 @@ def history(
     page: Annotated[int, Query(ge=1)] = 1,
 ) -> Response:
     """A timeline's later pages, since under /web/ a query belongs to the archived URL."""
-    request.state.url = url = urls.from_user(url)
+    request.state.url = url = urls.page_from_user(url)
     with services.read_pool.borrow() as conn:
         timeline = load_timeline(conn, services, viewer, url)
     return timeline_page(request, timeline, page)
@@ -56,15 +56,15 @@ def diff_page(
     since: Annotated[str, Query(alias="from")] = "",
     to: str = "",
 ) -> Response:
-    request.state.url = url = urls.from_user(url)
+    request.state.url = url = urls.page_from_user(url)
     with services.read_pool.borrow() as conn:
         timeline = load_timeline(conn, services, viewer, url)
         new = timeline.at(parse_timestamp(to) if to else None)
         old = timeline.at(parse_timestamp(since)) if since else timeline.around(new)[0] or new
         old, new = sorted((old, new), key=lambda copy: copy.at)
-        versions = [timeline.read(copy) for copy in (old, new)]
+        versions = [(*timeline.read(copy), timeline.recognized(copy)) for copy in (old, new)]
     try:
-        diff = build_diff(*map(lines_of, versions))
+        diff = build_diff(*(page_lines(reader.read(*each)) for each in versions))
     except UnreadableError:
         diff = None
     return render(request, "archive/diff.html", timeline=timeline, old=old, new=new, diff=diff)

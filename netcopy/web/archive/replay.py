@@ -31,7 +31,7 @@ _PATH = re.compile(
         ) (?: / | \Z ) )? )
     (?P<url> .* )"""
 )
-_ESCAPED_URL = re.compile(r"(?i)https?%3a")  # as a client that fills in a template sends it
+_ESCAPED_URL = re.compile(r"(?i)(?:https?|file)%3a")  # as a client that fills in a template sends it
 
 
 @router.get("/web/{_:path}")
@@ -51,7 +51,7 @@ def replay(
     if not (raw_url := parsed["url"]):
         return RedirectResponse(archive_paths.changes_path(None), 302)
     unescaped = unquote(raw_url) if _ESCAPED_URL.match(raw_url) else raw_url
-    url = urls.from_user(archive_paths.with_route(unescaped))
+    url = urls.page_from_user(archive_paths.with_route(unescaped))
     request.state.url = url  # the error page links to it
     if parsed["stamp"]:
         moment: datetime | None = parse_timestamp(parsed["stamp"])
@@ -91,9 +91,10 @@ def _respond(
         if parsed["stamp"] != archive_paths.timestamp(copy.at) and not parsed["embed"]:
             return RedirectResponse(exact_path, 302, {"Link": f'<{timeline.url}>; rel="original"'})
         version = timeline.read(copy, as_served=mode in sandbox.RAW_MODES)
+        recognized = {} if mode in sandbox.RAW_MODES else timeline.recognized(copy)
     needs_ticket = services.settings.web.private or timeline.page.withheld
     # A style sheet's images are those of the time of the page that asked for it.
     prefixes = sandbox.link_prefixes(parsed["stamp"], viewer.ticket if needs_ticket else "")
-    response = sandbox.respond(request, timeline, copy, version, mode, prefixes)
+    response = sandbox.respond(request, timeline, copy, version, recognized, mode, prefixes)
     response.headers.update(memento.memento_headers(origin, timeline, copy))
     return response

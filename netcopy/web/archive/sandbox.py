@@ -1,17 +1,17 @@
 """Serves a stored version in a CSP sandbox, which runs no script and loads only from this host."""
 
+from typing import Any
 from urllib.parse import quote, unquote
 
 from fastapi import Request
 from fastapi.responses import HTMLResponse, Response
 
-from netcopy.parse import urls
+from netcopy.parse import filetypes, reader, urls
 from netcopy.parse.assets import CSS
 from netcopy.parse.charset import decode, decode_with_encoding
 from netcopy.parse.media_types import HTML, PDF, XHTML, is_binary, media_type
 from netcopy.parse.page import UnreadableError
 from netcopy.reports.archive import Memento, Timeline
-from netcopy.reports.version_text import lines_of
 from netcopy.store.versions import Version
 from netcopy.web.archive.rewriting import Prefixes, rewrite_css, rewrite_html
 from netcopy.web.templating import render_to_string
@@ -43,11 +43,12 @@ def respond(
     timeline: Timeline,
     copy: Memento,
     version: Version,
+    recognized: dict[int, str],
     mode: str,
     prefixes: Prefixes,
 ) -> Response:
     """The modes are Wayback's: none for a page with our bar, `if_` without, `id_` unchanged."""
-    kind = media_type(version.body, version.headers)
+    kind = media_type(version.body, version.headers, version.url)
     is_markup = kind in (HTML, XHTML)
     if mode in _ASSET_MODES:
         return _asset_response(version, kind, prefixes)
@@ -61,22 +62,24 @@ def respond(
                 request, "archive/frameset.html", source=prefixes.frame + timeline.url, **context
             )
     else:
-        text = _extract_text(version, kind)
-        image = prefixes.asset + version.url if kind.startswith("image/") else None
-        page = render_to_string(
-            request, "archive/file.html", media_type=kind, text=text, image=image, **context
-        )
+        shown = _content(version, recognized, kind, prefixes)
+        page = render_to_string(request, "archive/file.html", media_type=kind, **shown, **context)
     bar = "" if mode else render_to_string(request, "archive/bar.html", **context)
     return HTMLResponse(page + bar, headers=HEADERS)
 
 
-def _extract_text(version: Version, kind: str) -> str | None:
-    if kind == PDF:  # which may hold scripts, so it is not handed to the browser's viewer
+def _content(
+    version: Version, recognized: dict[int, str], kind: str, prefixes: Prefixes
+) -> dict[str, Any]:
+    """A document may hold scripts, so it is shown as text, and not handed to a viewer."""
+    if filetypes.is_document(kind):
         try:
-            return "\n\n".join(lines_of(version))
-        except UnreadableError:
-            return None
-    return decode(version.body, version.headers) if _is_text(version, kind) else None
+            return {"blocks": reader.read(*version, recognized).blocks}
+        except UnreadableError as error:
+            return {"problem": str(error)}
+    if kind.startswith("image/"):
+        return {"image": prefixes.asset + version.url}
+    return {"text": decode(version.body, version.headers)} if _is_text(version, kind) else {}
 
 
 def _asset_response(version: Version, kind: str, prefixes: Prefixes) -> Response:
@@ -99,7 +102,7 @@ def _raw_response(version: Version, kind: str) -> Response:
     if "javascript" in kind or "ecmascript" in kind:  # or our own pages could be made to load it
         headers["Content-Type"] = "text/plain"
     if kind not in _INERT_TYPES:
-        name = unquote(urls.path(version.url)).rpartition("/")[2][-100:] or "index"
+        name = filetypes.file_name(version.url, version.headers)[-100:] or "index"
         headers["Content-Disposition"] = f"attachment; filename*=UTF-8''{quote(name, '')}"
     return Response(version.body, headers=headers)
 

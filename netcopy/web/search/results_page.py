@@ -1,12 +1,15 @@
 """The home page and the results page, and the small files that browsers and crawlers ask for."""
 
-from typing import Annotated, Any
+import re
+from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Depends, Query, Request
 from fastapi.responses import PlainTextResponse, RedirectResponse, Response
 from pydantic import StringConstraints
 
 from netcopy.errors import InputError
+from netcopy.parse.dates import parse_date
+from netcopy.reports.search_filters import Filters, count_facets
 from netcopy.reports import search_results
 from netcopy.reports.search_results import get_coverage
 from netcopy.web import auth
@@ -19,7 +22,6 @@ router = APIRouter()
 PAGE_SIZE = 10
 LAST_PAGE = 100
 
-_SITES_BESIDE_RESULTS = 12
 _SITES_PER_PAGE = 200
 
 SiteNames = Annotated[
@@ -27,6 +29,26 @@ SiteNames = Annotated[
     Query(description="Only this site, or any of these. A `site:` in `q` narrows it."),
 ]
 Exact = Annotated[bool, Query(description="Correct no typo.")]
+
+
+async def _chosen_filters(
+    site: SiteNames = (),
+    filetype: Annotated[
+        tuple[Annotated[str, StringConstraints(max_length=20)], ...],
+        Query(description="Only this type, or any of these, as with `filetype:`."),
+    ] = (),
+    since: Annotated[str, Query(description="As `since:`. `2024`, `2024-06` or `2024-06-30`.")] = "",
+    before: Annotated[str, Query(description="As `before:`.")] = "",
+    sort: Annotated[Literal["", "relevance", "date"], Query(description="`date`: newest first.")] = "",
+) -> Filters:
+    for name, date in (("since", since), ("before", before)):
+        if date and not (re.fullmatch(r"[0-9]{4}(-[0-9]{2}){0,2}", date) and parse_date(date)):
+            raise InputError(f"The parameter `{name}` must be a date such as 2024 or 2024-06-30.")
+    sites, filetypes = (tuple(dict.fromkeys(filter(None, each))) for each in (site, filetype))
+    return Filters(sites, filetypes, since, before, "date" if sort == "date" else "")
+
+
+ChosenFilters = Annotated[Filters, Depends(_chosen_filters)]
 
 
 def check_query_length(query: str, services: Services) -> str:
@@ -48,38 +70,32 @@ async def limit_searches(request: Request, services: AppServices) -> None:
 def search_page(
     request: Request,
     services: AppServices,
+    chosen: ChosenFilters,
     q: str = "",
-    site: SiteNames = (),
     page: Annotated[int, Query(ge=1, le=LAST_PAGE)] = 1,
     exact: Exact = False,
 ) -> Response:
     query, region = check_query_length(q, services).strip(), services.region_of(request)
-    chosen = list(dict.fromkeys(filter(None, site)))
     with services.read_pool.borrow() as conn:
         coverage = get_coverage(conn)
         if not query:
             return render(request, "search/home.html", coverage=coverage, chosen=chosen)
-        skip = (page - 1) * PAGE_SIZE
         vector = services.query_encoder.encode(conn, query)
         found = search_results.fetch_page(
             conn,
             query,
-            sites=chosen,
+            filters=chosen,
             limit=PAGE_SIZE,
-            skip=skip,
+            skip=(page - 1) * PAGE_SIZE,
             region=region,
             exact=exact,
             query_vector=vector,
         )
-    site_choices = [hit.result.site for hit in found.hits] + coverage.sites
-    sites = sorted({*chosen, *list(dict.fromkeys(site_choices))[:_SITES_BESIDE_RESULTS]})
+        taken, vector = (found.corrected, None) if found.corrected else (query, vector)
+        facets = count_facets(conn, taken, chosen, vector)
     asked: dict[str, Any] = {"q": query, "chosen": chosen, "page": page, "region": region}
-    asked |= {
-        "exact": 1 if exact else None,
-        "sites": sites,
-        "has_next": found.has_more and page < LAST_PAGE,
-    }
-    return render(request, "search/results.html", found=found, coverage=coverage, **asked)
+    asked |= {"exact": 1 if exact else None, "has_next": found.has_more and page < LAST_PAGE}
+    return render(request, "search/results.html", found=found, facets=facets, coverage=coverage, **asked)
 
 
 @router.get("/sites", dependencies=[Depends(auth.reader)])

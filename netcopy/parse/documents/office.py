@@ -1,0 +1,122 @@
+"""Word, Excel, PowerPoint, OpenDocument, RTF, EPUB and CSV, converted to Markdown by a library.
+
+anydoc reads them all. undoc is preferred for Microsoft's formats, where it also gives the
+properties, the slides' numbers and the cells' links, but it is not built for every machine.
+"""
+
+import io
+import re
+import zipfile
+from contextlib import suppress
+from typing import cast
+
+import anydoc
+from lxml import etree
+
+from netcopy.parse.charset import decode
+from netcopy.parse.cleaning import clean_title
+from netcopy.parse.dates import parse_publication_date
+from netcopy.parse.documents import markdown
+from netcopy.parse.documents.messages import Part, Task
+from netcopy.parse.page import Block, UnreadableError
+
+_MICROSOFT = ("doc", "docx", "xls", "xlsx", "ppt", "pptx")
+_SLIDE = re.compile(r"Slide (\d+)")
+_RTF_TITLE = re.compile(rb"\{\\title ([^\\{}]+)\}")
+_RTF_DATE = re.compile(rb"\\creatim\\yr(\d+)\\mo(\d+)\\dy(\d+)")
+_ODF = "urn:oasis:names:tc:opendocument:xmlns"
+_NUMBER_SLIDE = f"""
+    <page xmlns="{_ODF}:drawing:1.0" xmlns:p="{_ODF}:presentation:1.0"><frame p:class="title">
+    <text-box><p xmlns="{_ODF}:text:1.0">Slide {{}}</p></text-box></frame></page>"""
+_XML = etree.XMLParser(resolve_entities=False, huge_tree=True)
+
+
+def read(task: Task) -> Part:
+    kind = task.filetype
+    part = markdown.from_text((kind in _MICROSOFT and _by_undoc(task.body)) or _by_anydoc(task))
+    if kind not in _MICROSOFT:
+        title, *dates = _properties(task)
+        part.title = clean_title(title)
+        part.published_at = next(filter(None, map(parse_publication_date, dates)), None)
+    if kind in ("ppt", "pptx", "odp"):
+        part.blocks = _by_slide(part.blocks)
+        part.heading = clean_title(next((b.text for b in part.blocks if b.heading), ""))
+    elif kind in ("xls", "xlsx", "ods"):
+        _anchor_sheets(part.blocks)
+        part.heading = ""  # a file's name says more than its first sheet's
+    return part
+
+
+def _by_undoc(body: bytes) -> str | None:
+    """None leaves the file, and the reason for a failure, to anydoc."""
+    with suppress(ImportError, OSError):
+        import undoc
+
+        with suppress(undoc.UndocError), undoc.parse_bytes(body) as document:
+            options = {"include_images": False, "include_headers_footers": True}
+            return str(document.to_markdown(frontmatter=True, max_heading_level=6, **options))
+    return None
+
+
+def _by_anydoc(task: Task) -> str:
+    body, kind = task.body, task.filetype
+    if kind == "csv":
+        body = decode(body, task.headers).encode()
+    elif kind == "odp":
+        body = _with_slide_numbers(body)
+    try:
+        return anydoc.to_markdown_bytes(body, anydoc.format_from_extension(kind))
+    except anydoc.EncryptedError:
+        raise UnreadableError("it is encrypted with a password") from None
+    except anydoc.ResourceLimitError as error:
+        raise UnreadableError(f"it unpacks to too much, as a zip bomb does ({error})") from None
+    except anydoc.ConvertError as error:
+        raise UnreadableError(f"it is damaged, or no {kind} file ({error!s:.200})") from None
+
+
+def _properties(task: Task) -> list[str]:
+    """The title, and then dates in order of preference."""
+    if task.filetype == "rtf":
+        title, date = _RTF_TITLE.search(task.body), _RTF_DATE.search(task.body)
+        found = (title[1] if title else b"", b"-".join(date.groups()) if date else b"")
+        return [each.decode("latin-1") for each in found]
+    with suppress(zipfile.BadZipFile, StopIteration, etree.XMLSyntaxError):
+        package = zipfile.ZipFile(io.BytesIO(task.body))
+        name = next(each for each in package.namelist() if each == "meta.xml" or each.endswith(".opf"))
+        root = etree.fromstring(package.read(name), _XML)
+        return [root.findtext(f".//{{*}}{tag}") or "" for tag in ("title", "creation-date", "date")]
+    return [""]
+
+
+def _with_slide_numbers(body: bytes) -> bytes:
+    """anydoc runs slides together, so one that has only a number is put before each."""
+    with suppress(zipfile.BadZipFile, KeyError, etree.XMLSyntaxError, RuntimeError):
+        package, numbered = zipfile.ZipFile(io.BytesIO(body)), io.BytesIO()
+        root = etree.fromstring(package.read("content.xml"), _XML)
+        for number, slide in enumerate(root.findall(".//{*}presentation/{*}page"), start=1):
+            slide.addprevious(etree.fromstring(_NUMBER_SLIDE.format(number)))
+        with zipfile.ZipFile(numbered, "w") as copy:
+            copy.writestr("content.xml", etree.tostring(root))
+            for name in {"mimetype", "styles.xml", "META-INF/manifest.xml"} & {*package.namelist()}:
+                copy.writestr(name, package.read(name))
+        return numbered.getvalue()
+    return body
+
+
+def _by_slide(blocks: list[Block]) -> list[Block]:
+    """Each slide's number becomes its anchor, and its title a heading of the second rank."""
+    kept, number = [], 0
+    for block in blocks:
+        if block.heading == 2 and (found := _SLIDE.fullmatch(block.text)) and int(found[1]) > number:
+            number = int(found[1])
+            continue
+        block.anchor = f"slide={number}" if number else block.anchor
+        block.heading = block.heading and max(block.heading, 2)
+        kept.append(block)
+    return kept
+
+
+def _anchor_sheets(blocks: list[Block]) -> None:
+    anchor = ""
+    for block in blocks:
+        block.anchor = anchor = f"sheet={block.text[:100]}" if block.heading == 2 else anchor
