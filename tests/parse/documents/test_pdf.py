@@ -2,30 +2,10 @@ import pytest
 
 from netcopy.parse.page import Directives, Link, LinkKind, Skim, UnreadableError
 from netcopy.parse.reader import read, skim
+from tests.support.documents import pdf, scanned
 
 URL = "https://example.org/papers/plums.pdf"
 HEADERS = [("Content-Type", "application/pdf")]
-
-
-def pdf(*sheets, title="", link="", trailer=""):
-    """A PDF with these lines on each sheet, and a link over each first line."""
-    font = "<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>"
-    annotation = f"/Annots[<</Subtype/Link/Rect[40 695 500 712]/A<</S/URI/URI({link})>>>>]"
-    kids = " ".join(f"{4 + 2 * index} 0 R" for index in range(len(sheets)))
-    objects = [
-        "<</Type/Catalog/Pages 2 0 R>>",
-        f"<</Type/Pages/Kids[{kids}]/Count {len(sheets)}>>",
-        f"<</Title({title})>>",
-    ]
-    for lines in sheets:
-        stream = "BT /F 12 Tf 50 700 Td 16 TL " + " ".join(f"({x}) Tj T*" for x in lines) + " ET"
-        objects += [
-            f"<</Type/Page/Parent 2 0 R/MediaBox[0 0 612 792]/Resources{font}"
-            f"/Contents {len(objects) + 2} 0 R{annotation if link else ''}>>",
-            f"<</Length {len(stream)}>>stream\n{stream}\nendstream",
-        ]
-    body = "".join(f"{number} 0 obj\n{text}\nendobj\n" for number, text in enumerate(objects, 1))
-    return f"%PDF-1.4\n{body}trailer<</Root 1 0 R/Info 3 0 R{trailer}>>\n%%EOF".encode()
 
 
 def test_paragraphs_are_anchored_to_their_sheet_and_broken_words_are_joined():
@@ -44,7 +24,7 @@ def test_paragraphs_are_anchored_to_their_sheet_and_broken_words_are_joined():
     ]
 
 
-@pytest.mark.parametrize("title", ["", "Untitled", "Microsoft Word - draft2.doc"])
+@pytest.mark.parametrize("title", ["", "Untitled", "Microsoft Word - Document1", "draft2.doc"])
 def test_the_first_line_stands_in_for_a_title(title):
     assert read(URL, pdf(["Plums", "and more"], title=title), []).title == "Plums"
 
@@ -58,8 +38,29 @@ def test_link_annotations_are_links():
     assert not read(URL, body, [("X-Robots-Tag", "nofollow")]).links[0].follow
 
 
-def test_a_scan_has_no_blocks():
-    assert read(URL, pdf([]), HEADERS).blocks == []
+def test_only_a_page_with_an_image_is_a_scan():
+    assert read(URL, pdf([]), HEADERS).scans == []
+    page = read(URL, scanned(["Plums"], ["Pears"]), HEADERS, {2: "Pears\nand more"})
+    assert page.scans == [1, 2]
+    assert [(block.anchor, block.text) for block in page.blocks] == [
+        *(("page=2", "Pears"), ("page=2", "and more"))
+    ]
+
+
+def test_a_page_that_is_corrupt_loses_no_other():
+    body = pdf(["Plums"], ["Pears"], ["Sloes"]).replace(b"[4 0 R 6 0 R", b"[4 0 R 99 0 R")
+    page = read(URL, body, HEADERS)
+    assert page.text == "Plums\nSloes"
+    assert page.remarks == ["page 2 could not be read: the PDF is corrupt"]
+
+
+@pytest.mark.parametrize(
+    ("written", "expected"),
+    [("D:20140309100000+01'00'", "2014-03-09 09:00"), ("D:20140309", "2014-03-09 00:00")],
+)
+def test_the_date_of_creation(written, expected):
+    body = pdf(["Plums"], title=f"Plums)/CreationDate({written}")
+    assert f"{read(URL, body, HEADERS).published_at:%Y-%m-%d %H:%M}" == expected
 
 
 @pytest.mark.parametrize("body", [b"", b"<html>Not found", pdf(["Plums"])[:60]])
