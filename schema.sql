@@ -224,6 +224,8 @@ CREATE TABLE page (
     redirect_key uuid,
     redirect_is_permanent boolean,
 
+    listed_publication timestamptz,  -- the earliest date that a feed gave it
+
     CHECK (state <> 'fetched' OR role <> 'page' OR version_id IS NOT NULL),
     CHECK (state <> 'redirect' OR redirect_key IS NOT NULL),
     CHECK (state NOT IN ('excluded', 'gone', 'failed') OR reason IS NOT NULL)
@@ -520,7 +522,7 @@ CREATE TABLE document (
     version_id bigint NOT NULL,
     site_id bigint NOT NULL,
     verdict text NOT NULL CHECK (verdict IN ('indexed', 'excluded', 'failed')),
-    reason text CHECK ((reason IS NULL) = (verdict = 'indexed')),
+    reason text CHECK (reason IS NOT NULL OR verdict = 'indexed'),  -- or what of it was not read
     title text,
     language text,  -- declared, or else guessed
     stemmed_as text,
@@ -530,14 +532,31 @@ CREATE TABLE document (
     original_id bigint,  -- the page that this one is a near-duplicate of
     is_listing boolean NOT NULL DEFAULT false,  -- of source code
     version_at timestamptz,  -- when the page last changed
-    expires_at timestamptz  -- by unavailable_after
+    expires_at timestamptz,  -- by unavailable_after
+    filetype text,
+    published_at timestamptz,  -- as the page or a feed says
+    dated_at timestamptz  -- that, or else its last change
 );
+CREATE INDEX ON document (filetype) INCLUDE (id);
+CREATE INDEX ON document (dated_at) INCLUDE (id);
 CREATE INDEX ON document (expires_at) WHERE expires_at IS NOT NULL;
 CREATE INDEX ON document (site_id) INCLUDE (id);
 CREATE INDEX ON document (language) INCLUDE (id);
 CREATE INDEX ON document (version_at) INCLUDE (id);
 CREATE INDEX ON document (original_id) WHERE original_id IS NOT NULL;
 CREATE INDEX ON document (canonical_key) WHERE canonical_key IS NOT NULL;
+
+-- The pages of PDFs that are only images: the queue of OCR, and its results.
+CREATE TABLE scanned_page (
+    version_id bigint REFERENCES version ON DELETE CASCADE,
+    number integer,
+    holder integer,  -- a bot
+    languages text[],  -- NULL until OCR has been tried
+    text text,  -- a line for each paragraph
+    error text,
+    PRIMARY KEY (version_id, number)
+);
+CREATE INDEX ON scanned_page (version_id) WHERE languages IS NULL;
 
 -- The forward index: an entry for each of a document's terms, sorted. See search/term_vectors.sql.
 CREATE TABLE term_vector (
@@ -1216,7 +1235,7 @@ CREATE TYPE candidate_url AS (
     promise real, family text, plain_key uuid, fallback_cluster text,
     cause cause, reason text,
     sitemap_priority real, listed_period double precision, listed_change timestamptz,
-    trail jsonb,
+    listed_publication timestamptz, trail jsonb,
     force text  -- 'respell', 'refetch' or 'unless fetched': what to do though the page is known
 );
 
@@ -1301,6 +1320,14 @@ BEGIN
            array_agg(id) FILTER (WHERE state = 'queued')
     INTO due, waiting FROM changed;
 
+    WITH dated AS (
+        UPDATE page SET listed_publication = candidate.listed_publication
+        FROM unnest(candidates) candidate
+        WHERE candidate.listed_publication IS NOT NULL AND page.key = candidate.key
+          AND (page.listed_publication <= candidate.listed_publication) IS NOT TRUE
+        RETURNING id, state, page.role)
+    INSERT INTO ready_to_parse (page_id) SELECT id FROM dated WHERE state = 'fetched' AND role = 'page';
+
     PERFORM make_due(due);
     IF waiting IS NOT NULL THEN
         UPDATE to_be_crawled SET band = band_of(page) FROM page
@@ -1334,12 +1361,12 @@ BEGIN
     WITH found AS (
         INSERT INTO page (
             key, url, spare_url, role, site_id, host_id, seed_id, state, cause, reason, depth,
-            links_seen, boost, promise, sitemap_priority, listed_period, listed_change, plain_key,
-            family)
+            links_seen, boost, promise, sitemap_priority, listed_period, listed_change,
+            listed_publication, plain_key, family)
         SELECT key, url, spare_url, role, site_id, host.id, seed_id,
             CASE WHEN cause IS NULL THEN 'queued' ELSE 'excluded' END::page_state, cause, reason,
             depth, coalesce(links_seen, 1), coalesce(boost, 0), promise,
-            sitemap_priority, listed_period, listed_change, plain_key,
+            sitemap_priority, listed_period, listed_change, listed_publication, plain_key,
             -- One spelling of each page is spared, or session ids would cut off real pages.
             CASE WHEN plain_key IS NOT NULL
                 AND ordinality = min(ordinality) OVER (PARTITION BY plain_key)
@@ -2709,9 +2736,21 @@ END $$;
 
 ----------------------------------------------------------------------------------------------------
 -- netcopy/search/filters.sql
--- The values of the filters `site:` and `after:`. admission.sql applies the filters.
+-- The values of the filters for sites, types and dates. admission.sql applies the filters.
 
--- What follows `after:`: a year, a month or a day.
+-- The site of all `file:` URLs, as in parse/urls.py.
+CREATE FUNCTION local_files() RETURNS text IMMUTABLE RETURN 'local files';
+
+-- What follows `filetype:`: an extension, or a program that stands for several.
+CREATE FUNCTION filetypes_named(typed text) RETURNS text[] IMMUTABLE RETURN
+    CASE lower(ltrim(typed, '*.'))
+        WHEN 'word' THEN '{doc, docx, odt, rtf}' WHEN 'excel' THEN '{xls, xlsx, ods}'
+        WHEN 'powerpoint' THEN '{ppt, pptx, odp}' WHEN 'markdown' THEN '{md}'
+        WHEN 'htm' THEN '{html}' WHEN 'xhtml' THEN '{html}' WHEN 'text' THEN '{txt}'
+        WHEN 'tsv' THEN '{csv}' WHEN 'docm' THEN '{docx}' WHEN 'xlsm' THEN '{xlsx}'
+        WHEN 'pptm' THEN '{pptx}' ELSE ARRAY[lower(ltrim(typed, '*.'))] END;
+
+-- What follows `after:`, `since:` or `before:`: a year, a month or a day.
 CREATE FUNCTION date_or_null(typed text) RETURNS timestamptz LANGUAGE plpgsql STABLE AS $$
 BEGIN
     RETURN (CASE WHEN typed ~ '^\d{4}$' THEN typed || '-01-01'
@@ -2722,7 +2761,7 @@ EXCEPTION WHEN data_exception THEN
 END $$;
 
 CREATE FUNCTION percent_encoded(typed text) RETURNS text STABLE RETURN (
-    SELECT string_agg(CASE WHEN ascii(letter) < 128 THEN letter ELSE
+    SELECT string_agg(CASE WHEN ascii(letter) BETWEEN 33 AND 127 THEN letter ELSE
         regexp_replace(encode(convert_to(letter, 'UTF8'), 'hex'), '..', '%\&', 'g') END, '')
     FROM string_to_table(typed, NULL) letter);
 
@@ -2732,7 +2771,8 @@ CREATE FUNCTION normalize_site_filter(typed text) RETURNS text STABLE RETURN (
                SELECT punycode(label) FROM string_to_table(
                    normalize(lower(part[1] COLLATE "und-x-icu"), NFKC) COLLATE "default", '.') label
            ), '.') || coalesce(lower(percent_encoded(part[2])), '')
-    FROM regexp_match(typed, '^(?:https?://)?(?:www\.)?([^/:]*)(.*)$', 'i') part
+    FROM regexp_match(regexp_replace(typed, '^(?:file:/*|/)', local_files() || '/', 'i'),
+                      '^(?:https?://)?(?:www\.)?([^/:]*)(.*)$', 'i') part
     WHERE typed <> '');
 
 -- `site:example.org` covers its subdomains and ports,
@@ -2808,7 +2848,15 @@ CREATE TYPE parsed_query AS (
     not_sites text[],
     languages text[],
     not_languages text[],
-    after timestamptz
+    filetypes text[],
+    also_filetypes text[],  -- likewise, of `+filetype:`
+    not_filetypes text[],
+    after timestamptz,  -- these two go by the last change,
+    not_after timestamptz,
+    since timestamptz,  -- and these by the date of publication
+    before timestamptz,
+    has_filters boolean,
+    by_date boolean  -- the newest first
 );
 
 ----------------------------------------------------------------------------------------------------
@@ -2881,7 +2929,7 @@ END $$;
 
 ----------------------------------------------------------------------------------------------------
 -- netcopy/search/query_parser.sql
--- The query language: words, "phrases", -negation, OR, intitle:, site:, +site:, lang: and after:.
+-- The query language: words, "phrases", -negation, OR, intitle:, filters and sort:.
 --
 -- parse_query() splits the text into clauses, the clauses into words, and finds each word's terms.
 -- Each word that a page should have gets a bit, so "has all the words" is a test of a bit mask.
@@ -2900,7 +2948,8 @@ STABLE BEGIN ATOMIC
         FROM regexp_matches(
             regexp_replace(translate(left(typed, 2000), '“”„«»', '"""""'),
                 '[\u00a0\u2000-\u200a\u3000]', ' ', 'g'),
-            '(?:(?<!\S)(-)(?=[^\s-]))?(?:(\+?site|intitle|lang|after):)?'
+            '(?:(?<!\S)(-)(?=[^\s-]))?'
+            '(?:(\+?site|\+?filetype|intitle|lang|after|since|before|sort):)?'
             '(?:"([^"]*)"?|([^\s"]+))', 'gi'
         ) WITH ORDINALITY AS found (part, nth)
     ), linked AS (
@@ -2966,27 +3015,49 @@ BEGIN
     END LOOP;
 END $$;
 
+-- Whether a clause is words to look for. So is an operator's value that it cannot take.
+CREATE FUNCTION is_text(field text, value text) RETURNS boolean STABLE RETURN CASE
+    WHEN field IN ('after', 'since', 'before') THEN date_or_null(value) IS NULL
+    WHEN field = 'sort' THEN lower(value) NOT IN ('date', 'relevance')
+    ELSE field IS NULL OR field = 'intitle' END;
+
 -- A query with only its filters filled in.
 CREATE FUNCTION parse_filters(typed text) RETURNS parsed_query LANGUAGE plpgsql STABLE AS $$
 DECLARE
     parsed parsed_query;
 BEGIN
     IF strpos(typed, ':') = 0 THEN
+        parsed.has_filters := false;
+        parsed.by_date := false;
         RETURN parsed;
     END IF;
     SELECT array_agg(site) FILTER (WHERE field = 'site' AND NOT negated),
            array_agg(site) FILTER (WHERE field = '+site' AND NOT negated),
-           array_agg(site) FILTER (WHERE negated AND field IN ('site', '+site')),
+           array_agg(site) FILTER (WHERE field IN ('site', '+site') AND negated),
            array_agg(code) FILTER (WHERE field = 'lang' AND NOT negated),
            array_agg(code) FILTER (WHERE field = 'lang' AND negated),
-           max(date_or_null(value)) FILTER (WHERE field = 'after')
+           array_agg(filetype) FILTER (WHERE field = 'filetype' AND NOT negated),
+           array_agg(filetype) FILTER (WHERE field = '+filetype' AND NOT negated),
+           array_agg(filetype) FILTER (WHERE field IN ('filetype', '+filetype') AND negated),
+           max(date) FILTER (WHERE field = 'after' AND NOT negated),
+           min(date) FILTER (WHERE field = 'after' AND negated),
+           max(date) FILTER (WHERE field = CASE WHEN negated THEN 'before' ELSE 'since' END),
+           min(date) FILTER (WHERE field = CASE WHEN negated THEN 'since' ELSE 'before' END),
+           count(*) FILTER (WHERE field <> 'sort' OR lower(value) = 'date') > 0,
+           count(*) FILTER (WHERE field = 'sort' AND lower(value) = 'date') > 0
     INTO parsed.sites, parsed.also_sites, parsed.not_sites, parsed.languages, parsed.not_languages,
-         parsed.after
-    FROM parse_clauses(typed), lower(substring(value FROM '^[^_-]*')) code,
-         normalize_site_filter(CASE WHEN field IN ('site', '+site') THEN value END) site;
+         parsed.filetypes, parsed.also_filetypes, parsed.not_filetypes, parsed.after,
+         parsed.not_after, parsed.since, parsed.before, parsed.has_filters, parsed.by_date
+    FROM parse_clauses(typed), lower(substring(value FROM '^[^_-]*')) code, date_or_null(value) date,
+         normalize_site_filter(CASE WHEN field IN ('site', '+site') THEN value END) site,
+         unnest(filetypes_named(value)) filetype
+    WHERE NOT is_text(field, value);
     IF parsed.sites IS NULL THEN
         parsed.sites := parsed.also_sites;
         parsed.also_sites := NULL;
+    END IF;
+    IF parsed.filetypes IS NULL THEN
+        parsed.filetypes := parsed.also_filetypes;
     END IF;
     RETURN parsed;
 END $$;
@@ -3056,8 +3127,7 @@ BEGIN
     parsed.phrases := '{}';
     parsed.required_bits := 0;
     FOR clause IN
-        SELECT * FROM parse_clauses(typed)
-        WHERE field IS NULL OR field = 'intitle' OR field = 'after' AND date_or_null(value) IS NULL
+        SELECT * FROM parse_clauses(typed) WHERE is_text(field, value)
     LOOP
         negations := negations + clause.negated::integer;
         CONTINUE WHEN clause.negated AND negations > max_negations;
@@ -3369,7 +3439,11 @@ RETURNS TABLE (id integer, is_duplicate boolean, nth bigint) STABLE BEGIN ATOMIC
           AND (expires_at <= now()) IS NOT TRUE
           AND (query.languages IS NULL OR language = ANY (query.languages))
           AND (language = ANY (query.not_languages)) IS NOT TRUE
-          AND (query.after IS NULL OR changed_at >= query.after)
+          AND (query.filetypes IS NULL OR filetype = ANY (query.filetypes))
+          AND (query.also_filetypes IS NULL OR filetype = ANY (query.also_filetypes))
+          AND (filetype = ANY (query.not_filetypes)) IS NOT TRUE
+          AND (changed_at < query.after OR changed_at >= query.not_after
+               OR dated_at < query.since OR dated_at >= query.before) IS NOT TRUE
           AND (query.sites IS NULL OR is_on_site(url, site.name, query.sites))
           AND (query.also_sites IS NULL OR is_on_site(url, site.name, query.also_sites))
           AND (query.not_sites IS NULL OR NOT is_on_site(url, site.name, query.not_sites))
@@ -3393,8 +3467,23 @@ BEGIN
         ids := ARRAY(
             SELECT id FROM document WHERE language = ANY (query.languages) LIMIT max_listed);
     END IF;
-    IF query.after IS NOT NULL AND coalesce(cardinality(ids), max_listed) = max_listed THEN
-        ids := ARRAY(SELECT id FROM document WHERE version_at >= query.after LIMIT max_listed);
+    IF query.filetypes IS NOT NULL AND coalesce(cardinality(ids), max_listed) = max_listed THEN
+        ids := ARRAY(
+            SELECT id FROM document WHERE filetype = ANY (query.filetypes) LIMIT max_listed);
+    END IF;
+    IF coalesce(query.since, query.before) IS NOT NULL
+        AND coalesce(cardinality(ids), max_listed) = max_listed
+    THEN
+        ids := ARRAY(
+            SELECT id FROM document WHERE dated_at >= coalesce(query.since, '-infinity')
+              AND dated_at < coalesce(query.before, 'infinity') LIMIT max_listed);
+    END IF;
+    IF coalesce(query.after, query.not_after) IS NOT NULL
+        AND coalesce(cardinality(ids), max_listed) = max_listed
+    THEN
+        ids := ARRAY(
+            SELECT id FROM document WHERE version_at >= coalesce(query.after, '-infinity')
+              AND version_at < coalesce(query.not_after, 'infinity') LIMIT max_listed);
     END IF;
     RETURN CASE WHEN cardinality(ids) < max_listed THEN ids END;
 END $$;
@@ -3519,8 +3608,7 @@ LANGUAGE plpgsql STABLE AS $$
 DECLARE
     max_widening constant integer := 16;
     unlimited constant float8 := 2 ^ 30;
-    is_selective constant boolean := query.phrases <> '{}' OR 0 < num_nonnulls(
-        query.sites, query.not_sites, query.languages, query.not_languages, query.after);
+    is_selective constant boolean := query.phrases <> '{}' OR query.has_filters;
     -- A query of more than four words shares its budget among more, and gets up to five times it.
     budget constant bigint := least(unlimited, posting_budget()::float8 * widening
         * greatest(shown / 100.0, 1) * least(greatest(query.keywords / 4.0, 1) ^ 2, 5));
@@ -3546,9 +3634,7 @@ BEGIN
     chosen := '{}';
     with_all_words := 0;
     IF query.words = '{}' THEN
-        IF num_nonnulls(query.sites, query.not_sites, query.languages, query.not_languages,
-                        query.after) > 0
-        THEN
+        IF query.has_filters THEN
             chosen := list_by_votes(query, wanted);
         END IF;
         RETURN;
@@ -4087,6 +4173,7 @@ CREATE TYPE scored_page AS (
     url text,
     title text,
     changed_at timestamptz,
+    dated_at timestamptz,
     site_id bigint,
     cluster_id bigint,  -- the page that it is a near-duplicate of, or else its own
     votes float8,
@@ -4117,7 +4204,8 @@ DECLARE
 BEGIN
     RETURN QUERY
     SELECT DISTINCT ON (cluster_id)
-           id, depth, url, title, changed_at, site_id, cluster_id, votes, is_listing, matched_bits,
+           id, depth, url, title, changed_at, dated_at, site_id, cluster_id, votes, is_listing,
+           matched_bits,
            -- A query of nothing but filters finds all its pages equally relevant.
            CASE WHEN query_weight IS NULL THEN 1 ELSE text_score END,
            prominence_score, anchor_score, anchor_name,
@@ -4129,8 +4217,8 @@ BEGIN
         SELECT listed, min(found_at) FROM unnest(ids, depths) AS each_id (listed, found_at)
         GROUP BY listed
     ) candidate (candidate_id, depth), LATERAL (
-        SELECT document.id, url, title, changed_at, document.site_id, original_id, is_listing,
-               coalesce(original_id, page.id) AS cluster_id, coalesce(votes, 1) AS votes,
+        SELECT document.id, url, title, changed_at, dated_at, document.site_id, original_id,
+               is_listing, coalesce(original_id, page.id) AS cluster_id, coalesce(votes, 1) AS votes,
                length_norm(length) AS norm, entries[:], words[:], prominence[:],
                (SELECT CASE WHEN depth > first_depth() THEN 0
                             ELSE cosine(scale, signs, low_planes, meaning) END
@@ -4168,6 +4256,48 @@ STABLE BEGIN ATOMIC
 END;
 
 ----------------------------------------------------------------------------------------------------
+-- netcopy/search/by_date.sql
+-- The candidates of a query with `sort:date`. A date says nothing of relevance, so they must have
+-- all the query's words.
+
+CREATE FUNCTION with_all_words(query parsed_query, among integer[]) RETURNS integer[] STABLE
+RETURN ARRAY(
+    SELECT id
+    FROM retrieve_candidates(query, query.terms, among, 4 * posting_budget(), 2 * check_budget())
+    WHERE has_all);
+
+CREATE FUNCTION newest_matches(query parsed_query, wanted integer) RETURNS integer[]
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    among constant integer[] := filtered_documents(query);
+    ids integer[];
+BEGIN
+    IF query.words = '{}' THEN
+        ids := coalesce(among, ARRAY(
+            SELECT id FROM document WHERE dated_at < coalesce(query.before, 'infinity')
+            ORDER BY dated_at DESC LIMIT 20000 + wanted));
+    ELSE
+        ids := with_all_words(query, among);
+    END IF;
+    -- Common words are on more pages than were retrieved, and so on some of the newest too.
+    IF query.words <> '{}' AND cardinality(ids) > check_budget() THEN
+        ids := ids || with_all_words(query, ARRAY(
+            SELECT id FROM document WHERE among IS NULL OR (id IN (SELECT unnest(among))) IS TRUE
+            ORDER BY dated_at DESC LIMIT check_budget()));
+    ELSIF ids = '{}' THEN
+        ids := (select_candidates(query, query.terms, first_depth())).chosen[:first_depth()];
+    END IF;
+    ids := ARRAY(SELECT id FROM document WHERE id = ANY (ids) ORDER BY dated_at DESC, id);
+    RETURN ARRAY(
+        SELECT found.id FROM admitted(ids, query) found
+        WHERE NOT is_duplicate OR NOT EXISTS (
+            SELECT FROM document copy JOIN document original ON original.page_id = copy.original_id,
+                        admitted(ARRAY[original.id], query)
+            WHERE copy.id = found.id AND original.id = ANY (ids))
+        LIMIT wanted);
+END $$;
+
+----------------------------------------------------------------------------------------------------
 -- netcopy/search/candidates.sql
 -- Gathers a query's candidates: by its words, by meaning, and by associated terms.
 --
@@ -4190,6 +4320,12 @@ DECLARE
     with_all_words integer;
     associated query_term[];
 BEGIN
+    IF parsed.by_date THEN
+        ids := newest_matches(parsed, 2 * greatest(last_rank, first_depth()));
+        depths := array_fill(first_depth(), ARRAY[cardinality(ids)]);
+        RETURN QUERY SELECT * FROM score_pages(ids, depths, parsed, NULL, meaning);
+        RETURN;
+    END IF;
     SELECT * INTO ids, with_all_words FROM select_candidates(parsed, parsed.terms, first_depth());
     -- Where a word or two are on enough pages, none that lacks them would be shown. A phrase is
     -- seldom on a page that its words did not bring.
@@ -4209,7 +4345,9 @@ BEGIN
         ids := ids || (select_candidates(parsed, parsed.terms, depth)).chosen;
         depths := depths || array_fill(depth, ARRAY[cardinality(ids) - cardinality(depths)]);
     END LOOP;
-    RETURN QUERY SELECT * FROM score_pages(ids, depths, parsed, associated, meaning);
+    RETURN QUERY SELECT * FROM score_pages(ids, depths, parsed, associated, meaning)
+    WHERE text_score + prominence_score + anchor_score + related_score > 0
+       OR cosine >= min_cosine(parsed.length);
 END $$;
 
 -- The order in which documents are shown, given in order of score with the depths that found them.
@@ -4382,7 +4520,8 @@ CREATE FUNCTION public.search(
     exact boolean DEFAULT false, query_vector real[] DEFAULT NULL)
 RETURNS TABLE (
     rank integer, url text, title text, snippet text, score double precision, explanation jsonb,
-    anchor text, site text, changed_at timestamptz, corrected text, weak boolean)
+    anchor text, site text, changed_at timestamptz, corrected text, weak boolean, filetype text,
+    published_at timestamptz)
 LANGUAGE plpgsql STABLE
 SECURITY DEFINER  -- callers need no rights on the private schema
 SET search_path = netcopy_private, pg_temp  -- and cannot slip in objects of their own
@@ -4438,8 +4577,6 @@ BEGIN
                completeness(matched_bits = parsed.all_bits, parsed.length) AS completeness,
                CASE WHEN is_listing THEN listing_factor() ELSE 1 END AS usefulness
         FROM scored_candidates(parsed, meaning, last_rank)
-        WHERE text_score + prominence_score + anchor_score + related_score > 0
-           OR cosine >= min_cosine(parsed.length)
     ), first_pass AS (
         -- Reranking will about double a page's score, so until then its meaning counts half.
         SELECT *, row_number() OVER (PARTITION BY depth ORDER BY (
@@ -4498,7 +4635,8 @@ BEGIN
         FROM boosted, LATERAL (SELECT by_words * completeness + meaning_score) summed (matching),
              LATERAL (SELECT matching * usefulness) useful (relevance),
              round((relevance * boost)::numeric, 7) rounded
-        ORDER BY rounded DESC, url COLLATE "C"
+        ORDER BY CASE WHEN parsed.by_date THEN dated_at END DESC,
+                 CASE WHEN parsed.by_date THEN id END, rounded DESC, url COLLATE "C"
     ), shown AS MATERIALIZED (
         SELECT scored.*, final_rank,
                -- A query that names the title is answered by the whole page, from its start.
@@ -4527,8 +4665,10 @@ BEGIN
         ) parts (part, amount)),
         CASE WHEN NOT is_whole_page THEN found.anchor END,
         (SELECT site.name FROM site WHERE site.id = site_id), changed_at, correction,
-        (SELECT NOT bool_or(is_close) FROM reranked WHERE is_reranked)
-    FROM shown, excerpt_of(
+        (SELECT NOT bool_or(is_close) FROM reranked WHERE is_reranked), filetype, published_at
+    FROM shown, LATERAL (
+        SELECT filetype, published_at FROM document WHERE document.id = shown.id
+    ) described, excerpt_of(
         id,  -- A heading that the query names is the snippet.
         CASE WHEN NOT is_title AND (name_match >= 0.3 OR keywords = 1) THEN name END,
         CASE WHEN passage > 1 AND (has_phrase OR NOT is_whole_page) THEN passage END, words) found
@@ -4536,9 +4676,40 @@ BEGIN
 END $$;
 
 COMMENT ON FUNCTION public.search IS
-    'Ranked results for a query: words, "a phrase", -without, OR, site:, intitle:, lang:, after:. '
+    'Ranked results for a query: words, "a phrase", -without, OR, site:, intitle:, lang:, after:, '
+    'filetype:, since:, before:, sort:date. '
     'Matches in the snippet stand ⟦like this⟧; the explanation adds up to the score. With exact, '
     'no typo is corrected. Results are weak if they are only loosely related to the query.';
+
+----------------------------------------------------------------------------------------------------
+-- netcopy/search/facets.sql
+-- The pages that a query finds, with what the search page counts them by.
+
+-- The best by their words, and those that the first page finds in other ways. The settings have the
+-- same reasons as those of search().
+CREATE FUNCTION facet_values(query text, query_vector real[], most integer)
+RETURNS TABLE (cluster_id bigint, site text, filetype text, dated_at timestamptz)
+LANGUAGE plpgsql STABLE SET plan_cache_mode = force_generic_plan SET enable_seqscan = off
+SET enable_memoize = off SET work_mem = '32MB' AS $$
+#variable_conflict use_column
+DECLARE
+    parsed constant parsed_query := parse_query(query);
+    meaning bit_planes;
+    ids integer[];
+BEGIN
+    IF parsed.by_date THEN
+        ids := newest_matches(parsed, most);
+    ELSE
+        ids := (select_candidates(parsed, parsed.terms, most / 2)).chosen;
+    END IF;
+    IF cardinality(ids) < most AND parsed.required_bits <> parsed.all_bits AND NOT parsed.by_date THEN
+        meaning := query_meaning(parsed, query_vector);
+        ids := ids || ARRAY(SELECT id FROM scored_candidates(parsed, meaning, 1));
+    END IF;
+    RETURN QUERY
+    SELECT coalesce(original_id, page_id), site.name, filetype, dated_at
+    FROM document JOIN site ON site.id = site_id WHERE document.id = ANY (ids);
+END $$;
 
 ----------------------------------------------------------------------------------------------------
 -- netcopy/reports/archive.sql
@@ -4586,7 +4757,7 @@ SELECT page.id, page.url, site.name AS site,
                            page.reason, (SELECT trouble FROM host WHERE id = page.host_id))
          WHEN original_id IS NOT NULL
              THEN 'has the same text as ' || (SELECT url FROM page WHERE id = original_id)
-         ELSE coalesce(document.reason, page.reason) END AS reason,
+         ELSE nullif(concat_ws('; ', document.reason, page.reason), '') END AS reason,
     http_status::integer, title,
     -- Not text_of(): a view lends its reader its rights on tables, but not inside functions.
     (SELECT string_agg(text, '' ORDER BY nth) FROM text_chunk
@@ -4596,7 +4767,7 @@ SELECT page.id, page.url, site.name AS site,
          THEN coalesce((SELECT votes FROM inlink_summary WHERE page_id = page.id), 1) END AS votes,
     fetched_at, changed_at,
     (SELECT due_at FROM to_be_crawled WHERE page_id = page.id) AS next_visit_at,
-    category, round(relevance::numeric, 3)::float8 AS relevance
+    category, round(relevance::numeric, 3)::float8 AS relevance, filetype, published_at
 FROM page JOIN site ON site.id = site_id
 LEFT JOIN document
     ON page_id = page.id AND page.state = 'fetched' AND document.version_id = page.version_id
@@ -4605,7 +4776,7 @@ WHERE role = 'page';
 
 CREATE VIEW public.pages AS
 SELECT url, site, state, reason, http_status, title, text, language, depth, votes,
-       fetched_at, changed_at, next_visit_at, category, relevance
+       fetched_at, changed_at, next_visit_at, category, relevance, filetype, published_at
 FROM page_view;
 
 COMMENT ON VIEW public.pages IS
@@ -4740,7 +4911,7 @@ SELECT name AS site, kind, evidence, verdict, raised_at FROM warning JOIN site O
 COMMENT ON VIEW public.warnings IS
     'Signs that a site is a trap. The verdict is NULL until an editor says trapper or dismissed.';
 
-INSERT INTO installed_routines VALUES (25, 0, 'a862355b6958fdcd', '{
+INSERT INTO installed_routines VALUES (26, 0, '44a47ade1fa339f9', '{
 "CREATE FUNCTION seconds(double precision)": "f5ec58c8217ef5fb",
 "CREATE FUNCTION utc_today()": "35f9c68a77afe0a8",
 "CREATE FUNCTION bot_locks()": "f4aa113d29a3ab56",
@@ -4783,10 +4954,10 @@ INSERT INTO installed_routines VALUES (25, 0, 'a862355b6958fdcd', '{
 "CREATE FUNCTION recrawl(ids bigint[])": "7057fca92fc8e164",
 "CREATE FUNCTION exclude_pages(ids bigint[], why cause, in_words text)": "9e08ad09675982c6",
 "CREATE FUNCTION pause_site(of_site bigint, until timestamptz)": "05c1c6acc2388fd3",
-"CREATE TYPE candidate_url": "e2312203e752acef",
+"CREATE TYPE candidate_url": "c046137d5b417079",
 "CREATE FUNCTION upsert_hosts(candidates candidate_url[])": "29930fed5dac6f45",
-"CREATE FUNCTION merge_known_urls(candidates candidate_url[])": "125a41f5f049d9a2",
-"CREATE FUNCTION enqueue(batch jsonb)": "e8d325301c357390",
+"CREATE FUNCTION merge_known_urls(candidates candidate_url[])": "03d1ffffed2c1d57",
+"CREATE FUNCTION enqueue(batch jsonb)": "753a883a982b8721",
 "CREATE TYPE limits": "3f295749e43d45ff",
 "CREATE FUNCTION remaining_quota(limits limits, seed seed, site site)": "44578c5d53caf1b2",
 "CREATE FUNCTION due_pages(of_host host, wanted integer, limits limits, revisits_until timestamptz)": "705a61da1b156c6b",
@@ -4921,26 +5092,29 @@ INSERT INTO installed_routines VALUES (25, 0, 'a862355b6958fdcd', '{
 "CREATE FUNCTION learn_words(of_language text, spellings text[])": "679197fa704e28db",
 "CREATE FUNCTION list_identifiers(spellings text[])": "1a603baad32ac4a3",
 "CREATE FUNCTION punycode(label text)": "0d1c6b069d8b797f",
+"CREATE FUNCTION local_files()": "5b4bc5ed1ae73a3a",
+"CREATE FUNCTION filetypes_named(typed text)": "3c3f7e1a2da9a0e4",
 "CREATE FUNCTION date_or_null(typed text)": "9ab3d2fedd4f103b",
-"CREATE FUNCTION percent_encoded(typed text)": "0ae8457d2b9a4ee5",
-"CREATE FUNCTION normalize_site_filter(typed text)": "3eba400104bdcab2",
+"CREATE FUNCTION percent_encoded(typed text)": "5b7407c36f576c29",
+"CREATE FUNCTION normalize_site_filter(typed text)": "8d4e518cc9095f88",
 "CREATE FUNCTION names_site(given text, site text)": "e5a09be947cf08e6",
 "CREATE FUNCTION is_on_site(url text, site text, wanted text[])": "95dfcbf31dcaf1f9",
 "CREATE FUNCTION site_ids(wanted text[])": "96a31ce67f46a8de",
 "CREATE TYPE query_word": "51946ce498d5b8ef",
 "CREATE TYPE query_term": "54e76f506dc3895a",
 "CREATE TYPE phrase": "44d80fc57e3fe800",
-"CREATE TYPE parsed_query": "380dbf86fdd870aa",
+"CREATE TYPE parsed_query": "19eaf5613b51e8c8",
 "CREATE FUNCTION joined_variants(words query_word[])": "1a862e7139af6cc1",
 "CREATE FUNCTION splits_of(plain text)": "4c5484dd3a6d1280",
 "CREATE FUNCTION split_variants(words query_word[])": "582a47849af29b5e",
 "CREATE FUNCTION compound_variants(words query_word[])": "86ecee47a1072f34",
-"CREATE FUNCTION parse_clauses(typed text)": "f09906b0ea9fbac7",
+"CREATE FUNCTION parse_clauses(typed text)": "354a53fdf30d7ade",
 "CREATE FUNCTION is_option(before text, name text)": "7f66187ac06bc2da",
 "CREATE FUNCTION clause_words(clause text, literally boolean)": "59687716172ffb29",
-"CREATE FUNCTION parse_filters(typed text)": "ce90f1009e141727",
+"CREATE FUNCTION is_text(field text, value text)": "6e7f619c712177d9",
+"CREATE FUNCTION parse_filters(typed text)": "c30a318cd39e8e01",
 "CREATE FUNCTION with_query_terms(parsed parsed_query)": "d1cdf48669367710",
-"CREATE FUNCTION parse_query(typed text)": "15d990644a9b5b0e",
+"CREATE FUNCTION parse_query(typed text)": "960f044b684b3622",
 "CREATE TYPE document_words": "1bdfeabb5d664793",
 "CREATE FUNCTION document_words( numbers integer[], symbols bytea[], weights float8[], phrase integer[])": "5aba950215992efc",
 "CREATE FUNCTION symbol_at(i integer)": "fc5b1a8e2f98f63d",
@@ -4952,8 +5126,8 @@ INSERT INTO installed_routines VALUES (25, 0, 'a862355b6958fdcd', '{
 "CREATE FUNCTION whole_stream(id integer)": "497192e09dcc91b3",
 "CREATE FUNCTION has_phrase(id integer, entries bigint[], wanted phrase)": "b5118c21d2e59a0b",
 "CREATE FUNCTION matches_phrases(id integer, phrases phrase[])": "3db6bbee35e8fa13",
-"CREATE FUNCTION admitted(ids integer[], query parsed_query)": "c7c0a5bca3a15101",
-"CREATE FUNCTION filtered_documents(query parsed_query)": "b3d441270c15c31a",
+"CREATE FUNCTION admitted(ids integer[], query parsed_query)": "b1e36e034f1e3185",
+"CREATE FUNCTION filtered_documents(query parsed_query)": "58fb0f2299a6d129",
 "CREATE FUNCTION list_by_votes(query parsed_query, wanted integer)": "63ff05d695e29950",
 "CREATE FUNCTION budget_growth()": "c764da1065fc634b",
 "CREATE FUNCTION posting_budget()": "bd5e3509a5073428",
@@ -4962,7 +5136,7 @@ INSERT INTO installed_routines VALUES (25, 0, 'a862355b6958fdcd', '{
 "CREATE TYPE posting_scan": "0759fc85520b19b4",
 "CREATE FUNCTION posting_scans(query parsed_query, query_terms query_term[])": "8724920ab9b6b5f1",
 "CREATE FUNCTION retrieve_candidates( query parsed_query, query_terms query_term[], among integer[], budget bigint, max_documents bigint)": "7c2645ff58c245c8",
-"CREATE FUNCTION select_candidates( query parsed_query, query_terms query_term[], shown integer, widening integer, OUT chosen integer[], OUT with_all_words integer)": "b7e8f863dfc45cda",
+"CREATE FUNCTION select_candidates( query parsed_query, query_terms query_term[], shown integer, widening integer, OUT chosen integer[], OUT with_all_words integer)": "06c2eb9502d57d23",
 "CREATE FUNCTION phrase_occurs(words text)": "f5ff4a6e74d23f39",
 "CREATE TYPE bit_planes": "a0905bbc5a1380dc",
 "CREATE FUNCTION quantized(vector real[])": "30faea4ca9ec2240",
@@ -4990,11 +5164,13 @@ INSERT INTO installed_routines VALUES (25, 0, 'a862355b6958fdcd', '{
 "CREATE FUNCTION feedback_scores(ranked integer[])": "2c36e1a5aa2ffb2b",
 "CREATE FUNCTION pair_entry(id integer, entries bigint[], head bigint, tail bigint)": "45c735de0fb3fe9e",
 "CREATE FUNCTION page_scores( id integer, entries bigint[], norm float8, anchor_words bigint[], anchor_weights real[], query_terms query_term[], query_weight float8)": "016cf51d27c04f7e",
-"CREATE TYPE scored_page": "e947a57182984586",
-"CREATE FUNCTION score_pages( ids integer[], depths integer[], query parsed_query, associated query_term[], meaning bit_planes)": "7a81279158b4aa57",
+"CREATE TYPE scored_page": "b2f493c7bd978ad6",
+"CREATE FUNCTION score_pages( ids integer[], depths integer[], query parsed_query, associated query_term[], meaning bit_planes)": "3a46410722863004",
 "CREATE FUNCTION stream_scores( id integer, words document_words, is_one_word boolean, has_phrase boolean, whole_weight float8)": "99f2da099991a231",
+"CREATE FUNCTION with_all_words(query parsed_query, among integer[])": "1ef2c360eab862cd",
+"CREATE FUNCTION newest_matches(query parsed_query, wanted integer)": "d6cefddb8b9d334f",
 "CREATE FUNCTION retrieval_depths(last_rank integer)": "5b6bb783a38204ae",
-"CREATE FUNCTION scored_candidates(parsed parsed_query, meaning bit_planes, last_rank integer)": "4c8917fb408e5d9b",
+"CREATE FUNCTION scored_candidates(parsed parsed_query, meaning bit_planes, last_rank integer)": "39b6891ad0d991f9",
 "CREATE FUNCTION paging_order(ids integer[], depths integer[], last_rank integer)": "89def16684442bf9",
 "CREATE FUNCTION uptime_boost(of_site bigint)": "a9476c5517dfd079",
 "CREATE FUNCTION normalize_region(region text)": "aaab6bede4f40d33",
@@ -5005,12 +5181,13 @@ INSERT INTO installed_routines VALUES (25, 0, 'a862355b6958fdcd', '{
 "CREATE FUNCTION best_sentence( id integer, passage integer, words document_words, snippet_lengths smallint[], headings integer[])": "8ada89cf33d30447",
 "CREATE FUNCTION excerpt_of(id integer, name integer, passage integer, words document_words)": "8865860182c743e6",
 "CREATE FUNCTION name_has(id integer, name integer, word text)": "80356b05f20b7fc3",
-"CREATE FUNCTION public.search( query text, max_results integer, region text, skip integer, exact boolean, query_vector real[])": "ff14de9d23f902c4",
-"COMMENT ON FUNCTION public.search": "bf98c8d34a4df879",
+"CREATE FUNCTION public.search( query text, max_results integer, region text, skip integer, exact boolean, query_vector real[])": "524667a6cbfb056a",
+"COMMENT ON FUNCTION public.search": "64cec0b2674562ec",
+"CREATE FUNCTION facet_values(query text, query_vector real[], most integer)": "90c9b889485bce71",
 "CREATE FUNCTION is_withheld(page page, site site)": "f7003c7df073c36f",
 "CREATE VIEW crawl_progress": "6a6f4852db40547f",
-"CREATE VIEW page_view": "1cda69d23f86643b",
-"CREATE VIEW public.pages": "6b718283d8f5edd4",
+"CREATE VIEW page_view": "e5cae7e40de04927",
+"CREATE VIEW public.pages": "d5e28e9c87810b75",
 "COMMENT ON VIEW public.pages": "27a6a274aac1d1d4",
 "CREATE VIEW public.keywords": "1d4410a62365072a",
 "COMMENT ON VIEW public.keywords": "25e7001e64288ab5",

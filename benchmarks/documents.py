@@ -33,7 +33,9 @@ def _up(home: Path, folder: Path) -> tuple[float, Counter[str]]:
                 command = process.cmdline()
                 name = command[3].rpartition(".")[2] if "-m" in command else process.name()
                 status = Path(f"/proc/{process.pid}/status").read_text()
-                peaks[name] = max(peaks[name], int(re.search(r"VmHWM:\s*(\d+)", status)[1]) * 1.024e-3)
+                peaks[name] = max(
+                    peaks[name], int(re.search(r"VmHWM:\s*(\d+)", status)[1]) * 1.024e-3
+                )
         with contextlib.suppress(psutil.TimeoutExpired, subprocess.TimeoutExpired):
             if up.wait(0.2):
                 raise SystemExit("`netcopy up` failed")

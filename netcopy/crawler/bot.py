@@ -15,7 +15,6 @@ from netcopy.crawler.discovery import Discovery
 from netcopy.crawler.fetch_result import FetchResult
 from netcopy.crawler.focus.controller import FocusController
 from netcopy.crawler.folders.worker import FolderWorker
-from netcopy.parse import urls
 from netcopy.crawler.host_worker import HostWorker, Report
 from netcopy.crawler.rendering.browser_pool import BrowserPool
 from netcopy.crawler.rendering.renderer import Renderer
@@ -30,6 +29,7 @@ from netcopy.db import Connection, Queries, fetch_value
 from netcopy.fetch import Resolver
 from netcopy.frontier.leases import Assignment, LeaseBroker, Renewal
 from netcopy.ip.addresses import is_public
+from netcopy.parse import urls
 from netcopy.politeness.fetcher import NO_CONTACT, PoliteFetcher
 from netcopy.politeness.host_state import LeaseReport
 from netcopy.politeness.session import FetchContext

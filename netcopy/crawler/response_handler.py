@@ -19,7 +19,7 @@ from netcopy.frontier.visits import Copy, PageFields, Visit
 from netcopy.parse import filetypes, media_types, reader, urls
 from netcopy.parse.assets import assets_of, is_asset_type
 from netcopy.parse.headers import without_credentials
-from netcopy.parse.media_types import HTML, PDF, XHTML
+from netcopy.parse.media_types import HTML, XHTML
 from netcopy.parse.page import Skim
 from netcopy.parse.robots_meta import directives
 from netcopy.parse.sitemaps import parse_sitemap

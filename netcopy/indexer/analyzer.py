@@ -14,6 +14,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from netcopy.db import Connection, Queries, fetch_value
+from netcopy.indexer import ocr
 from netcopy.indexer.analysis import boilerplate, passages, term_weights, url_tokens, zones
 from netcopy.indexer.analysis.boilerplate import Checksums
 from netcopy.indexer.analysis.language_detection import LanguageDetector
@@ -28,12 +29,11 @@ from netcopy.parse import filetypes, reader, tokenizer, urls
 from netcopy.parse.dates import parse_publication_date
 from netcopy.parse.headers import header_values
 from netcopy.parse.media_types import PDF, media_type
-from netcopy.store.scans import Scans, read_scans
-from netcopy.indexer import ocr
 from netcopy.parse.page import Directives, Page, UnreadableError
 from netcopy.settings import Settings
 from netcopy.store import DamagedError, Store
 from netcopy.store.renderings import read_shown
+from netcopy.store.scans import Scans, read_scans
 from netcopy.store.versions import Location, Version, locate_versions
 
 log = logging.getLogger(__name__)

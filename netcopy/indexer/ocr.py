@@ -114,4 +114,6 @@ class OcrRunner:
 
 @cache
 def _languages_of(program: str) -> set[str]:
-    return set(subprocess.run([program, "--list-langs"], capture_output=True, text=True).stdout.split())
+    return set(
+        subprocess.run([program, "--list-langs"], capture_output=True, text=True).stdout.split()
+    )

@@ -19,8 +19,8 @@ _TYPE = re.compile(r"\s*([a-z][a-z0-9.+-]*/[a-z0-9][a-z0-9!#$&^_.+-]{0,126})\s*(
 _EXCEL = "application/vnd.ms-excel"
 # These say only that it is a file, or name a container that documents use.
 _GENERIC_TYPE = re.compile(
-    r"""(?x) \w+ / (?: x- )? (?: octet-?stream | unknown | binary | (?: force- | ms )? download | file
-    | attachment | zip (?: -compressed )? | ole-storage | cdfv2 | cfb | vnd\.ms-office
+    r"""(?x) \w+ / (?: x- )? (?: octet-?stream | unknown | binary | (?: force- | ms )? download
+    | file | attachment | zip (?: -compressed )? | ole-storage | cdfv2 | cfb | vnd\.ms-office
     | ms-? (?: excel | powerpoint ) | vnd\.ms-word | excel | powerpoint | docx? | xlsx? | pptx?
     | vnd\.ms-\w+\..*macroenabled.* | vnd\.(?: openxml | oasis ) .* (?: template | slideshow ) )"""
 )
@@ -28,7 +28,7 @@ _ALIASES = {
     **dict.fromkeys(("text/x-markdown", "text/x-web-markdown"), "text/markdown"),
     **dict.fromkeys(("application/csv", "text/x-csv", "text/tab-separated-values"), "text/csv"),
     **dict.fromkeys(("text/rtf", "application/x-rtf"), "application/rtf"),
-    **{"text/comma-separated-values": "text/csv", "application/x-pdf": PDF},
+    "text/comma-separated-values": "text/csv", "application/x-pdf": PDF,
 }
 _OLE = b"\xd0\xcf\x11\xe0"
 _DOCUMENT_SIGNATURES = (b"%PDF-", b"PK\x03\x04", _OLE, b"{\\rtf")

@@ -9,7 +9,7 @@ from netcopy.parse.documents.assembly import read_document
 from netcopy.parse.headers import Headers, content_language
 from netcopy.parse.html.extractor import read_html
 from netcopy.parse.html.skimmer import skim_html
-from netcopy.parse.media_types import HTML, PDF, XHTML, is_binary, media_type
+from netcopy.parse.media_types import HTML, XHTML, is_binary, media_type
 from netcopy.parse.page import Page, Skim, UnreadableError
 from netcopy.parse.robots_meta import directives
 

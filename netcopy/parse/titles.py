@@ -9,8 +9,8 @@ from netcopy.parse.cleaning import clean_title
 _PLACEHOLDER = re.compile(
     r"""(?ix)
       [(\[]? (?: untitled | unknown | anonymous | no \s title | unbenannt | sans \s titre
-               | sin \s título | new \s page ) (?: \s (?: document | page | presentation | spreadsheet ) )?
-      [\s_-]* \d* [)\]]?
+               | sin \s título | new \s page )
+      (?: \s (?: document | page | presentation | spreadsheet ) )? [\s_-]* \d* [)\]]?
     | (?: document | dokument | book | mappe | sheet | slide | folie | presentation | präsentation )
       \s? \d+
     | (?: powerpoint [\s-] (?: presentation | präsentation ) | présentation \s powerpoint )

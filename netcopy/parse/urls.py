@@ -45,7 +45,7 @@ def resolve(reference: str, base: str | None = None, keep_route: bool = False) -
     """The absolute URL that a link leads to, without fragment or login.
 
     None when it does not parse, or leads anywhere but to http or https, or from a file to a file.
-    A route is a fragment by which a script chooses the page to show, such as `#/guide` or `#!guide`.
+    A route is a fragment by which a script chooses the page to show, such as `#/guide`.
     """
     if not reference.isascii():
         reference = _SURROGATE.sub("\ufffd", reference)

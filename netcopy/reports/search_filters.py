@@ -33,7 +33,10 @@ class Filters(NamedTuple):
     @property
     def as_query(self) -> str:
         """It goes before a query, so that an unclosed quotation mark in that cannot absorb it."""
-        clauses = [*(("+site", each) for each in self.site), *(("+filetype", t) for t in self.filetype)]
+        clauses = [
+            *(("+site", each) for each in self.site),
+            *(("+filetype", t) for t in self.filetype),
+        ]
         clauses += [("since", self.since), ("before", self.before), ("sort", self.sort)]
         written = "".join(
             f'{name}:"{_QUOTES.sub("", sanitize(value))}" ' for name, value in clauses if value
@@ -78,7 +81,9 @@ def count_facets(
         arguments = (sanitize(filters.as_query + query), vector, MAX_COUNTED)
         return fetch_all(conn, _Match, _queries.matches, arguments)
 
-    def facet(name: str, cleared: Filters, choose: Callable[[Filters, list[_Match]], list[Choice]]) -> Facet:
+    def facet(
+        name: str, cleared: Filters, choose: Callable[[Filters, list[_Match]], list[Choice]]
+    ) -> Facet:
         found = matches(cleared)
         is_capped = len({each.cluster_id for each in found}) >= MAX_COUNTED
         return Facet(name, cleared, choose(cleared, found), is_capped)
@@ -97,7 +102,9 @@ def _sites(base: Filters, found: list[_Match]) -> list[Choice]:
 
 def _filetypes(base: Filters, found: list[_Match]) -> list[Choice]:
     counts = _most_common(found, lambda each: each.filetype)
-    return [Choice(name.upper(), base._replace(filetype=(name,)), results) for name, results in counts]
+    return [
+        Choice(name.upper(), base._replace(filetype=(name,)), results) for name, results in counts
+    ]
 
 
 def _dates(base: Filters, found: list[_Match]) -> list[Choice]:
@@ -110,13 +117,19 @@ def _dates(base: Filters, found: list[_Match]) -> list[Choice]:
     years = Counter(year for year, _ in {(each.dated_at.year, each.cluster_id) for each in found})
     newest = sorted(years, reverse=True)[:_MAX_YEARS]
     for year in newest:
-        choices.append(Choice(str(year), base._replace(since=str(year), before=str(year + 1)), years[year]))
+        choices.append(
+            Choice(str(year), base._replace(since=str(year), before=str(year + 1)), years[year])
+        )
     if newest and (older := {e.cluster_id for e in found if e.dated_at.year < newest[-1]}):
         choices.append(Choice("Earlier", base._replace(before=str(newest[-1])), len(older)))
     return choices
 
 
-def _most_common(found: list[_Match], value_of: Callable[[_Match], str | None]) -> list[tuple[str, int]]:
+def _most_common(
+    found: list[_Match], value_of: Callable[[_Match], str | None]
+) -> list[tuple[str, int]]:
     """Copies count once for each value, as one is shown when a filter rules out the original."""
-    counts = Counter(value for value, _ in {(value_of(each), each.cluster_id) for each in found} if value)
+    counts = Counter(
+        value for value, _ in {(value_of(each), each.cluster_id) for each in found} if value
+    )
     return sorted(counts.items(), key=lambda item: (-item[1], item[0]))[:_MAX_CHOICES]

@@ -1,12 +1,10 @@
 """What the search page shows: results with their sections and suggestions, and the coverage."""
 
-import re
 from collections.abc import Sequence
 from datetime import datetime
 from typing import NamedTuple
 
 from netcopy.db import Connection, Queries, fetch_all, fetch_one
-from netcopy.errors import InputError
 from netcopy.parse import urls
 from netcopy.parse.page import place_in_words
 from netcopy.reports.search_filters import Filters

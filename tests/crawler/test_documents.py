@@ -28,7 +28,9 @@ def test_each_format_is_found_by_a_heading_a_cell_and_a_note(home, publish, tmp_
         stem, filetype = name.split(".")
         words = ["secateurs"] if filetype == "csv" else ["pruning", "greengage"]
         for word in words + ["medlar"] * (stem == "talk"):
-            assert [each.filetype for each in home.search(f"{word} filetype:{filetype}")] == [filetype]
+            assert [each.filetype for each in home.search(f"{word} filetype:{filetype}")] == [
+                filetype
+            ]
     assert home.sql("SELECT filetype, reason FROM pages WHERE state = 'failed'") == [
         ("docx", "it could not be read: it is encrypted with a password")
     ]
@@ -38,7 +40,9 @@ def test_a_documents_links_vote_and_describe(home, publish, serve):
     home.names["nursery.test"] = []
     site = publish(
         {
-            "/notes.md": Reply("See the [rootstock list](/list).", headers={"Content-Type": "text/plain"}),
+            "/notes.md": Reply(
+                "See the [rootstock list](/list).", headers={"Content-Type": "text/plain"}
+            ),
             "/list": page("list"),
             "/other": page("other"),
         }
@@ -60,7 +64,9 @@ def test_a_document_has_a_history_and_a_diff(home, publish):
 
 def test_a_home_picks_up_the_documents_that_it_had_skipped(home, serve):
     called = "application/vnd.oasis.opendocument.text"
-    site = serve(with_front({"/a": download("report.odt", called), "/b.epub": download("report.epub")}))
+    site = serve(
+        with_front({"/a": download("report.odt", called), "/b.epub": download("report.epub")})
+    )
     before = dict(home.environ)
     home.configure(crawler__media_types='["text/html"]', crawler__skip_extensions='["epub"]')
     home.up(site.url())
@@ -77,7 +83,10 @@ def test_nothing_on_the_web_leads_to_a_file(home, serve, tmp_path):
     home.up(urls.of_path(str(folder)))
     site = serve(
         {
-            "/": f'<base href="{secret}">' + link(secret, "damson") + link("secret.txt") + link("/go"),
+            "/": f'<base href="{secret}">'
+            + link(secret, "damson")
+            + link("secret.txt")
+            + link("/go"),
             "/go": Reply(status=302, headers={"Location": secret}),
             "/sitemap.xml": f"<urlset><url><loc>{secret}2</loc></url></urlset>",
         }

@@ -33,7 +33,9 @@ def names(home, query="fruit"):
 
 def test_a_second_run_reads_only_what_changed_and_notices_deletions(home, folder, monkeypatch):
     read, opened = tree.Tree.read, []
-    monkeypatch.setattr(tree.Tree, "read", lambda *given: (opened.append(given[1].name), read(*given))[1])
+    monkeypatch.setattr(
+        tree.Tree, "read", lambda *given: (opened.append(given[1].name), read(*given))[1]
+    )
     home.up()
     assert opened == []
 
@@ -75,11 +77,24 @@ def test_a_drive_that_was_mounted_inside_the_folder_is_an_outage_too(home, folde
     script = f"""mount -t tmpfs drive {folder}/hr/old && echo fig fruit > {folder}/hr/old/fig.txt &&
         exec "$@" """
     unshare = ["unshare", "--mount", *(["--map-root-user"] if os.geteuid() else [])]
-    command = [*unshare, "sh", "-c", script, "sh", sys.executable, "-m", "netcopy", "crawler", "--once"]
+    command = [
+        *unshare,
+        "sh",
+        "-c",
+        script,
+        "sh",
+        sys.executable,
+        "-m",
+        "netcopy",
+        "crawler",
+        "--once",
+    ]
     subprocess.run(command, env=os.environ | home.environ, check=True, capture_output=True)
     home.up()
     assert "fig.txt" in names(home)
-    assert home.sql("SELECT cause FROM outages") == [(f"no drive is mounted at {folder}/hr/old any more",)]
+    assert home.sql("SELECT cause FROM outages") == [
+        (f"no drive is mounted at {folder}/hr/old any more",)
+    ]
 
 
 def test_no_link_leads_out_and_what_is_left_out_has_its_reason(home, folder, tmp_path):
@@ -105,7 +120,10 @@ def test_no_link_leads_out_and_what_is_left_out_has_its_reason(home, folder, tmp
         "big.txt": "larger than 5,000 bytes",
         ".env": "Hidden files",
     }.items():
-        assert reason in reports.why(home.conn, home.settings, urls.of_path(f"{folder}/{name}"))[0].reason
+        assert (
+            reason
+            in reports.why(home.conn, home.settings, urls.of_path(f"{folder}/{name}"))[0].reason
+        )
 
 
 def test_the_home_is_never_indexed(home, folder, tmp_path):
@@ -115,11 +133,15 @@ def test_the_home_is_never_indexed(home, folder, tmp_path):
         home.add(urls.of_path(str(home.folder)))
 
 
-@pytest.mark.parametrize("name", ["a b#1?x=%41;(é).md", os.fsdecode(b"caf\xe9.md"), "line\nbreak.md"])
+@pytest.mark.parametrize(
+    "name", ["a b#1?x=%41;(é).md", os.fsdecode(b"caf\xe9.md"), "line\nbreak.md"]
+)
 def test_any_name_is_kept_and_linked_to(home, folder, name):
     (folder / "hr" / name).write_text("# Quince")
     url = urls.of_path(f"{folder}/hr/{name}")
-    (folder / "index.md").write_text(f"[greengage](hr/{url.rpartition('/')[2].replace('%28', '(').replace('%29', ')')})")
+    (folder / "index.md").write_text(
+        f"[greengage](hr/{url.rpartition('/')[2].replace('%28', '(').replace('%29', ')')})"
+    )
     home.up()
     assert url in [result.url for result in home.search("greengage")]
     assert check_integrity(home.conn, Store(home.settings)).findings == []

@@ -35,7 +35,10 @@ def test_why_says_what_to_install_and_then_the_scan_is_read(home, publish, monke
         site = publish({"/lease.pdf": LEASE})
     [answer] = reports.why(home.conn, home.settings, site.url("/lease.pdf"))
     assert "pages 1 to 2 are scans; for OCR, install tesseract" in answer.reason
-    for setting in ({"indexer__ocr": False}, {"indexer__ocr": True, "indexer__ocr_languages": '["zz"]'}):
+    for setting in (
+        {"indexer__ocr": False},
+        {"indexer__ocr": True, "indexer__ocr_languages": '["zz"]'},
+    ):
         home.configure(**setting)
         home.index()
         assert home.found("damsons") == []

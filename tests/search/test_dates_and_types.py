@@ -34,8 +34,14 @@ def test_filters_by_date_and_type(home, publish):
         "-filetype:html": old,
         "filetype:docx filetype:xls +filetype:xls": {"/2014.xls"},
     }.items():
-        assert set(home.found(f"greengage {filters}")) == set(home.found(filters)) == expected, filters
-    assert home.found("greengage sort:date")[:3] == home.found("sort:date")[:3] == ["/now", "/2025", "/2023"]
+        assert set(home.found(f"greengage {filters}")) == set(home.found(filters)) == expected, (
+            filters
+        )
+    assert (
+        home.found("greengage sort:date")[:3]
+        == home.found("sort:date")[:3]
+        == ["/now", "/2025", "/2023"]
+    )
     [result] = home.search("filetype:docx")
     assert (result.filetype, result.published_at.year) == ("docx", 2014)
 
@@ -50,14 +56,21 @@ def test_the_newest_come_first_however_weakly_they_match(home, publish, check_bu
     newest = [f"/{n}" for n in reversed(range(70))]
     assert home.found("kiwi sloe sort:date", limit=5) == newest[:5]
     if check_budget > 70:
-        paged = [home.found("kiwi sloe sort:date", limit=10, skip=skip) for skip in range(0, 80, 10)]
+        paged = [
+            home.found("kiwi sloe sort:date", limit=10, skip=skip) for skip in range(0, 80, 10)
+        ]
         assert [path for each in paged for path in each] == newest
 
 
 def test_a_feed_dates_a_page_that_does_not_date_itself(home, serve):
     site = serve(with_front({"/a": page("a"), "/b": dated("b", "2020-01-02")}))
     home.up(site.url())
-    items = (f"<item><link>{site.url(p)}</link><pubDate>9 Mar 2014</pubDate></item>" for p in ("/a", "/b"))
-    site.pages["/feed"] = Reply(f"<rss><channel>{''.join(items)}", headers={"Content-Type": "text/xml"})
+    items = (
+        f"<item><link>{site.url(p)}</link><pubDate>9 Mar 2014</pubDate></item>"
+        for p in ("/a", "/b")
+    )
+    site.pages["/feed"] = Reply(
+        f"<rss><channel>{''.join(items)}", headers={"Content-Type": "text/xml"}
+    )
     home.up(site.url("/feed"))
     assert [home.page(site.url(path)).published_at.year for path in ("/a", "/b")] == [2014, 2020]

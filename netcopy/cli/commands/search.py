@@ -45,7 +45,9 @@ def search(
         raise click.NoSuchOption(mistyped[0])
     conn = connect()
     text = " ".join(query)
-    results = run_search(conn, f"sort:date {text}" if sort == "date" else text, limit, region, skip, exact)
+    results = run_search(
+        conn, f"sort:date {text}" if sort == "date" else text, limit, region, skip, exact
+    )
     if results and results[0].corrected:
         echo_err(f"Showing results for: {results[0].corrected}")
         echo_err(f"Search instead for {text}: add --exact")

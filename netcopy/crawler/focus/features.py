@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from functools import lru_cache
 
 from netcopy.parse import filetypes, media_types, reader, tokenizer
-from netcopy.parse.media_types import PDF
 from netcopy.parse.page import Page
 from netcopy.store.versions import Version
 

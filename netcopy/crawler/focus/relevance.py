@@ -9,7 +9,6 @@ from netcopy.crawler.seed import Options
 from netcopy.frontier.tasks import Task
 from netcopy.frontier.visits import Topic
 from netcopy.parse import media_types, urls
-from netcopy.parse.media_types import PDF
 from netcopy.parse.page import UnreadableError
 from netcopy.store.versions import Version
 

@@ -44,7 +44,10 @@ def scan(conn: Connection, scope: CrawlScope, seed: Seed, tree: Tree) -> str | N
     try:
         tree.check(had_files=had_files)
         new, due = _compare(known, tree)
-        enqueue(conn, list(filter(None, (scope.candidate(url, seed.id, _depth(url, seed)) for url in new))))
+        enqueue(
+            conn,
+            list(filter(None, (scope.candidate(url, seed.id, _depth(url, seed)) for url in new))),
+        )
         missing, unmounted = _missing(list(known.values()), tree)
         conn.execute(_queries.make_due, (due + missing,))
         if unmounted:
@@ -66,7 +69,9 @@ def _compare(known: dict[str, _Known], tree: Tree) -> tuple[list[str], list[int]
     for path, stamp in tree.scan():
         if (row := known.pop(url := urls.of_path(path), None)) is None:
             new.append(url)
-        elif row.is_watched and (row.has_trouble or not stamp or stamp != Stamp.parse(row.etag).of_file):
+        elif row.is_watched and (
+            row.has_trouble or not stamp or stamp != Stamp.parse(row.etag).of_file
+        ):
             due.append(row.id)
     return sorted(new), due
 

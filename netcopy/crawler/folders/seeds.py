@@ -29,7 +29,9 @@ def checked_folder(url: str, settings: Settings, options: Mapping[str, Any]) -> 
 def check_allowed(url: str, settings: Settings) -> str:
     """For those who have no shell on this machine. Tells nothing of what lies elsewhere."""
     path = Path(urls.to_path(url)).resolve()
-    allowed = ((settings.home / Path(each).expanduser()).resolve() for each in settings.crawler.folders)
+    allowed = (
+        (settings.home / Path(each).expanduser()).resolve() for each in settings.crawler.folders
+    )
     if not any(map(path.is_relative_to, allowed)):
         raise InputError(
             f"{urls.to_path(url)} is not under a folder of the setting crawler.folders; "

@@ -32,7 +32,9 @@ class File(NamedTuple):
     @classmethod
     def of(cls, found: os.stat_result) -> "File":
         changed = found.st_ctime_ns
-        is_recent = 0 <= time.time_ns() - changed < (_TICK_NS if changed % 10**9 else _COARSE_TICK_NS)
+        is_recent = (
+            0 <= time.time_ns() - changed < (_TICK_NS if changed % 10**9 else _COARSE_TICK_NS)
+        )
         stamp = None if is_recent else f"{found.st_size}-{found.st_mtime_ns}-{changed}"
         return cls(found.st_size, found.st_mtime, stamp)
 
@@ -103,7 +105,7 @@ class Tree:
             if file.size > max_bytes or (file.stamp and file.stamp == known_stamp):
                 return file
             flags = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
-            with open(os.open(name, flags, dir_fd=parent), "rb") as stream:
+            with os.fdopen(os.open(name, flags, dir_fd=parent), "rb") as stream:
                 return file._replace(body=stream.read(max_bytes))
 
 

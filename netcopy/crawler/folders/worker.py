@@ -108,13 +108,20 @@ class FolderWorker:
         except NotReadError as error:
             return outcomes.refused(Refusal(Cause.MEDIA_TYPE, str(error)))
         except OSError as error:
-            return outcomes.failed(Refusal(Cause.STATUS, f"it cannot be read: {error.strerror}"), None)
+            return outcomes.failed(
+                Refusal(Cause.STATUS, f"it cannot be read: {error.strerror}"), None
+            )
         if file.size > max_bytes:
             reason = f"it is larger than {max_bytes:,} bytes (crawler.max_page_bytes)"
             return outcomes.failed(Refusal(Cause.SIZE, reason), None)
         visit = self._confirm(task, file, outcomes)
-        visit.fields.etag, visit.fields.http_status = str(Stamp(file.stamp, mount_depth(path))), None
-        return replace(visit, next_in=self.context.settings.revisit.longest)  # or when a scan says so
+        visit.fields.etag, visit.fields.http_status = (
+            str(Stamp(file.stamp, mount_depth(path))),
+            None,
+        )
+        return replace(
+            visit, next_in=self.context.settings.revisit.longest
+        )  # or when a scan says so
 
     def _confirm(self, task: Task, file: File, outcomes: Outcomes) -> Visit:
         url, body = task.url, file.body
@@ -125,7 +132,10 @@ class FolderWorker:
         kind = media_types.media_type(body, declared, url)
         if refusal := self.context.scope.media_refusal(kind):
             return outcomes.refused(refusal)
-        headers = [("Content-Type", kind), ("Last-Modified", formatdate(file.modified_at, usegmt=True))]
+        headers = [
+            ("Content-Type", kind),
+            ("Last-Modified", formatdate(file.modified_at, usegmt=True)),
+        ]
         checksum = digest(body)
         visit = outcomes.confirmed(_response(url, headers), changed=checksum.hex() != task.digest)
         if checksum.hex() != task.digest:
@@ -133,7 +143,8 @@ class FolderWorker:
                 url=url,
                 headers=headers,
                 media_type=kind,
-                noarchive=named in filetypes.TEXTS and reader.skim(url, body, headers).directives.noarchive,
+                noarchive=named in filetypes.TEXTS
+                and reader.skim(url, body, headers).directives.noarchive,
                 digest=checksum.hex(),
                 bytes=len(body),
                 path=self.context.store.save(url, body, checksum, headers),

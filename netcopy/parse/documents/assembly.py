@@ -58,7 +58,9 @@ def pages_in_words(numbers: Sequence[int]) -> str:
     """`page 2`, or `pages 2 to 4, 7`"""
     runs = [[n for _, n in run] for _, run in groupby(enumerate(numbers), lambda p: p[1] - p[0])]
     listed = [f"{run[0]} to {run[-1]}" if run[1:] else str(run[0]) for run in runs]
-    return f"page{'s' * (len(numbers) > 1)} {', '.join(listed[:10])}{' and more' * bool(listed[10:])}"
+    return (
+        f"page{'s' * (len(numbers) > 1)} {', '.join(listed[:10])}{' and more' * bool(listed[10:])}"
+    )
 
 
 def _parts(task: Task) -> Iterator[Part]:

@@ -16,7 +16,9 @@ from netcopy.parse.headers import primary_language
 from netcopy.parse.html.extractor import extract
 from netcopy.parse.page import Block
 
-_FRONT_MATTER = re.compile(r"(?s)\s*(---|\+\+\+)[ \t]*\r?\n(.{0,50000}?)\n(?:\1|\.\.\.)[ \t]*\r?$", re.M)
+_FRONT_MATTER = re.compile(
+    r"(?s)\s*(---|\+\+\+)[ \t]*\r?\n(.{0,50000}?)\n(?:\1|\.\.\.)[ \t]*\r?$", re.M
+)
 _DATE_KEYS = ("date", "published", "published_at", "publishdate", "pubdate", "created", "modified")
 _OPTIONS = cmarkgfm.Options.CMARK_OPT_UNSAFE  # raw HTML is kept, as it is only parsed
 

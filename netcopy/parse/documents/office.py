@@ -8,7 +8,6 @@ import io
 import re
 import zipfile
 from contextlib import suppress
-from typing import cast
 
 import anydoc
 from lxml import etree
@@ -82,7 +81,9 @@ def _properties(task: Task) -> list[str]:
         return [each.decode("latin-1") for each in found]
     with suppress(zipfile.BadZipFile, StopIteration, etree.XMLSyntaxError):
         package = zipfile.ZipFile(io.BytesIO(task.body))
-        name = next(each for each in package.namelist() if each == "meta.xml" or each.endswith(".opf"))
+        name = next(
+            each for each in package.namelist() if each == "meta.xml" or each.endswith(".opf")
+        )
         root = etree.fromstring(package.read(name), _XML)
         return [root.findtext(f".//{{*}}{tag}") or "" for tag in ("title", "creation-date", "date")]
     return [""]
@@ -107,7 +108,11 @@ def _by_slide(blocks: list[Block]) -> list[Block]:
     """Each slide's number becomes its anchor, and its title a heading of the second rank."""
     kept, number = [], 0
     for block in blocks:
-        if block.heading == 2 and (found := _SLIDE.fullmatch(block.text)) and int(found[1]) > number:
+        if (
+            block.heading == 2
+            and (found := _SLIDE.fullmatch(block.text))
+            and int(found[1]) > number
+        ):
             number = int(found[1])
             continue
         block.anchor = f"slide={number}" if number else block.anchor

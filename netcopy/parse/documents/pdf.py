@@ -20,7 +20,9 @@ from netcopy.parse.plain_text import paragraphs, title_line
 _LOCKED = (pdfium_c.FPDF_ERR_PASSWORD, pdfium_c.FPDF_ERR_SECURITY)
 # PDFium puts one of two marks in place of the line-end hyphens that it recognises.
 _HYPHENATION = re.compile(r"[\x02\ufffe\xad](?:\r?\n)?|(?<=[^\W\d_])-\r?\n(?=[a-zß-ÿа-я])")
-_DATE = re.compile(r"(?:D:)?(\d{4})(\d\d)(\d\d)(\d\d)(\d\d)(\d\d)?([+-]\d\d)?'?(\d\d)?|(?:D:)?(\d{8})")
+_DATE = re.compile(
+    r"(?:D:)?(\d{4})(\d\d)(\d\d)(\d\d)(\d\d)(\d\d)?([+-]\d\d)?'?(\d\d)?|(?:D:)?(\d{8})"
+)
 _SENTENCE_ENDS = tuple(".!?:。")
 _STAMP_LENGTH = 40  # a scanner may add a page number or its own name as text
 _DOTS_PER_POINT = 300 / 72
@@ -52,7 +54,10 @@ def recognize(task: Task, seconds: float) -> Part:
     options = ("-l", task.ocr_languages, "--dpi", str(max(round(72 * scale), 70)))
     try:
         done = subprocess.run(
-            ["nice", "tesseract", "-", "-", *options], input=image, capture_output=True, timeout=seconds
+            ["nice", "tesseract", "-", "-", *options],
+            input=image,
+            capture_output=True,
+            timeout=seconds,
         )
     except subprocess.TimeoutExpired:
         raise UnreadableError(f"tesseract takes more than {seconds:g} s") from None
@@ -81,7 +86,9 @@ def _date(written: str) -> str:
     if not (found := _DATE.match(written)):
         return written
     year, month, day, hour, minute, second, zone, zone_minutes, bare = found.groups("")
-    return bare or f"{year}-{month}-{day}T{hour}:{minute}:{second or 0}{zone}{zone and zone_minutes}"
+    return (
+        bare or f"{year}-{month}-{day}T{hour}:{minute}:{second or 0}{zone}{zone and zone_minutes}"
+    )
 
 
 def _read_page(document: pdfium.PdfDocument, number: int) -> Part:

@@ -10,7 +10,6 @@ from fastapi.responses import Response
 from pydantic import BaseModel, Field, ValidationError
 
 from netcopy.crawler.folders.seeds import check_allowed
-from netcopy.settings import Settings
 from netcopy.crawler.scope import load_scope
 from netcopy.crawler.seed import ScopeKind
 from netcopy.crawler.seeds import manage
@@ -19,6 +18,7 @@ from netcopy.errors import InputError, NetcopyError
 from netcopy.parse import urls
 from netcopy.parse.url_lists.cells import read_url
 from netcopy.reports import trap_warnings
+from netcopy.settings import Settings
 from netcopy.web import auth, validation
 from netcopy.web.admin import dashboard, notices
 from netcopy.web.auth import FormField
@@ -124,7 +124,9 @@ def _parse_urls(text: str, settings: Settings) -> list[str]:
 
 
 def _folder(line: str, settings: Settings) -> str:
-    return check_allowed(urls.page_from_user(urls.of_path(line) if line[0] == "/" else line), settings)
+    return check_allowed(
+        urls.page_from_user(urls.of_path(line) if line[0] == "/" else line), settings
+    )
 
 
 def _parse_options(form: dict[str, str]) -> dict[str, Any]:

@@ -11,8 +11,8 @@ from netcopy.parse import reader, urls
 from netcopy.parse.page import UnreadableError
 from netcopy.parse.timestamps import parse_timestamp
 from netcopy.reports.archive import Timeline
-from netcopy.reports.text_diff import build_diff
 from netcopy.reports.history import page_lines
+from netcopy.reports.text_diff import build_diff
 from netcopy.web import auth
 from netcopy.web.services import AppServices, Services
 from netcopy.web.templating import paginate, render

@@ -31,7 +31,9 @@ _PATH = re.compile(
         ) (?: / | \Z ) )? )
     (?P<url> .* )"""
 )
-_ESCAPED_URL = re.compile(r"(?i)(?:https?|file)%3a")  # as a client that fills in a template sends it
+_ESCAPED_URL = re.compile(
+    r"(?i)(?:https?|file)%3a"
+)  # as a client that fills in a template sends it
 
 
 @router.get("/web/{_:path}")

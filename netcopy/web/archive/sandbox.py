@@ -1,7 +1,7 @@
 """Serves a stored version in a CSP sandbox, which runs no script and loads only from this host."""
 
 from typing import Any
-from urllib.parse import quote, unquote
+from urllib.parse import quote
 
 from fastapi import Request
 from fastapi.responses import HTMLResponse, Response
@@ -9,7 +9,7 @@ from fastapi.responses import HTMLResponse, Response
 from netcopy.parse import filetypes, reader, urls
 from netcopy.parse.assets import CSS
 from netcopy.parse.charset import decode, decode_with_encoding
-from netcopy.parse.media_types import HTML, PDF, XHTML, is_binary, media_type
+from netcopy.parse.media_types import HTML, XHTML, is_binary, media_type
 from netcopy.parse.page import UnreadableError
 from netcopy.reports.archive import Memento, Timeline
 from netcopy.store.versions import Version

@@ -9,8 +9,8 @@ from pydantic import StringConstraints
 
 from netcopy.errors import InputError
 from netcopy.parse.dates import parse_date
-from netcopy.reports.search_filters import Filters, count_facets
 from netcopy.reports import search_results
+from netcopy.reports.search_filters import Filters, count_facets
 from netcopy.reports.search_results import get_coverage
 from netcopy.web import auth
 from netcopy.web.services import AppServices, Services
@@ -37,9 +37,13 @@ async def _chosen_filters(
         tuple[Annotated[str, StringConstraints(max_length=20)], ...],
         Query(description="Only this type, or any of these, as with `filetype:`."),
     ] = (),
-    since: Annotated[str, Query(description="As `since:`. `2024`, `2024-06` or `2024-06-30`.")] = "",
+    since: Annotated[
+        str, Query(description="As `since:`. `2024`, `2024-06` or `2024-06-30`.")
+    ] = "",
     before: Annotated[str, Query(description="As `before:`.")] = "",
-    sort: Annotated[Literal["", "relevance", "date"], Query(description="`date`: newest first.")] = "",
+    sort: Annotated[
+        Literal["", "relevance", "date"], Query(description="`date`: newest first.")
+    ] = "",
 ) -> Filters:
     for name, date in (("since", since), ("before", before)):
         if date and not (re.fullmatch(r"[0-9]{4}(-[0-9]{2}){0,2}", date) and parse_date(date)):
@@ -95,7 +99,9 @@ def search_page(
         facets = count_facets(conn, taken, chosen, vector)
     asked: dict[str, Any] = {"q": query, "chosen": chosen, "page": page, "region": region}
     asked |= {"exact": 1 if exact else None, "has_next": found.has_more and page < LAST_PAGE}
-    return render(request, "search/results.html", found=found, facets=facets, coverage=coverage, **asked)
+    return render(
+        request, "search/results.html", found=found, facets=facets, coverage=coverage, **asked
+    )
 
 
 @router.get("/sites", dependencies=[Depends(auth.reader)])

@@ -9,7 +9,10 @@ from netcopy.parse.reader import read
 from tests.support.documents import pdf
 
 URL = "http://a.test/plums.pdf"
-SLOW = "/Resources<</XObject<</X %d 0 R>>>>/Subtype/Form/BBox[0 0 9 9]/Length 70>>stream\n" + "/X Do  " * 10
+SLOW = (
+    "/Resources<</XObject<</X %d 0 R>>>>/Subtype/Form/BBox[0 0 9 9]/Length 70>>stream\n"
+    + "/X Do  " * 10
+)
 
 
 @pytest.fixture(autouse=True)

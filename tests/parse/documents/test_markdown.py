@@ -3,7 +3,9 @@ import pytest
 from netcopy.parse.reader import read
 
 URL = "http://a.test/notes/winter_pruning.md"
-BODY = "Cut **early**, see [tools](tools.md).\n\n## When to cut?\n\n| a | b |\n|---|---|\n| c | d |\n"
+BODY = (
+    "Cut **early**, see [tools](tools.md).\n\n## When to cut?\n\n| a | b |\n|---|---|\n| c | d |\n"
+)
 
 
 @pytest.mark.parametrize(
@@ -20,7 +22,10 @@ def test_front_matter_is_read_and_not_shown(front):
     assert f"{page.published_at:%Y-%m-%d}" == "2014-03-09"
     assert [(block.text, block.bold, block.heading, block.anchor) for block in page.blocks] == [
         ("Cut early, see tools.", "early", 0, ""),
-        *[(text, "", level, "when-to-cut") for text, level in (("When to cut?", 2), ("a b", 0), ("c d", 0))],
+        *[
+            (text, "", level, "when-to-cut")
+            for text, level in (("When to cut?", 2), ("a b", 0), ("c d", 0))
+        ],
     ]
     assert [link.url for link in page.links] == ["http://a.test/notes/tools.md"]
 

@@ -31,7 +31,11 @@ def test_the_date_of_publication(html, year):
 
 @pytest.mark.parametrize(
     ("title", "shown"),
-    [("Untitled Document", "Plums"), ("Untitled Goose Game", "Untitled Goose Game"), ("a.pdf", "a.pdf")],
+    [
+        ("Untitled Document", "Plums"),
+        ("Untitled Goose Game", "Untitled Goose Game"),
+        ("a.pdf", "a.pdf"),
+    ],
 )
 def test_a_programs_default_title_gives_way_to_the_heading(title, shown):
     assert read("http://a.test/", f"<title>{title}</title><h1>Plums".encode(), []).title == shown

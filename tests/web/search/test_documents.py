@@ -58,7 +58,13 @@ def test_the_desk_adds_only_the_folders_that_the_settings_allow(home, start, tmp
     (allowed := tmp_path / "share" / "hr").mkdir(parents=True)
     (allowed / "out").symlink_to(tmp_path)
     operator = start(home, crawler__folders=f'["{allowed}"]').client("operator")
-    for refused in (tmp_path, f"{allowed}/..", allowed / "out", f"file://{allowed}/%2e%2e/", f"{allowed}x"):
+    for refused in (
+        tmp_path,
+        f"{allowed}/..",
+        allowed / "out",
+        f"file://{allowed}/%2e%2e/",
+        f"{allowed}x",
+    ):
         response = operator.send("/admin/seeds", urls=str(refused))
         assert (response.status_code, "crawler.folders" in response.text) == (400, True), refused
     assert home.sql("SELECT FROM seed") == []
