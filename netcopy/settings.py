@@ -97,7 +97,7 @@ class IndexerSettings(Struct, frozen=True):
     batch_bytes: Count = 16 * MB
     duplicate_likeness: Share = 0.9
     ocr: bool = True
-    ocr_languages: Annotated[tuple[OcrLanguage, ...], Meta(min_length=1)] = ("eng",)
+    ocr_languages: tuple[OcrLanguage, ...] = ("eng",)
 
 
 class EmbedderSettings(Struct, frozen=True):

@@ -41,8 +41,8 @@ def enqueue(conn: Connection, scans: Mapping[int | None, Sequence[int]]) -> None
 
 def obstacle(settings: IndexerSettings) -> str | None:
     """What the operator must do before OCR can run, if anything."""
-    if not settings.ocr:
-        return "turn on indexer.ocr"
+    if not (settings.ocr and settings.ocr_languages):
+        return "turn on indexer.ocr, and name indexer.ocr_languages"
     if not (program := shutil.which("tesseract")):
         return _INSTALL
     missing = sorted(set(settings.ocr_languages) - _languages_of(program))

@@ -42,7 +42,7 @@ def parse_publication_date(text: str) -> datetime | None:
             moment = datetime.strptime(text.strip(), form).replace(tzinfo=UTC)
     if moment is None or not 1450 < moment.year <= datetime.now(UTC).year + 1:
         return None
-    is_epoch = f"{moment + timedelta(hours=12):%Y-%m-%d}" in _EPOCHS
+    is_epoch = len(text.strip()) > 4 and f"{moment + timedelta(hours=12):%Y-%m-%d}" in _EPOCHS
     return None if is_epoch or moment > datetime.now(UTC) + timedelta(days=2) else moment
 
 

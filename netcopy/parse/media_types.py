@@ -28,7 +28,8 @@ _ALIASES = {
     **dict.fromkeys(("text/x-markdown", "text/x-web-markdown"), "text/markdown"),
     **dict.fromkeys(("application/csv", "text/x-csv", "text/tab-separated-values"), "text/csv"),
     **dict.fromkeys(("text/rtf", "application/x-rtf"), "application/rtf"),
-    "text/comma-separated-values": "text/csv", "application/x-pdf": PDF,
+    "text/comma-separated-values": "text/csv",
+    "application/x-pdf": PDF,
 }
 _OLE = b"\xd0\xcf\x11\xe0"
 _DOCUMENT_SIGNATURES = (b"%PDF-", b"PK\x03\x04", _OLE, b"{\\rtf")

@@ -66,7 +66,6 @@ class Page:
     language: str = ""  # as declared: a lower-case primary subtag such as "pt"
     canonical: str | None = None
     directives: Directives = Directives()
-    filetype: str | None = None
     published_at: datetime | None = None
     scans: list[int] = field(default_factory=list)  # a PDF's pages that are only images
     remarks: list[str] = field(default_factory=list)  # on what could not be read

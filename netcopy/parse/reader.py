@@ -36,7 +36,7 @@ def read(url: str, body: bytes, headers: Headers, recognized: Mapping[int, str] 
         )
     if not page.title and urls.is_file(url):
         page.title = titles.from_file_name(filetypes.file_name(url, headers))
-    page.filetype, page.language = filetype, page.language or content_language(headers)
+    page.language = page.language or content_language(headers)
     return page
 
 

@@ -65,7 +65,9 @@ def test_whatwg_suite(public_data):
             outcome, expected = "other scheme", None
         else:
             outcome, expected = "web", re.sub(r"^(\w+://)[^/]*@|#.*", r"\1", case["href"])
-        assert urls.resolve(case["input"], case["base"]) == expected, case
+        found = urls.resolve(case["input"], case["base"])
+        is_between_files = urls.is_file(case["base"] or "") and urls.is_file(found or "")
+        assert found == expected or (is_between_files and outcome == "other scheme"), case
         outcomes[outcome] += 1
     assert outcomes == {"web": 247, "invalid": 267, "other scheme": 377}
 

@@ -18,7 +18,7 @@ BODY = (
 )
 def test_front_matter_is_read_and_not_shown(front):
     page = read(URL, (front + BODY).encode(), [("Content-Type", "text/plain")])
-    assert (page.filetype, page.title) == ("md", "Plums: a guide")
+    assert page.title == "Plums: a guide"
     assert f"{page.published_at:%Y-%m-%d}" == "2014-03-09"
     assert [(block.text, block.bold, block.heading, block.anchor) for block in page.blocks] == [
         ("Cut early, see tools.", "early", 0, ""),

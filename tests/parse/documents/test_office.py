@@ -5,6 +5,8 @@ import pytest
 
 from netcopy.parse.documents import office
 from netcopy.parse.documents.messages import Task
+from netcopy.parse.filetypes import name_of
+from netcopy.parse.media_types import media_type
 from netcopy.parse.page import UnreadableError
 from netcopy.parse.reader import read
 from tests.support.documents import LOCKED, SAVED
@@ -23,8 +25,10 @@ def block_with(word, page):
 @pytest.mark.parametrize("name", TEXTS + SHEETS + SLIDES)
 @pytest.mark.parametrize("called", ["application/octet-stream", "application/msword", "text/html"])
 def test_type_title_date_and_links_whatever_the_server_calls_it(name, called):
-    page, (stem, extension) = read(URL, SAVED[name], [("Content-Type", called)]), name.split(".")
-    assert (page.filetype, page.title) == (extension, f"Orchard {stem}")
+    headers, (stem, extension) = [("Content-Type", called)], name.split(".")
+    page = read(URL, SAVED[name], headers)
+    assert name_of(media_type(SAVED[name], headers)) == extension
+    assert page.title == f"Orchard {stem}"
     assert f"{page.published_at:%Y-%m-%d}" == "2014-03-09"
     assert [(link.url, link.descriptions) for link in page.links] == [
         ("http://nursery.test/catalogue", ["rootstock catalogue"])
@@ -80,7 +84,7 @@ def test_microsofts_formats_are_read_where_undoc_is_missing(name, monkeypatch):
 def test_csv_as_people_save_it(body, called):
     saved_as = ("Content-Disposition", "attachment; filename*=UTF-8''Ernte_M%C3%A4rz.CSV")
     page = read(URL, body, [("Content-Type", called), saved_as])
-    assert (page.filetype, page.title) == ("csv", "Ernte März")
+    assert page.title == "Ernte März"
     assert "Mirabelle é 41" in page.text.replace(",", " ")
 
 
