@@ -1512,6 +1512,7 @@ BEGIN
                     THEN encode(live_digest(page_id), 'hex') END AS digest,
                (SELECT encode(digest, 'hex') FROM rendering WHERE version_id = page.version_id)
                    AS rendering,
+               (SELECT media_type FROM version WHERE id = version_id) AS media_type,
                version_id, (
                    SELECT jsonb_path_query_array(
                        headers, 'strict $[*] ? (@[0] like_regex "^x-robots-tag$" flag "i")')
@@ -4911,7 +4912,7 @@ SELECT name AS site, kind, evidence, verdict, raised_at FROM warning JOIN site O
 COMMENT ON VIEW public.warnings IS
     'Signs that a site is a trap. The verdict is NULL until an editor says trapper or dismissed.';
 
-INSERT INTO installed_routines VALUES (26, 0, '44a47ade1fa339f9', '{
+INSERT INTO installed_routines VALUES (27, 0, 'f517378f87f292b6', '{
 "CREATE FUNCTION seconds(double precision)": "f5ec58c8217ef5fb",
 "CREATE FUNCTION utc_today()": "35f9c68a77afe0a8",
 "CREATE FUNCTION bot_locks()": "f4aa113d29a3ab56",
@@ -4964,7 +4965,7 @@ INSERT INTO installed_routines VALUES (26, 0, '44a47ade1fa339f9', '{
 "CREATE FUNCTION live_digest(of_page bigint)": "e370999ed4903d3a",
 "CREATE FUNCTION labelled_work(me uuid, my_label text)": "a97692f37c591e82",
 "CREATE FUNCTION has_fair_share(me uuid, my_label text)": "cec014874542f3e3",
-"CREATE FUNCTION tasks_for(ids bigint[])": "53ffef8cabf42223",
+"CREATE FUNCTION tasks_for(ids bigint[])": "e0ee3097eb237ea5",
 "CREATE FUNCTION control_pages(of_host host)": "e73360ee8b73746b",
 "CREATE FUNCTION assign_pages( the_host host, me uuid, lease_seconds real, time_slice real, limits limits, revisits_until timestamptz)": "dc54c3220c43b2a5",
 "CREATE FUNCTION lease_due_hosts( me uuid, my_label text, lease_seconds real, already_held integer, wanted integer, time_slice real, per_network integer, limits limits, revisits_until timestamptz)": "3e7796a6ccd381af",

@@ -5,6 +5,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 
+from msgspec.structs import replace
+
 from netcopy import fetch
 from netcopy.crawler import interstitial_signs
 from netcopy.crawler.crawl_context import CrawlContext
@@ -50,7 +52,7 @@ class HostWorker:
     def __post_init__(self) -> None:
         self._cookies = SessionCookies(self.report)
         self._guard = InterstitialGuard(
-            self.assignment.controls, self._ask_control, self._follow, self._accept, self._reject
+            self.assignment.controls, self._ask_control, self._accept, self._reject
         )
         self._is_open = False  # it is known to have no interstitial
 
@@ -79,8 +81,11 @@ class HostWorker:
 
     def _close(self) -> None:
         with suppress(StoreError):
-            for undecided in self._guard.held:  # they stay due
-                self._discard(undecided)
+            for result in self._guard.held:
+                if result.signs and result.signs.is_certain:
+                    self._reject(result, result.signs)
+                else:
+                    self._discard(result)  # it stays due
         self.renderer.release()
         if found := self._guard.found:
             trouble = interstitial_signs.of_site_in_words(found)
@@ -90,36 +95,53 @@ class HostWorker:
         report.interstitial = found.kind if found else "" if self._is_open else None
         self.report(report)
 
-    def _fetch(self, task: Task, *, must: bool = False) -> FetchResult:
-        result = FetchResult(task)
-        result.visit = self._visit(result, must)
+    def _fetch(self, task: Task, compared_with: Task | None = None) -> FetchResult:
+        result = FetchResult(task, compared_with)
+        result.visit = self._visit(result)
+        if result.redirect and task.role != "asset":
+            result.signs = self._follow(result)
+        if result.signs and result.signs.is_permanent and not result.signs.is_known:
+            result.signs = None  # it has moved
         return result
 
     def _ask_control(self, task: Task) -> FetchResult | None:
-        """Nothing of it is kept. Past the time slice too, since the held pages wait for it."""
+        """In full, since a 304 would not show that its copy is the interstitial."""
+        if not self._may_ask():
+            return None
+        return self._fetch(replace(task, etag=None, last_modified=None), compared_with=task)
+
+    def _may_ask(self) -> bool:
+        """Past the time slice and a short pause too, since the held pages wait for the answer."""
         throttle = self.fetcher.session.throttle
         if throttle.pause is not None:
-            raise LeaseEndedError
-        if throttle.wait_for(throttle.gap or 0) > _MAX_CONTROL_WAIT:
-            return None
-        self._discard(result := self._fetch(task, must=True))
-        return result
+            if throttle.pause_was_asked or throttle.given_up:
+                raise LeaseEndedError
+            throttle.postpone(throttle.pause)
+        return throttle.wait_for(throttle.gap or 0) <= _MAX_CONTROL_WAIT
 
     def _follow(self, start: FetchResult) -> Signs | None:
-        """Many pages redirect to one URL. The site has moved if that is permanent, and works."""
-        signs, result = start.signs, start
-        while signs and (onward := result.visit.onward) and not onward.cause:
-            if urls.origin(onward.url) != self.assignment.origin:
-                break
-            if onward.key == urls.key(start.task.url):
+        """What a stored page's new redirect ends in, as far as it stays on this origin."""
+        stored, signs, chain = start.task, start.signs, start.redirect
+        while signs and chain and urls.origin(chain.url) == self.assignment.origin:
+            if urls.key(chain.url) == urls.key(stored.url):
                 return None  # it only set a cookie
-            hop = Task(0, onward.url, onward.seed_id, depth=1, redirect_chain=onward.redirect_chain)
-            if (answer := self._ask_control(hop)) is None:
+            if not self._may_ask():
                 break
-            result, status = answer, answer.visit.fields.http_status
-            if isinstance(status, int) and status >= 500:
-                return signs.certainly(Kind.MAINTENANCE)
-        return None if signs is None or signs.is_permanent else signs
+            task = Task(
+                0, chain.url, stored.seed_id, redirect_chain=chain, media_type=stored.media_type
+            )
+            hop = FetchResult(task, compared_with=stored)
+            hop.visit = self._visit(hop)
+            status, chain = hop.visit.fields.http_status or 0, hop.redirect
+            if hop.signs and chain:
+                signs = hop.signs if hop.signs.is_known and not signs.is_certain else signs
+            elif hop.signs and status >= 400:
+                return signs.certainly(hop.signs.kind)
+            elif hop.signs:
+                return interstitial_signs.of_redirect_to(signs, hop.signs)
+            elif status >= 500 or status == 429 or hop.visit.fields.cause == Cause.UNREACHABLE:
+                return signs if signs.is_certain else signs.certainly(Kind.MAINTENANCE)
+        return signs
 
     def _accept(self, result: FetchResult) -> None:
         self._report_visit(result, result.visit)
@@ -154,10 +176,11 @@ class HostWorker:
         is_stale = self._focused_pages >= _FOCUSED_PAGES
         return is_full or is_stale or visit.moves_seed or bool(result.entries)
 
-    def _visit(self, result: FetchResult, must: bool) -> Visit:
-        task, scope = result.task, self.context.scope
+    def _visit(self, result: FetchResult) -> Visit:
+        task, scope, must = result.task, self.context.scope, result.compared_with is not None
         outcomes, seed = self._outcomes(task), scope.seeds.get(task.seed_id or 0)
-        if task.role in ("page", "asset"):  # a listing or probe may lie outside its seed's folder
+        # A listing, a probe or the target of a redirect may lie outside its seed's folder.
+        if task.role in ("page", "asset") and task.page_id:
             seed = scope.seed_for(task.url, task.seed_id, task.role)
         if seed is None:
             return outcomes.refused(NO_ASSETS if task.role == "asset" else OUT_OF_SCOPE)

@@ -150,6 +150,8 @@ class Outcomes:
             return self.retry(fields, attempts=attempts, redirect_chain=self.task.redirect_chain)
         if self.task.has_good_copy:
             fields.reason = f"the last good copy is kept; the last visit failed: {refusal.reason}"
+            if self.task.role == "listing":  # a 304 would leave that reason standing
+                fields.etag = fields.last_modified = None
         elif self.task.spare_url not in (None, self.task.url) and (visit := self._respelled()):
             return visit
         elif self.task.state != "gone":

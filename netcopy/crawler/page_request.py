@@ -25,12 +25,14 @@ def request_for(task: Task, seed: Seed, scope: CrawlScope) -> Request:
         etags = task.etag and _etags(task.etag)
         validators = {"If-None-Match": etags, "If-Modified-Since": task.last_modified}
         headers |= {name: value for name, value in validators.items() if value}
+    # An error in JSON, in place of a stored page, may say that a login is needed.
+    wants = partial(is_worth_downloading, scope, json=task.media_type is not None)
     return Request(
         url,
         headers,
         allow_private=scope.is_named(url),
         max_bytes=sitemaps.MAX_BYTES if task.role == "listing" else None,
-        wants=None if task.role in ("listing", "asset") else partial(is_worth_downloading, scope),
+        wants=None if task.role in ("listing", "asset") else wants,
     )
 
 

@@ -3,10 +3,12 @@
 import logging
 import re
 import threading
+from dataclasses import replace
 
-from netcopy.crawler import interstitial_signs, logout_links
+from netcopy.crawler import interstitial_signs, logout_links, redirects
 from netcopy.crawler.crawl_context import CrawlContext
 from netcopy.crawler.fetch_result import FetchResult
+from netcopy.crawler.interstitial_signs import Signs
 from netcopy.crawler.outcomes import Outcomes
 from netcopy.crawler.rendering.messages import Rendered, RenderError, UnfinishedError
 from netcopy.crawler.rendering.renderer import Renderer
@@ -46,7 +48,9 @@ _STUB_SECONDS = 5
 _skimming, _skimming_large = threading.Lock(), threading.Lock()
 
 
-def is_worth_downloading(scope: CrawlScope, media_type: str) -> bool:
+def is_worth_downloading(scope: CrawlScope, media_type: str, *, json: bool = False) -> bool:
+    if json and media_type.endswith(("/json", "+json")):
+        return True
     return scope.may_be_wanted(media_type) or bool(_MAYBE_LISTING.fullmatch(media_type))
 
 
@@ -57,6 +61,7 @@ class ResponseHandler:
         self._context = context
         self._result = result
         self._task = result.task
+        self._stored = result.compared_with or (result.task if result.task.has_good_copy else None)
         self._seed = seed
         self._response = response
         self._body = response.body or b""
@@ -75,16 +80,18 @@ class ResponseHandler:
             target = response.location and urls.resolve(response.location, response.url)
             return self._redirected(target)
         if response.status not in (200, 203):
-            if task.has_good_copy and task.role == "page":
+            if self._stored and task.role == "page":
                 self._result.signs = interstitial_signs.of_error(response)
             return outcomes.answered_with_error(response.status)
         return self._asset() if task.role == "asset" else self._by_media_type(renderer)
 
     def _redirected(self, target: str | None) -> Visit:
-        task, status = self._task, self._response.status
+        task, status, scope = self._task, self._response.status, self._context.scope
         visit = self._outcomes.redirected(self._response, target)
-        if target and task.has_good_copy and visit.fields.state == "redirect":
-            self._result.signs = interstitial_signs.of_redirect(task.url, target, status)
+        if target and self._stored and visit.fields.state == "redirect":
+            self._result.signs = interstitial_signs.of_redirect(self._stored.url, target, status)
+            chain = redirects.extend(task, self._response, target, scope.settings.max_redirects)
+            self._result.redirect = None if isinstance(chain, Refusal) else chain
         return visit
 
     def _by_media_type(self, renderer: Renderer) -> Visit:
@@ -104,8 +111,14 @@ class ResponseHandler:
                 # What a listing named as another of its kind is a page after all.
                 return outcomes.retry(PageFields(role="page"))
             refusal = Refusal(Cause.MEDIA_TYPE, "it is not a sitemap, feed or URL list")
+            if task.has_good_copy:  # an interstitial may stand in for it
+                return outcomes.failed(refusal, self._response.status)
         if refusal is None:
             return self._render(renderer) if self._seed.options.render else self._page(Rendered())
+        if (stored := self._stored) and stored.media_type not in (None, media_type):
+            self._result.signs = interstitial_signs.of_other_type(
+                stored, self._response, media_type
+            )
         is_new_link = task.role == "page" and task.depth > 0 and task.digest is None
         if is_new_link and self._seed.options.assets and is_asset_type(media_type):
             # A link got here first, but the page that shows it may have named it too.
@@ -146,6 +159,10 @@ class ResponseHandler:
             return visit
         if _only_redirects(skim, task.url):
             return self._redirected(skim.refresh)
+        signs = self._signs(shown, skim, fingerprints.fingerprint)
+        if result.compared_with:
+            result.signs = signs
+            return self._outcomes.confirmed(response, changed=False)
         if not task.has_good_copy and interstitial_signs.is_challenge(skim):
             return self._outcomes.failed(_CHALLENGE, response.status)
         may_be_trap = seed.options.trap_limits and task.depth > 0
@@ -161,16 +178,26 @@ class ResponseHandler:
         result.links = [*skim.links, skim.refresh] if skim.refresh else skim.links
         if seed.headers_for(task.url) and (logouts := logout_links.by_text(shown, skim)):
             result.links = [link for link in result.links if link not in logouts]
-        has_new_text = fingerprints.fingerprint != task.fingerprint or not skim.text
-        is_document = filetypes.is_document(self._media_type)
-        if visit.copy and task.has_good_copy and has_new_text and not is_document:
-            result.signs = interstitial_signs.of_page(task, self._body, skim)
+        result.signs = signs if visit.copy else None
         result.linked_listings, result.fingerprints = skim.listings, fingerprints
         if seed.options.assets and not noarchive:
             result.assets = assets_of(*served)
         if scorer := self._context.focus.scorer_for(seed):
             visit.topic, result.link_scores = scorer.score(task, shown, result.links)
         return visit
+
+    def _signs(self, shown: Version, skim: Skim, look: int) -> Signs | None:
+        """For a stored page with new text, and for any answer that was asked for to compare."""
+        if (stored := self._stored) is None or filetypes.is_document(self._media_type):
+            return None
+        if skim.text:
+            is_changed = look != stored.fingerprint
+        else:
+            is_changed = bool(stored.rendering) or digest(self._body).hex() != stored.digest
+        if not (is_changed or self._result.compared_with):
+            return None
+        signs = interstitial_signs.of_page(stored, shown, skim, len(self._body))
+        return signs if is_changed else replace(signs, is_changed=False, is_certain=False)
 
     def _confirm(self, noarchive: bool, rendering: str | None) -> Visit:
         """Saves the body if it, its rendering or its robots headers have changed."""

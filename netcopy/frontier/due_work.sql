@@ -38,6 +38,7 @@ BEGIN
                     THEN encode(live_digest(page_id), 'hex') END AS digest,
                (SELECT encode(digest, 'hex') FROM rendering WHERE version_id = page.version_id)
                    AS rendering,
+               (SELECT media_type FROM version WHERE id = version_id) AS media_type,
                version_id, (
                    SELECT jsonb_path_query_array(
                        headers, 'strict $[*] ? (@[0] like_regex "^x-robots-tag$" flag "i")')

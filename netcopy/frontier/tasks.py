@@ -78,6 +78,7 @@ class Task(Struct):
     version_id: int | None = None
     robots_headers: list[tuple[str, str]] | None = None  # of that version
     bytes: int | None = None  # likewise
+    media_type: str | None = None  # likewise
     fingerprint: int | None = field(default=None, name="look")
     title: str | None = None  # if it has been indexed
     etag: str | None = None

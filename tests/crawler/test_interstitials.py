@@ -1,5 +1,6 @@
 """A login, challenge or maintenance page must not take the place of a site's pages."""
 
+import itertools
 import secrets
 from contextlib import closing
 from urllib.parse import quote
@@ -14,6 +15,9 @@ from tests.web.serving import Web
 
 FRUITS = ("apple", "cherry", "damson", "medlar", "quince", "sloe")
 LOGIN_FORM = '<form><input name=user><input type="password" name=pw><button>Go</button></form>'
+LOGIN = html("Orchard wiki", f"Please log in to continue {LOGIN_FORM}")
+NUMBERS = itertools.count(4312, 7)
+ANIMALS = itertools.cycle(["otter", "badger", "heron", "newt", "stoat", "vole", "wren"])
 
 
 def orchard(title="{}", extra=""):
@@ -25,6 +29,17 @@ def orchard(title="{}", extra=""):
 
 def by_path(special, otherwise):
     return lambda hit: special.get(hit.path.partition("?")[0]) or otherwise(hit)
+
+
+def by_way_of(folder, answer, status=302):
+    """Each page redirects to a target of its own."""
+    return lambda hit: (
+        answer if hit.path.startswith(folder) else redirect(folder + secrets.token_hex(8), status)
+    )
+
+
+def as_json(hit):
+    return Reply('{"error":"login required"}', headers={"Content-Type": "application/json"})
 
 
 WALLS = {
@@ -59,6 +74,25 @@ WALLS = {
         by_path({"/sorry": Reply("", 500)}, lambda hit: redirect("/sorry")),
     ),
     "403": ("challenge", lambda hit: Reply("", 403, {"cf-mitigated": "challenge"})),
+}
+MORE_WALLS = {
+    "301 to a login": ("login", by_path({"/login": LOGIN}, lambda hit: redirect("/login"))),
+    "301 to another host's login": ("login", lambda hit: redirect("https://id.test/login")),
+    "301 to a notice": (
+        "maintenance",
+        by_path({"/m.html": html("Down for maintenance")}, lambda hit: redirect("/m.html")),
+    ),
+    "own targets with 500": ("maintenance", by_way_of("/err/", Reply("", 500))),
+    "own targets with 503": ("maintenance", by_way_of("/err/", Reply("", 503))),
+    "own targets with a challenge": ("challenge", by_way_of("/_c/", html("Just a moment…"), 301)),
+    "own targets with one page": ("unknown", by_way_of("/h/", html("Huolto", "Palaamme pian"))),
+    "a number": ("unknown", lambda hit: html("Queue", f"You are number {next(NUMBERS)} in line")),
+    "a word": ("unknown", lambda hit: html("Jono", f"Odota hetki, olet {next(ANIMALS)}")),
+    "a riddle": (
+        "login",
+        lambda hit: html("Wiki", f"{LOGIN_FORM} Is {next(NUMBERS)} a {next(ANIMALS)} or a number?"),
+    ),
+    "JSON": ("login", as_json),
 }
 
 
@@ -171,3 +205,116 @@ def test_pages_that_are_retired_alike_come_through(home, serve):
     site.pages |= {f"/{each}": redirect("/", 302) for each in FRUITS[3:5]}
     home.recrawl()
     assert [each for each in FRUITS if home.search(f'"{each} {filler(each, 1)}"')] == ["sloe"]
+
+
+def kept(home):
+    return [each for each in FRUITS if home.search(f'"{each} {filler(each, 1)}"')]
+
+
+@pytest.mark.parametrize("wall", MORE_WALLS)
+def test_an_interstitial_is_known_in_disguise(home, serve, short_pauses, wall):
+    kind, answer = MORE_WALLS[wall]
+    site = serve(orchard())
+    home.up(site.url())
+    cover(site, answer)
+    home.recrawl()
+    assert (kept(home), home.states()["/"], blocked(home)) == (list(FRUITS), "indexed", [kind])
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [lambda hit: LOGIN, by_path({"/login": LOGIN}, lambda hit: redirect("/login?next=x", 302))],
+    ids=["form", "redirect"],
+)
+def test_a_stored_login_page_does_not_show_that_the_site_is_open(home, serve, answer):
+    pages = orchard()
+    site = serve(pages | {"/": html("Orchard", "trees", ["/login", *pages]), "/login": LOGIN})
+    home.up(site.url())
+    cover(site, answer)
+    for _ in range(2):
+        home.recrawl()
+        assert (kept(home), home.found("orchard trees"), blocked(home)) == (
+            list(FRUITS),
+            ["/"],
+            ["login"],
+        )
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        lambda hit: LOGIN,
+        lambda hit: html("Orchard wiki", LOGIN_FORM + filler("menu", 400)),
+        lambda hit: html(hit.path[1:], "Sign in with your company's account"),
+        by_path({"/account": LOGIN}, lambda hit: redirect(f"/account?next={hit.path}", 302)),
+        as_json,
+    ],
+    ids=["form", "form among menus", "own title", "redirect", "JSON"],
+)
+@pytest.mark.parametrize("due", ["/", "/damson"], ids=["all due", "one due"])
+def test_a_public_front_page_lets_no_login_through(home, serve, answer, due):
+    site = serve(orchard())
+    home.up(site.url())
+    cover(site, by_path({"/": orchard()["/"]}, answer))
+    home.recrawl(site.url(due))
+    assert (kept(home), blocked(home)) == (list(FRUITS), [])
+    assert "behind a login" in home.page(site.url("/damson")).reason
+
+
+def test_a_redirect_out_of_the_seeds_folder_is_looked_at(home, serve):
+    site = serve({"/docs/": html("Docs", "plum")})
+    home.up(site.url("/docs/"))
+    cover(site, by_way_of("/_c/", html("Just a moment…")))
+    home.recrawl()
+    assert (home.found("plum"), blocked(home)) == (["/docs/"], ["challenge"])
+
+
+def test_a_site_of_one_page_outlasts_a_notice_under_its_own_title(home, serve):
+    site = serve({"/": html("Plums", f"ripe {filler('plum', 100)}")})
+    home.up(site.url())
+    cover(site, lambda hit: html("Plums", "We are down for maintenance"))
+    home.recrawl()
+    assert (home.found("ripe"), blocked(home)) == (["/"], ["maintenance"])
+
+
+def test_a_known_sitemap_outlasts_an_interstitial(home, serve):
+    site = serve(orchard())
+    listed = f"<urlset><url><loc>{site.url('/sloe')}</loc></url></urlset>"
+    site.pages["/sitemap.xml"] = Reply(listed, headers={"Content-Type": "text/xml"})
+    home.up(site.url())
+    site.pages["/sitemap.xml"] = LOGIN
+    home.recrawl(site.url("/sitemap.xml"))
+    assert home.sql("SELECT state FROM page WHERE url LIKE '%/sitemap.xml'") == [("fetched",)]
+
+
+def test_pages_about_interstitials_are_none(home, serve):
+    titles = {"/a": "Checking your browser version", "/b": "Human verification API"}
+    pages = {path: html(title, f"kiwi {filler(title, 5)}") for path, title in titles.items()}
+    pages |= {"/security": html("Security", "old"), "/keys": html("Keys", "older")}
+    site = serve(pages | {"/": html("Docs", "", list(pages))})
+    home.up(site.url())
+    site.pages |= dict.fromkeys(["/security", "/keys"], redirect("/guide/auth/", 302))
+    site.pages["/guide/auth/"] = html("Authentication", "new")
+    home.recrawl()
+    assert sorted(home.found("kiwi")) == ["/a", "/b"]
+    assert (home.found("old"), home.found("new")) == ([], ["/guide/auth/"])
+
+
+def test_pages_that_differ_only_in_numbers_may_change_together(home, serve):
+    def sensors(word):
+        return {f"/{n}": html(f"Sensor {n}", f"{word} at {n}0 {LOGIN_FORM}") for n in range(1, 5)}
+
+    site = serve(sensors("cold") | {"/": html("Sensors", "", list(sensors("")))})
+    home.up(site.url())
+    site.pages |= sensors("warm")
+    home.recrawl()
+    assert (home.sql("SELECT count(*) FROM versions")[0][0], blocked(home)) == (9, [])
+
+
+def test_a_move_within_the_site_comes_through(home, serve):
+    site = serve(orchard())
+    home.up(site.url())
+    moved = {f"/new{path}": page for path, page in orchard(extra=f" ripe {LOGIN_FORM}").items()}
+    site.pages = moved | {path: redirect(f"/new{path}", 302) for path in orchard()}
+    home.recrawl()
+    assert (sorted(home.found("ripe")), blocked(home)) == (sorted(moved), [])

@@ -51,6 +51,12 @@ def of_page(url: str, body: bytes, skim: Skim) -> Fingerprints:
     return whole._replace(passages=[*_texts(target, skim, ignored), *_plain_links(url, skim)])
 
 
+def lasting_words(url: str, text: str) -> frozenset[bytes]:
+    """The words of a text that count for a fingerprint."""
+    words = _words(text.encode(errors="replace"))
+    return frozenset(words - _DATE_WORDS - _incidental_numbers(url, words))
+
+
 def _incidental_numbers(url: str, words: set[bytes]) -> set[bytes]:
     numbers = set(_NUMBER.findall(b" " + b" ".join(words)))
     figures = {number for number in numbers if number.isdigit() and len(number) > 2}
