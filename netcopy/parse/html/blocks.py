@@ -11,6 +11,7 @@ from netcopy.parse.page import Block
 # Chinese, Japanese and Thai put no spaces between words, so a bold run of them stands as it is.
 _LETTERS = r"[^\W\u0e00-\u0e7f\u3040-\u9fff]"
 _LEADING_LETTERS = re.compile(f"{_LETTERS}*")
+_RECENT_PIECES = 50
 
 
 class BlockBuilder:
@@ -35,6 +36,12 @@ class BlockBuilder:
 
     def block_length(self) -> int:
         return sum(map(len, self.pieces[self._block_start :]))
+
+    def last_block_with_text(self) -> int:
+        """Its number. That may be the block which has yet to end."""
+        positions = range(len(self.pieces) - 1, self._block_start - 1, -1)
+        recent = (self.pieces[position] for position in positions[:_RECENT_PIECES])
+        return len(self.blocks) - (not any(map(str.strip, recent)))
 
     def start_bold(self) -> None:
         self._bold_depth += 1

@@ -29,6 +29,8 @@ _SYNTAX_HIGHLIGHTING = [
     for name in (b"span", b"code")
 ]
 _MAX_ROW_LENGTH = 1000  # characters; beyond that, the table is there to lay out the page
+_MAX_BUTTON_PIECES = 20
+_MAX_CONSENT_BUTTONS = 100
 
 
 def read_html(url: str, body: bytes, headers: Headers) -> Page:
@@ -54,14 +56,16 @@ def extract(url: str, utf8: bytes, headers: Headers, *, scripting: bool = False)
     for element in _SYNTAX_HIGHLIGHTING:
         utf8 = b"".join(element.split(utf8))
     utf8 = visibility.with_streamed_rows_shown(utf8)
-    extractor = parse_events(utf8, partial(Extractor, url, headers, scripting))
+    panels = visibility.tab_panels(utf8)
+    extractor = parse_events(utf8, partial(Extractor, url, headers, scripting, panels))
     extractor.finish()
     return extractor
 
 
 class Extractor(Target):
-    def __init__(self, url: str, headers: Headers, scripting: bool) -> None:
+    def __init__(self, url: str, headers: Headers, scripting: bool, tab_panels: set[str]) -> None:
         super().__init__()
+        self._tab_panels = tab_panels
         self._scripting = scripting
         self.title = ""
         self.metadata = Metadata(headers)
@@ -81,7 +85,8 @@ class Extractor(Target):
         self._in_template = False
         self._svg_depth = 0
         self._banners: list[consent.Region] = []
-        self._buttons: list[int] = []  # the numbers of their blocks
+        self._buttons: set[int] = set()  # the numbers of the blocks with a button for consent
+        self._articles = 0  # begun so far, with <main>
 
     def open(self, tag: str, attributes: Attributes) -> OnEnd:
         if self._hidden or not _SLOW_PATH_ATTRIBUTES.isdisjoint(attributes):
@@ -106,12 +111,15 @@ class Extractor(Target):
             return None
         if tag in METADATA_TAGS:
             return self._start_metadata(tag, attributes)
-        if self._hidden or tag in elements.NOT_RENDERED or visibility.is_hidden(tag, attributes):
+        is_hidden = self._hidden or visibility.is_hidden(tag, attributes, self._tab_panels)
+        if is_hidden or tag in elements.NOT_RENDERED:
             return self._start_hidden(tag, attributes)
         if "role" in attributes and (landmark := self._navigation.landmark(tag, attributes)):
             on_end = self._watch_for_banner(tag, attributes, self._start_landmark(landmark))
         else:
             on_end = _START_HANDLERS[tag](self, tag, attributes) if tag in _START_HANDLERS else None
+        if "role" in attributes and tag not in ("a", "button", "input"):
+            on_end = self._watch_for_button(tag, attributes, on_end)
         if "id" in attributes:
             is_link = "href" in attributes
             self._builder.fragments.add_candidate(
@@ -129,13 +137,28 @@ class Extractor(Target):
     def _watch_for_banner(self, tag: str, attributes: Attributes, on_end: OnEnd) -> OnEnd:
         if not (label := attributes and consent.banner_label(tag, attributes)):
             return on_end
-        return partial(self._end_banner, str(label), len(self.blocks), len(self._buttons), on_end)
+        if tag in ("main", "article") or attributes.get("role") in ("main", "article"):
+            return on_end
+        return partial(self._end_banner, str(label), len(self.blocks), self._articles, on_end)
 
-    def _end_banner(self, label: str, first: int, buttons_before: int, on_end: OnEnd) -> None:
+    def _end_banner(self, label: str, first: int, articles_before: int, on_end: OnEnd) -> None:
         if on_end:
             on_end()
-        has_button = len(self._buttons) > buttons_before
-        self._banners.append(consent.Region(label, range(first, len(self.blocks)), has_button))
+        if self._articles == articles_before:
+            self._banners.append(consent.Region(label, range(first, len(self.blocks))))
+
+    def _watch_for_button(self, tag: str, attributes: Attributes, on_end: OnEnd) -> OnEnd:
+        if not consent.is_button(tag, attributes):
+            return on_end
+        label = attributes.get("value" if tag == "input" else "aria-label", "")
+        return partial(self._end_button, label, len(self._pieces), on_end)
+
+    def _end_button(self, label: str, start: int, on_end: OnEnd) -> None:
+        text = "".join(self._pieces[start : start + _MAX_BUTTON_PIECES]).strip()
+        if len(self._buttons) < _MAX_CONSENT_BUTTONS and consent.accepts(text or label):
+            self._buttons.add(self._builder.last_block_with_text())
+        if on_end:
+            on_end()
 
     def _start_metadata(self, tag: str, attributes: Attributes) -> OnEnd:
         self.metadata.add(tag, attributes)
@@ -145,7 +168,7 @@ class Extractor(Target):
 
     def _start_block(self, tag: str, attributes: Attributes) -> OnEnd:
         self._break()
-        return self._break
+        return self._watch_for_banner(tag, attributes, self._break) if tag == "p" else self._break
 
     def _start_container(self, tag: str, attributes: Attributes) -> OnEnd:
         if landmark := self._navigation.landmark(tag, attributes):
@@ -201,6 +224,7 @@ class Extractor(Target):
     def _start_landmark(self, landmark: Landmark) -> OnEnd:
         self._end_block()
         self._navigation.enter(landmark)
+        self._articles += landmark in (Landmark.MAIN, Landmark.ARTICLE)
         return partial(self._end_landmark, self._builder.fragments.current)
 
     def _end_landmark(self, outer_fragment: str) -> None:
@@ -219,8 +243,7 @@ class Extractor(Target):
         return self._space
 
     def _start_button(self, tag: str, attributes: Attributes) -> OnEnd:
-        self._buttons.append(len(self.blocks))
-        return self._start_separator(tag, attributes)
+        return self._watch_for_button(tag, attributes, self._start_separator(tag, attributes))
 
     def _start_bold(self, tag: str, attributes: Attributes) -> OnEnd:
         self._builder.start_bold()
@@ -257,13 +280,13 @@ class Extractor(Target):
         if "name" in attributes:
             self._builder.fragments.add_candidate(tag, attributes["name"], len(self._pieces))
         if "href" not in attributes:
-            return None
+            return self._watch_for_button(tag, attributes, None)
         if self._link:
             self._end_link()  # links do not nest
         self._link = self._add_link(tag, attributes)
         self._link_start, self._link_label = len(self._pieces), ""
         self._builder.start_link()
-        return self._end_link
+        return self._watch_for_button(tag, attributes, self._end_link)
 
     def _end_link(self) -> None:
         if (link := self._link) is None:
@@ -339,6 +362,7 @@ _START_HANDLERS: dict[str, Callable[[Extractor, str, Attributes], OnEnd]] = {
     "a": Extractor._start_link,
     "button": Extractor._start_button,
     "img": Extractor._start_image,
+    "input": Extractor._start_button,
     "noscript": Extractor._start_noscript,
     "svg": Extractor._start_svg,
     "time": Extractor._start_time,

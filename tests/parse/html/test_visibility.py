@@ -18,6 +18,10 @@ def read(html):
         '<div role="region" aria-labelledby="q1" hidden>plum</div>',
         '<div hidden id="S:0"><p>plum</p></div><script>$RC("B:0","S:0")</script>',
         '<table hidden><tbody id="S:1f"><tr><td>plum</table>',
+        '<table hidden><tbody><tr id="S:1"><td>plum</table>',
+        "<button role=tab aria-controls=p2></button><div id=p2 hidden>plum</div>",
+        '<div id="p2" hidden>plum</div><a href="#p2" data-bs-toggle="tab"></a>',
+        "<button aria-controls=menu></button>plum",
     ],
 )
 def test_what_a_click_or_a_script_will_show_is_text(html):
@@ -32,6 +36,12 @@ def test_what_a_click_or_a_script_will_show_is_text(html):
         '<div role="dialog"><p>Wir speichern Cookies.</p><button>Alle akzeptieren</button></div>',
         '<aside class="cc-window"><span>Cookies!</span><a role=button>Got it</a></aside>',
         '<div class="fixed p-4"><p>We use cookies to count visits.</p><button>OK</button></div>',
+        '<div class="cookie-banner"><h2>Cookies</h2><a class=btn href=/y>Accept</a></div>',
+        '<div id="cookies"><p>Cookies help.</p><a href=/y role=button>Accept</a></div>',
+        '<div id="cookies"><p>Cookies help.</p><div role=button><p>I agree</p></div></div>',
+        "<div><p>We use cookies to improve.</p><input type=button value=Accept></div>",
+        '<p class="cookie-notice">We use cookies. <a href=/p>OK</a></p>',
+        '<div class="cookie-bar"><h3>Note</h3><p>We use cookies.<button>Close</button></div>',
     ],
 )
 def test_a_consent_banner_is_no_text(banner):
@@ -45,6 +55,14 @@ def test_a_consent_banner_is_no_text(banner):
         '<div class="cookie-policy"><h1>Policy</h1><p>We use cookies that you accept.</div>',
         '<section id="cookie-consent"><h2>Cookie consent</h2><p>Ask before cookies.</section>',
         '<div class="cookie-recipe"><p>Bake the cookies.</p><button>Print</button></div>',
+        '<div class="site has-cookie-banner"><button>Menu</button><p>Bake cookies.</div>',
+        f'<div class="cookie-banner"><button>OK</button><p>{"cookies " * 500}</div>',
+        '<div class="cookie-banner"><main><p>Bake cookies.</main><button>OK</button></div>',
+        '<article class="cookie-consent"><p>Accept cookies.<button>Share</button></article>',
+        '<main class="cookie-notice"><p>On cookies.<button>Accept</button></main>',
+        '<section id="cookies"><h2>Jar</h2><p>To allow cookies:<button>Copy</button></section>',
+        '<div id="cookie-consent"><p>Users accept cookies.<button>Copy</button></div>',
+        "<p>If your site uses cookies, users must accept.<button>Copy</button>",
     ],
 )
 def test_a_page_about_cookies_keeps_its_text(html):
