@@ -41,10 +41,16 @@ def classify_versions(
 
 def _say_the_same(before: Page, after: Page) -> bool:
     """Pages without text, such as scans, may differ in anything."""
-    return 0 < len(before.blocks) == len(after.blocks) and all(
-        old.text == new.text or without_timestamps(old.text) == without_timestamps(new.text)
-        for old, new in zip(before.blocks, after.blocks, strict=True)
-    )
+    if not 0 < len(before.blocks) == len(after.blocks):
+        return False
+    changed = [n for n, block in enumerate(before.blocks) if block.text != after.blocks[n].text]
+    return all(_unstamped(before, n) == _unstamped(after, n) for n in changed)
+
+
+def _unstamped(page: Page, number: int) -> str:
+    """A block, after the one before it, which may be the label of its value."""
+    blocks = page.blocks[max(number - 1, 0) : number + 1]
+    return without_timestamps("\n".join(block.text for block in blocks))
 
 
 def _bigrams(page: Page) -> Counter[tuple[str, str]]:

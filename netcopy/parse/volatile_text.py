@@ -6,9 +6,10 @@ _NAME_IN_DATE = (
     r"(?:jan|feb|ma[ry]|apr|ju[nl]|aug|sep|oct|nov|dec|mon|tue|wed|thu|fri|sat|sun)[a-z]*+"
 )
 _CLOCK = r"\d\d?:\d\d(?::\d\d(?:[.,]\d++)?)?(?:\s?[ap]m\b)?(?:z|\s?[+-]\d\d:?\d\d)?"
-_DATE = rf"""(?: \d{{1,4}} [-/.] \d\d? [-/.] \d{{1,4}} t?
+_DATE = rf"""(?: (?: \d{{1,4}} [-/] \d\d? [-/] \d{{1,4}}
+        | \d\d?\.\d\d?\.\d{{4}} | \d{{4}}\.\d\d\.\d\d ) t?
     | (?: (?:{_NAME_IN_DATE} | \d\d?(?:st|nd|rd|th)?) [,.]? \s ){{1,3}}
-      (?: {_CLOCK} \s \w*+ \s? )? \d{{4}} )"""
+      (?: {_CLOCK} \s [a-z]*+ \s? )? \d{{4}} )"""
 _DURATION = r"\d++(?:[.,]\d++)?\s?(?:[mµun]?s|(?:milli)?sec(?:ond)?s?|queries)\b"
 _ID = r"(?=[\w+/-]{0,80}?\d)[\w+/-]{8,}+=*"
 _ADDRESS = r"\d{1,3}(?:\.\d{1,3}){3}"
@@ -16,14 +17,29 @@ _VALUE = re.compile(
     rf"(?ix) (?<!\w) (?: {_ADDRESS} | {_DATE} | {_CLOCK} | {_DURATION} | {_ID} ) | {_CLOCK}"
 )
 
-_CUE = re.compile(
-    r"""(?ix) \b (?: generated | rendered | served | built | cached | printed | retrieved | loaded
-      | (?:last\ |page\ ) (?:updated|modified|refreshed) | (?:server|current|local|load)\ time
-      | timestamp | (?:request|ray|trace|session|correlation|build)[\ -]?id
-      | token | nonce | csrf | generiert | erzeugt | générée? | generad[ao] ) \b .{0,70}"""
-)
-_ONLY_A_CLOCK = re.compile(
-    rf"(?ix) \W* (?:{_DATE})? \W* (?=\d\d?:\d\d:\d\d) {_CLOCK} \s? [a-z]{{0,4}} \W*"
+# A stamp is a whole phrase: it says how the page was made, and then has nothing but values.
+_PHRASE_START = r"(?: ^ | (?<=[|·•(\[]) | (?<=[.;:|·•–—-][ ]) )"
+_PAGE = r"(?:this[ ])? (?:page|document|site|report) [ ] (?:was[ ])?"
+_MADE = r"""(?:last[ ]|automatically[ ]|auto-?)?
+    (?:generated|rendered|updated|modified|refreshed|retrieved|printed|generiert|erzeugt|générée?
+      |generad[ao])"""
+_LEAD = rf"""(?:
+      (?: {_PHRASE_START} {_PAGE} | \b (?-i:Page|This[ ]page) [ ] (?:was[ ])? )
+      (?: {_MADE} | created | built | served | loaded | cached | processed )
+    | (?: {_PHRASE_START} | \b (?=(?-i:Last|Generated)) ) {_MADE}
+    | {_PHRASE_START} (?: it[ ]is[ ](?:currently|now) | timestamp | (?:page[ ])? load[ ]time
+      | (?:the[ ])? (?:server|current|generation|render|execution) [ ] time (?:[ ]is)? )
+    ) (?: [ ] by (?:[ ]\S{{1,40}}){{1,3}}? (?=[ ](?:on|at|in)[ ]) )?"""
+_LINK = r"(?: [ ,:@(] | \b (?:at|on|in|with|and|am|um|le|à|el) \b ){0,8}"
+_MOMENT = rf"""(?: {_DATE} | {_CLOCK} (?: [ ] (?-i:[A-Z]{{1,3}}T|UTC) \b )? | {_DURATION}
+    | \d{{10,13}} \b | {_NAME_IN_DATE} )"""
+_PHRASE_END = r"(?= [ ]? (?: $ | [^\w\s] | (?:by|for|with|using) \b ) )"
+_STAMP = re.compile(
+    rf"""(?imx) (?P<lead> {_LEAD} {_LINK} \n? )
+      {_MOMENT} (?: {_LINK} {_MOMENT} ){{0,5}} {_PHRASE_END}
+    | (?P<name> \b (?: (?:request|ray|trace|correlation) [ -]? id :? | (?:session[ ]id|nonce
+      | (?:csrf|form) [ ] token | csrf) : ) ) \s {_ID}
+    | ^ {_DATE} [ ,]* (?=\d\d?:\d\d:\d\d) {_CLOCK} [ ]? [a-z]{{0,4}} $"""
 )
 
 
@@ -32,8 +48,6 @@ def without_volatile_values(text: str) -> str:
     return _VALUE.sub("", text)
 
 
-def without_timestamps(block: str) -> str:
+def without_timestamps(lines: str) -> str:
     """Without those that say how the page was made. The time of a meeting is content."""
-    if _ONLY_A_CLOCK.fullmatch(block[:100]):
-        return ""
-    return _CUE.sub(lambda stretch: without_volatile_values(stretch[0]), block)
+    return _STAMP.sub(lambda stamp: stamp["lead"] or stamp["name"] or "", lines)
