@@ -23,6 +23,7 @@ _CIPHERS = (
 )
 # OpenSSL's X509_V_ERR_ codes.
 _UNKNOWN_ISSUER = {2, 19, 20, 21}
+_SELF_SIGNED = 18
 _WEAK_CERTIFICATE = {66, 67, 68}
 _OUTDATED = re.compile(
     "HANDSHAKE_FAILURE|PROTOCOL_VERSION|UNSUPPORTED_PROTOCOL|KEY_TOO_SMALL|INSUFFICIENT_SECURITY"
@@ -56,6 +57,10 @@ def failure(error: Exception) -> FetchError:
                 "one; name that certificate in crawler.ca_file"
             )
             return FetchError(Cause.TLS_SETUP, f"{message}: {remedy}")
+        if error.verify_code == _SELF_SIGNED:
+            return FetchError(
+                Cause.TLS_SETUP, f"{message}: to trust it, name it in crawler.ca_file"
+            )
         if error.verify_code in _WEAK_CERTIFICATE:
             return FetchError(Cause.TLS_SETUP, f"{message}; its owner must replace it")
         return FetchError(Cause.TLS, message)

@@ -1,8 +1,10 @@
+import ssl
 import threading
 import time
 from datetime import UTC, datetime
 
 import pytest
+import trustme
 
 from netcopy.errors import NetcopyError
 from netcopy.fetch import Cause, tls
@@ -34,6 +36,15 @@ def test_an_unknown_authority(client, serve, certified):
     with fails(Cause.TLS_SETUP, message):
         client.fetch(site.url())
     assert site.hits == []
+
+
+def test_a_self_signed_certificate(client, serve):
+    own, context = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    with own.cert_pem.tempfile() as certificate, own.private_key_pem.tempfile() as key:
+        context.load_cert_chain(certificate, key)
+    message = "bad certificate: self-signed certificate: to trust it, name it in crawler.ca_file"
+    with fails(Cause.TLS_SETUP, message):
+        client.fetch(serve(address="127.0.0.1", tls=context).url())
 
 
 def test_a_certificate_for_another_name(new_client, serve, certified, ca_file):
