@@ -17,15 +17,21 @@ Fields = dict[str, Any]
 _CLIENT = ("client_ip", "remote_ip", "remote_addr", "clienthost", "client", "ip")
 _TIME = ("ts", "startutc", "time_iso8601", "time_local", "msec", "@timestamp", "timestamp", "time")
 _METHOD = ("request_method", "requestmethod", "method")
-_TARGET = ("request_uri", "requestpath", "uri", "url", "path")
+_TARGET = ("request_uri", "requestpath", "uri", "url", "path", "request")
 _STATUS = ("status", "downstreamstatus", "response_status", "status_code")
 _HOST = ("host", "http_host", "requesthost", "vhost")
+_QUERY = ("args", "query_string")
 _REFERRER = ("http_referer", "http_referrer", "request_referer", "referer", "referrer")
-_AGENT = ("http_user_agent", "request_user-agent", "user-agent", "user_agent", "agent")
+_AGENT = ("http_user_agent", "request_user-agent", "user-agent", "user_agent", "useragent", "agent")
 _FORWARDED = ("http_x_forwarded_for", "request_x-forwarded-for", "x-forwarded-for")
 
-_WITH_PORT = re.compile(r"\[(.*)\](?::\d+)?|([^:]*):\d+")
 _COMMON_TIME = re.compile(log_line.TIME, re.ASCII)
+# Caddy's `time_format wall`, which is in UTC unless `time_local` is set.
+_WALL_TIME = re.compile(r"(\d{4})/(\d\d)/(\d\d) (\d\d:\d\d:\d\d(?:\.\d+)?)", re.ASCII)
+# Its `format console` puts the time before the first tab, in any of its formats.
+_CONSOLE_TIME = re.compile(r"(?:^|\s)((?:[\d/]{10} )?\S+(?: [+-]\d{4})?)\t", re.ASCII)
+# nginx's server_name may be a pattern, or what its packaged configuration has.
+_NAMES_ONE_HOST = re.compile(r"(?!localhost$)[\w-][\w.-]*", re.ASCII)
 _YEAR_5000 = 1e11
 
 
@@ -35,9 +41,12 @@ def decode(text: str) -> Fields | None:
     if '"' in prefix:
         return None
     try:
-        return msgspec.json.decode(brace + rest, type=Fields)
+        fields = msgspec.json.decode(brace + rest, type=Fields)
     except (msgspec.DecodeError, UnicodeError, RecursionError):
         return None
+    is_console = isinstance(fields.get("request"), dict) and "ts" not in fields
+    time = _CONSOLE_TIME.search(prefix[:500]) if is_console else None
+    return fields | {"ts": time[1]} if time else fields
 
 
 def read(fields: Fields) -> LogLine | None:
@@ -59,10 +68,15 @@ def read(fields: Fields) -> LogLine | None:
         method, target = log_line.method_and_target(texts["request"])
     if not (client and at and method and target and re.fullmatch("[0-9]{3}", status)):
         return None
-    host = _without_port(first(_HOST) or "-")
+    if "?" not in target and (query := first(_QUERY) or "-") != "-":
+        target += f"?{query}"
+    server = texts.get("server_name", "")
+    host = log_line.without_port(
+        first(_HOST) or (server if _NAMES_ONE_HOST.fullmatch(server) else "-")
+    )
     return LogLine(
         None if host in ("-", "_") else host,  # "_" is nginx's usual name for any host
-        _without_port(client),
+        log_line.without_port(client),
         *(at, method, target, int(status)),
         *(first(_REFERRER), first(_AGENT), first(_FORWARDED) or "-"),
     )
@@ -77,14 +91,11 @@ def _known_headers(headers: Fields) -> Fields:
     }
 
 
-def _without_port(address: str) -> str:
-    found = _WITH_PORT.fullmatch(address)
-    return (found[1] or found[2] or "-") if found else address
-
-
 def _timestamp(text: str) -> float | None:
     if found := _COMMON_TIME.fullmatch(text):
         return log_line.timestamp(*found.groups())
+    if found := _WALL_TIME.fullmatch(text):
+        text = found.expand(r"\1-\2-\3T\4Z")
     with suppress(ValueError):
         seconds = float(text)
         while _YEAR_5000 < seconds < 1e20:  # milliseconds or nanoseconds

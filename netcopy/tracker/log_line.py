@@ -1,5 +1,6 @@
 """One request in an access log, whatever the log's format."""
 
+import re
 from datetime import datetime
 from functools import lru_cache
 
@@ -7,6 +8,7 @@ from msgspec import Struct
 
 # The common format's time, in groups: the date with the hour, minute, second and zone.
 TIME = r"(\d\d?/\w{3}/\d{4}:\d\d):([0-5]\d):([0-6]\d) ([+-]\d{4})"
+_WITH_PORT = re.compile(r"\[(.*)\](?::\d+)?|([^:]*):\d+")
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 
 
@@ -30,6 +32,11 @@ class LogLine(Struct, gc=False):
 def method_and_target(request_line: str) -> tuple[str, str]:
     method, _, target = request_line.partition(" ")
     return method, target.rpartition(" HTTP/")[0] or target
+
+
+def without_port(address: str) -> str:
+    found = _WITH_PORT.fullmatch(address)
+    return (found[1] or found[2] or "-") if found else address
 
 
 def timestamp(hour: str, minute: str, second: str, zone: str) -> float | None:

@@ -43,6 +43,11 @@ PREFIXES = [
     "<190>Mar  9 23:30:05 10.0.0.7 apache2[812]: ",
     "2024-03-09T23:30:05.120-07:00 web1.example.net nginx[812]: ",
     "<190>1 2024-03-09T23:30:05Z web1.example.net nginx - - - ",
+    "<190>1 2024-03-09T23:30:05Z 10.0.0.5 - - - - ",
+    '<190>1 2024-03-09T23:30:05Z 10.0.0.5 nginx 812 - [meta sequenceId="1"] ',
+    "Mar  9 23:30:05 web1 nginx:",
+    "access.log:",
+    "/var/log/nginx/access.log.1:",
     "web-1  | ",
     "2024-03-10T06:30:05.123456789Z ",
     "2024-03-10T06:30:05.123456789Z stdout F ",
@@ -59,9 +64,16 @@ def test_a_prefix_is_never_taken_for_the_client(prefix, client, user):
         "example.org ": "example.org",
         "wiki:80 ": "wiki",
         "10.0.0.7:80 ": "10.0.0.7",
+        "[2001:db8::7]:443 ": "[2001:db8::7]",
     }
     for written, host in hosts.items():
         assert parse(prefix + written + text) == replace(WHOLE, client=client, host=host)
+
+
+@pytest.mark.parametrize("host", ["", "example.org:443 "])
+def test_a_clients_port_is_dropped(host):
+    for written, client in {"192.0.2.1:51234": "192.0.2.1", "[::2]:51234": "::2"}.items():
+        assert parse(host + COMBINED.replace("192.0.2.1", written)).client == client
 
 
 def test_a_list_of_forwarders_stands_for_its_first():
@@ -80,6 +92,9 @@ REQUEST = {"request": "GET /a?b=c HTTP/1.1"}
 JSON_LINES = [
     caddy(remote_ip="10.0.0.1", client_ip="192.0.2.1"),
     caddy(remote_addr="192.0.2.1:50312") | {"ts": int(AT * 1000)},
+    caddy(client_ip="192.0.2.1") | {"ts": "2024/03/10 06:30:05"},
+    {"remote_addr": "192.0.2.1", "status": 200, "server_name": "example.org", "msec": AT}
+    | {"method": "GET", "uri": "/a", "args": "b=c", "referer": "", "useragent": "Plum"},
     NGINX | REQUEST | {"time_local": "09/Mar/2024:23:30:05 -0700"},
     NGINX | REQUEST | {"msec": f"{AT:.3f}", "status": 200, "uri": "/a"},
     NGINX
@@ -96,6 +111,13 @@ def test_json_is_read(fields):
     for prefix in PREFIXES:
         line = parse(prefix + json.dumps(fields))
         assert line == replace(WHOLE, host="example.org", forwarded_for="-")
+
+
+@pytest.mark.parametrize("time", ["2024/03/10 06:30:05.000", str(AT), "09/Mar/2024:23:30:05 -0700"])
+def test_caddys_console_format_is_read(time):
+    fields = json.dumps({"request": caddy(client_ip="192.0.2.1")["request"], "status": 200})
+    line = parse(f"{time}\t\x1b[34mINFO\x1b[0m\thttp.log.access.log0\thandled request\t{fields}")
+    assert line == replace(WHOLE, host="example.org", forwarded_for="-")
 
 
 def test_a_line_is_found_inside_dockers_json():
