@@ -46,9 +46,13 @@ def _rules_for_us(rules: str) -> Iterator[str]:
 
 
 def _expiry(rule: str) -> datetime | None:
-    """A comma may end the rule, or follow the date's weekday."""
+    """A comma may end the rule, or follow the date's weekday. Or a mere space may end it."""
     name, _, value = rule.partition(":")
     if name.strip() != "unavailable_after":
         return None
-    pieces = value.upper().split(",")
-    return parse_date(pieces[0]) or parse_date(",".join(pieces[:2]))
+    pieces = value.upper().partition(";")[0].split(",")
+    for words in (pieces[0].split(), ",".join(pieces[:2]).split()):
+        for count in range(len(words), 0, -1):
+            if date := parse_date(" ".join(words[:count])):
+                return date
+    return None

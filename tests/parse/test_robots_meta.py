@@ -27,11 +27,17 @@ def test_x_robots_tag(value, asked):
     assert directives([("X-ROBOTS-TAG", value)]) == Directives(**dict.fromkeys(asked.split(), True))
 
 
+def test_a_rule_may_follow_a_bare_date_without_a_comma():
+    asked = directives([], ["unavailable_after: 2020-09-21 noarchive"])
+    assert asked == Directives(noarchive=True, unavailable_after=datetime(2020, 9, 21, tzinfo=UTC))
+
+
 @pytest.mark.parametrize(
     "date", ["25 Jun 2090 15:00:00 PST", "Sun, 25 Jun 2090 23:00:00 GMT", "2090-06-25T23:00:00Z"]
 )
-def test_unavailable_after(date):
-    asked = directives([("X-Robots-Tag", f"unavailable_after: {date}, noarchive")])
+@pytest.mark.parametrize("separator", [", ", " ", ",", "; "])
+def test_unavailable_after(date, separator):
+    asked = directives([("X-Robots-Tag", f"unavailable_after: {date}{separator}noarchive")])
     expiry = datetime(2090, 6, 25, 23, tzinfo=UTC)
     assert asked == Directives(noarchive=True, unavailable_after=expiry)
 
