@@ -3,6 +3,7 @@
 import re
 from urllib.parse import unquote
 
+from netcopy.crawler.seed import Seed
 from netcopy.parse import urls
 from netcopy.parse.page import Skim
 from netcopy.store.versions import Version
@@ -11,11 +12,18 @@ _LOG_OUT = (
     r"(log|sign)[-_ ]?(me[-_ ]?)?(out|off)|end[-_ ]?session|abmelden|abmeldung|ausloggen"
     r"|(se )?d[ée]conne(xion|cter)|cerrar[-_ ]?sesi[oó]n|uitloggen|выйти|ログアウト"
 )
-# A whole segment or value, so that /docs/how-to-log-out is a page like any other.
+# A whole segment or value, so that /docs/how-to-log-out is a page like any other. Programs'
+# names are compounds: /j_spring_security_logout, /appLogout, /LogoutServlet.
 _IN_URL = re.compile(
-    rf"(?i)[/?&=:;.](do|user|account|auth|sso|saml|cas)?[-_]?({_LOG_OUT})(?![\w-])"
+    rf"""(?i)[/?&=:;.](?:(do|user|account|auth|sso|saml|cas)?[-_]?({_LOG_OUT})"""
+    r"|\w{1,40}(?:(?<=_)(?<!_to_)|(?-i:(?=[LS])))(logout|logoff|signout))"
+    r"(_?(servlet|action|handler|controller|user))?(?![\w-])"
 )
-_IN_TEXT = re.compile(rf"(?i)\W*({_LOG_OUT})\W*(\(.*\))?")
+# The verb may have the user's name after it. "Sign-off" and "Logout API" are subjects.
+_IN_TEXT = re.compile(
+    rf"(?i)\W*(?!sign-?off)(({_LOG_OUT})\W*(\(.*\))?"
+    r"|(log|sign) (out|off)\W+((of|from|as) .+|\S+))"
+)
 _MAX_LINK_TEXT = 60
 
 
@@ -25,9 +33,14 @@ def is_logout_url(url: str) -> bool:
 
 def by_text(page: Version, skim: Skim) -> set[str]:
     """The targets of links that say "Sign out", whatever their URLs."""
-    if not any(_IN_TEXT.search(each) for each in skim.passages if len(each) < _MAX_LINK_TEXT):
-        return set()
-    from netcopy.parse import reader  # lxml is slow to import, and the scope does not need it
+    # lxml is slow to import, and the scope does not need it.
+    from netcopy.parse.html.link_labels import link_labels
 
-    links = reader.read(*page).links
-    return {link.url for link in links if any(map(_IN_TEXT.fullmatch, link.texts))}
+    labels = link_labels(*page) if skim.links else ()
+    return {url for url, text in labels if len(text) < _MAX_LINK_TEXT and _IN_TEXT.fullmatch(text)}
+
+
+def links_to_follow(page: Version, skim: Skim, seed: Seed) -> list[str]:
+    """A page's links, for a crawl under this seed."""
+    logouts = by_text(page, skim) if seed.headers_for(page.url) else ()
+    return [link for link in skim.links if link not in logouts]

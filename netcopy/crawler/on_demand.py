@@ -11,8 +11,9 @@ from uuid import uuid4
 import msgspec
 
 from netcopy.crawler import redirects
+from netcopy.crawler.logout_links import is_logout_url
 from netcopy.crawler.outcomes import QUICK_TRIES
-from netcopy.crawler.scope import CrawlScope, check_scope, load_scope
+from netcopy.crawler.scope import LOGOUT, CrawlScope, check_scope, load_scope
 from netcopy.crawler.seed import Options, ScopeKind, Seed
 from netcopy.db import Connection
 from netcopy.errors import NetcopyError
@@ -102,6 +103,8 @@ class OnDemandFetcher(AbstractContextManager["OnDemandFetcher"]):
             raise NotFetchedError("the URL is too long")
         if refusal := self.scope.refusal(url, seed, depth=0):
             raise NotFetchedError(refusal.reason)
+        if is_logout_url(url) and url != seed.url and self.site_policy(url).headers_for(url):
+            raise NotFetchedError(LOGOUT.reason)
 
     def _readable(self, response: Response) -> Response:
         if response.status not in (200, 203):
@@ -113,7 +116,7 @@ class OnDemandFetcher(AbstractContextManager["OnDemandFetcher"]):
 
     def _ask(self, task: Task, max_wait: float) -> Response:
         url, is_named, tries = task.url, self.scope.is_named, 0
-        policy = self._site_policy(url)
+        policy = self.site_policy(url)
         headers = redirects.with_cookies(policy.headers_for(url), task.redirect_chain)
         request = Request(url, headers, allow_private=is_named(url), wants=self.scope.may_be_wanted)
         while True:
@@ -134,7 +137,7 @@ class OnDemandFetcher(AbstractContextManager["OnDemandFetcher"]):
             if response.status not in (429, 503) or tries == QUICK_TRIES:
                 return response
 
-    def _site_policy(self, url: str) -> Seed:
+    def site_policy(self, url: str) -> Seed:
         """The delay and the credentials of the home's own seed on that site, if it has one."""
         home = self._home_scope
         own = home.seed_for(url) or home.seed_on_site(url) or Seed(0, url, url)

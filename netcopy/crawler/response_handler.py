@@ -175,9 +175,8 @@ class ResponseHandler:
         visit.fields.reason = rendered.remark
         if visit.copy and rendered.html:
             visit.copy.rendered = renderings.compress(rendered.html)
-        result.links = [*skim.links, skim.refresh] if skim.refresh else skim.links
-        if seed.headers_for(task.url) and (logouts := logout_links.by_text(shown, skim)):
-            result.links = [link for link in result.links if link not in logouts]
+        links = logout_links.links_to_follow(shown, skim, seed)
+        result.links = [*links, skim.refresh] if skim.refresh else links
         result.signs = signs if visit.copy else None
         result.linked_listings, result.fingerprints = skim.listings, fingerprints
         if seed.options.assets and not noarchive:

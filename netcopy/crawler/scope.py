@@ -21,7 +21,7 @@ _queries = Queries.beside(__file__)
 OUT_OF_SCOPE = Refusal(Cause.SCOPE, "it is outside the scope of every seed")
 REMOVED = Refusal(Cause.REMOVED, "it was removed; `netcopy add` brings it back")
 NO_ASSETS = Refusal(Cause.FILTER, "no seed that covers it has --assets")
-_LOGOUT = Refusal(Cause.FILTER, "it looks like a link to log out, and the seed has credentials")
+LOGOUT = Refusal(Cause.FILTER, "it looks like a link to log out, and the seed has credentials")
 _MAX_ASSET_DEPTH = 5  # a page's own assets have the depth 1, and what they import has 2
 
 
@@ -123,7 +123,7 @@ class CrawlScope:
             reason = f"the URL is longer than {longest} characters (crawler.max_url_length)"
             return Refusal(Cause.FILTER, reason)
         if seed.headers_for(url) and is_logout_url(url) and identity not in self._by_start:
-            return _LOGOUT
+            return LOGOUT
         if role == "asset":
             return _asset_refusal(url, seed, depth)
         if role != "page" or identity in self._by_start:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
+from netcopy.crawler.logout_links import links_to_follow
 from netcopy.crawler.scope import CrawlScope
 from netcopy.db import Connection, Queries, fetch_all
 from netcopy.frontier.candidates import enqueue
@@ -51,10 +52,11 @@ def enqueue_stored_links(
         links: dict[str, tuple[int, int]] = {}
         assets: set[tuple[str, int, int]] = set()
         for page, shown in batch:
-            options, source = scope.seeds[page.seed_id].options, shown._replace(url=page.url)
+            seed, source = scope.seeds[page.seed_id], shown._replace(url=page.url)
+            options = seed.options
             if page.role == "page" and not options.focus:
                 here = (page.depth + 1, page.seed_id)
-                for url in reader.skim(*source).links:
+                for url in links_to_follow(source, reader.skim(*source), seed):
                     links[url] = min(links.get(url, here), here)
             if options.assets and not page.noarchive:
                 depth = page.depth + 1 if page.role == "asset" else 1

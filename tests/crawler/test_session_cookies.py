@@ -13,13 +13,18 @@ from tests.support.web import Reply, html, redirect
         "/?action=logout",
         "/w/Special:UserLogout",
         "/abmelden/",
+        "/j_spring_security_logout",
+        "/LogoutServlet",
+        "/appLogout.do",
     ],
 )
 def test_a_url_that_logs_out(target):
     assert is_logout_url(f"http://wiki.test{target}")
 
 
-@pytest.mark.parametrize("target", ["/docs/how-to-log-out", "/logout-api.html", "/catalogout", "/"])
+@pytest.mark.parametrize(
+    "target", ["/docs/how-to-log-out", "/logout-api.html", "/catalogout", "/How_to_logout", "/"]
+)
 def test_a_url_that_does_not(target):
     assert not is_logout_url(f"http://logout.test{target}")
 
@@ -34,6 +39,24 @@ def test_only_a_crawl_with_credentials_avoids_logging_out(home, serve):
     assert (risky & set(private.paths), risky & set(public.paths)) == (set(), risky)
     assert "/page" in private.paths
     assert "log out" in home.page(private.url("/logout")).reason
+
+
+def test_a_link_logs_out_by_any_of_its_labels_also_when_read_again(home, serve):
+    links = """<a href=/a>Sign out</a> <a href=/b aria-label="Log out"><svg></svg></a>
+        <a href=/c title=Logout></a> <a href=/d><img alt="Log out"></a> <a href=/e>Log out ann</a>
+        <span hidden><a href=/f>Sign&nbsp;out</a></span>
+        <a href=/release>Sign-off</a> <a href=/api>Logout API</a>"""
+    site = serve({"/": html("Wiki", links)})
+    for options in ({"max_depth": 3}, {"max_depth": 9, "scope": "host"}):
+        home.up(site.url(), secrets={"Cookie": "id=1"}, **options)
+        assert set(home.states()) == {"/", "/release", "/api"}
+
+
+def test_a_live_search_does_not_log_out_either(home, serve, cli):
+    site = serve({"/": html("Wiki", "plum <a href=/bye>Sign out</a>", ["/logout", "/page"])})
+    home.add(site.url(), secrets={"Cookie": "id=1"})
+    cli("live", "plum", "--from", site.url(), "--delay", 0)
+    assert set(site.paths) == {"/robots.txt", "/", "/page"}
 
 
 def test_a_renewed_session_cookie_replaces_the_seeds(home, serve):

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from netcopy import frontier
 from netcopy.crawler.focus.controller import OFF_TOPIC, FocusController, apply_link_score
 from netcopy.crawler.focus.distiller import promote_hubs
+from netcopy.crawler.logout_links import links_to_follow
 from netcopy.crawler.scope import CrawlScope
 from netcopy.crawler.stored_links import stored_pages
 from netcopy.db import Connection, Queries, as_json
@@ -29,7 +30,7 @@ def rescore_seeds(
         topics, candidates = [], []
         for page, shown in batch:
             if page.role == "page" and (scorer := focus.scorer_for(scope.seeds[page.seed_id])):
-                links = reader.skim(*shown).links
+                links = links_to_follow(shown, reader.skim(*shown), scope.seeds[page.seed_id])
                 task = Task(page.id, page.url, page.seed_id, depth=page.depth)
                 topic, link_scores = scorer.score(task, shown, links)
                 topics += [topic] if topic else []

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 from netcopy.crawler.focus import features
 from netcopy.crawler.live.priority_queue import QueuedUrl, UrlQueue
 from netcopy.crawler.live.query_match import Match, Query
+from netcopy.crawler.logout_links import links_to_follow
 from netcopy.crawler.on_demand import NotFetchedError, OnDemandFetcher, OutOfTimeError
 from netcopy.crawler.traps import soft_404
 from netcopy.fetch import Response
@@ -98,7 +99,8 @@ class LiveCrawl:
         match = self._query.match(page.title, counts)
         remembered = 0 if queued.link_score == _START else _DECAY * queued.link_score
         inherited = max(*self._query.scores([match]), remembered)
-        self._follow(queued, page, [*skim.links, *filter(None, [skim.refresh])], inherited)
+        links = links_to_follow(source, skim, self._fetcher.site_policy(response.url))
+        self._follow(queued, page, [*links, *filter(None, [skim.refresh])], inherited)
 
         checksum = hash(frozenset(counts.items()))
         is_error = soft_404.says_missing(response.url, skim) and soft_404.is_short(skim)
