@@ -1235,7 +1235,7 @@ CREATE TYPE candidate_url AS (
     promise real, family text, plain_key uuid, fallback_cluster text,
     cause cause, reason text,
     sitemap_priority real, listed_period double precision, listed_change timestamptz,
-    listed_publication timestamptz, trail jsonb,
+    listed_day_ends timestamptz, listed_publication timestamptz, trail jsonb,
     force text  -- 'respell', 'refetch' or 'unless fetched': what to do though the page is known
 );
 
@@ -1282,9 +1282,8 @@ BEGIN
                 OR candidate.listed_change > page.fetched_at
                    AND candidate.listed_change IS DISTINCT FROM page.listed_change
                 -- A bare date cannot announce a later edit on its day, wherever that day is.
-                OR candidate.listed_change = date_trunc('day', candidate.listed_change, 'UTC')
-                   AND page.listed_change IS NOT NULL
-                   AND page.fetched_at - candidate.listed_change BETWEEN '-14 h' AND '36 h'
+                OR page.listed_change IS NOT NULL AND page.fetched_at
+                   BETWEEN candidate.listed_change - interval '14 h' AND candidate.listed_day_ends
             ) AS again,
             candidate.force IS NOT NULL OR page.state = 'excluded' AND candidate.cause IS NULL AS adopted
         FROM unnest(candidates) candidate JOIN page USING (key) JOIN seed ON seed.id = candidate.seed_id
@@ -4912,7 +4911,7 @@ SELECT name AS site, kind, evidence, verdict, raised_at FROM warning JOIN site O
 COMMENT ON VIEW public.warnings IS
     'Signs that a site is a trap. The verdict is NULL until an editor says trapper or dismissed.';
 
-INSERT INTO installed_routines VALUES (27, 0, 'f517378f87f292b6', '{
+INSERT INTO installed_routines VALUES (28, 0, '26a5f137cb60fcb3', '{
 "CREATE FUNCTION seconds(double precision)": "f5ec58c8217ef5fb",
 "CREATE FUNCTION utc_today()": "35f9c68a77afe0a8",
 "CREATE FUNCTION bot_locks()": "f4aa113d29a3ab56",
@@ -4955,9 +4954,9 @@ INSERT INTO installed_routines VALUES (27, 0, 'f517378f87f292b6', '{
 "CREATE FUNCTION recrawl(ids bigint[])": "7057fca92fc8e164",
 "CREATE FUNCTION exclude_pages(ids bigint[], why cause, in_words text)": "9e08ad09675982c6",
 "CREATE FUNCTION pause_site(of_site bigint, until timestamptz)": "05c1c6acc2388fd3",
-"CREATE TYPE candidate_url": "c046137d5b417079",
+"CREATE TYPE candidate_url": "334d04b112df8780",
 "CREATE FUNCTION upsert_hosts(candidates candidate_url[])": "29930fed5dac6f45",
-"CREATE FUNCTION merge_known_urls(candidates candidate_url[])": "03d1ffffed2c1d57",
+"CREATE FUNCTION merge_known_urls(candidates candidate_url[])": "de728f8fa312030e",
 "CREATE FUNCTION enqueue(batch jsonb)": "753a883a982b8721",
 "CREATE TYPE limits": "3f295749e43d45ff",
 "CREATE FUNCTION remaining_quota(limits limits, seed seed, site site)": "44578c5d53caf1b2",

@@ -108,6 +108,7 @@ class Discovery:
             candidate.sitemap_priority = entry.priority and round(entry.priority, 4)
             candidate.listed_period = entry.change_period
             candidate.listed_change = entry.modified
+            candidate.listed_day_ends = entry.day_ends
             candidate.listed_publication = entry.published
         return candidate
 

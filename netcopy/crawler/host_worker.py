@@ -198,6 +198,9 @@ class HostWorker:
             else:
                 visit = outcomes.refused(DISALLOWED)
             result.declared_listings = robots.sitemaps
+            if visit.confirmed and (task.role, task.depth) == ("page", 0) and not must:
+                note = outcomes.foreign_sitemaps_note(robots.sitemaps)
+                visit.fields.reason = visit.fields.reason or note
             return visit
         except FetchError as error:
             return outcomes.unanswered(error)

@@ -2,8 +2,10 @@
 
 import logging
 import shlex
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from typing import Any
 
 from msgspec import UNSET
@@ -16,7 +18,7 @@ from netcopy.fetch import FetchError, Response, status_in_words
 from netcopy.frontier.tasks import RULED_OUT, Cause, Refusal, Role, Task
 from netcopy.frontier.visits import PageFields, Visit
 from netcopy.parse import urls
-from netcopy.parse.sitemaps import Entry
+from netcopy.parse.sitemaps import Sitemap
 from netcopy.settings import DAY, RevisitSettings
 
 log = logging.getLogger(__name__)
@@ -24,6 +26,7 @@ log = logging.getLogger(__name__)
 QUICK_TRIES = 3
 _FIRST_LATER_TRY = 600.0
 _TRANSIENT_STATUSES = {408, 425, 429}
+_FEEDS = ("rss", "atom")
 
 
 @dataclass
@@ -74,29 +77,45 @@ class Outcomes:
         next_in = revisit.interval(rate, self.settings)
         return Visit(self.task.page_id, fields, next_in, confirmed=True)
 
-    def listed(self, response: Response, entries: Sequence[Entry] = ()) -> Visit:
+    def listed(self, response: Response, listing: Sitemap | None = None) -> Visit:
         """A listing announces new pages, so it is read as often as anything."""
         visit = self.confirmed(response, changed=False)
         visit.fields.role = "listing"
-        visit.fields.reason = UNSET if response.status == 304 else self._foreign_urls_note(entries)
-        if any(entry.may_change_unannounced for entry in entries):
+        visit.fields.reason = self._foreign_urls_note(listing) if listing else UNSET
+        now = datetime.now(UTC)
+        if listing and any(entry.may_change_unannounced(now) for entry in listing.entries):
             visit.fields.etag = visit.fields.last_modified = None
         return replace(visit, next_in=self.settings.shortest)
 
-    def _foreign_urls_note(self, entries: Sequence[Entry]) -> str | None:
-        """A preview's sitemap often lists the live site. A feed may well list other sites."""
-        site = urls.site(self.task.url)
-        elsewhere = [entry.url for entry in entries[:100] if urls.site(entry.url) != site]
-        foreign = [url for url in elsewhere if not self.scope.seed_for(url, self.task.seed_id)]
-        if 2 * len(foreign) <= len(entries[:100]) or len(set(map(urls.site, foreign))) > 1:
+    def foreign_sitemaps_note(self, declared: Sequence[str]) -> str | None:
+        """For a seed's start, as a preview's robots.txt often names the live site's sitemap."""
+        resolved = (urls.resolve(each, f"{urls.origin(self.task.url)}/") for each in declared)
+        if not (foreign := self._foreign(filter(None, resolved))):
             return None
-        root = f"{urls.origin(foreign[0])}/"
+        return (
+            "its robots.txt names a sitemap on another host, which is out of scope; "
+            f"to read it, run: netcopy add {shlex.quote(foreign[0])}"
+        )
+
+    def _foreign_urls_note(self, listing: Sitemap) -> str | None:
+        """A preview's sitemap often lists the live site. A feed may well list many other sites."""
+        sample = [entry.url for entry in listing.entries[:100]]
+        foreign = self._foreign(sample)
+        roots = [root for root, _ in Counter(f"{urls.origin(u)}/" for u in foreign).most_common(3)]
+        if 2 * len(foreign) <= len(sample) or (len(roots) > 1 and listing.format in _FEEDS):
+            return None
         note = (
-            f"it lists URLs of another host, {root}, which are out of scope; "
-            f"to crawl them, run: netcopy add {shlex.quote(root)}"
+            f"it lists URLs of {'other hosts' if roots[1:] else 'another host'}, "
+            f"{', '.join(roots)}, which are out of scope; "
+            f"to crawl them, run: netcopy add {shlex.join(roots)}"
         )
         log.warning("%s: %s", self.task.url, note)
         return note
+
+    def _foreign(self, found: Iterable[str]) -> list[str]:
+        site = urls.site(self.task.url)
+        elsewhere = (url for url in found if urls.is_fetchable(url) and urls.site(url) != site)
+        return [url for url in elsewhere if not self.scope.seed_for(url, self.task.seed_id)]
 
     def redirected(self, response: Response, target: str | None) -> Visit:
         """A 3xx, or a page that only refreshes to another."""

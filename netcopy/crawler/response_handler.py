@@ -105,7 +105,7 @@ class ResponseHandler:
                 message = "%s breaks off, or is too large; its first %d entries are used"
                 log.warning(message, task.url, len(listing.entries))
             self._result.entries = listing.entries
-            return outcomes.listed(self._response, listing.entries)
+            return outcomes.listed(self._response, listing)
         if task.role == "listing":
             if task.state == "queued" and media_type == HTML and not _FILE_NAME.search(task.url):
                 # What a listing named as another of its kind is a page after all.

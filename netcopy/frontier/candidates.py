@@ -42,6 +42,7 @@ class CandidateUrl(Struct, omit_defaults=True):
     sitemap_priority: float | None = None
     listed_period: float | None = None
     listed_change: datetime | None = None
+    listed_day_ends: datetime | None = None  # if that is a bare date
     listed_publication: datetime | None = None
     redirect_chain: RedirectChain | None = field(default=None, name="trail")
     force: Literal["respell", "refetch", "unless fetched"] | None = None
@@ -63,6 +64,7 @@ class CandidateUrl(Struct, omit_defaults=True):
             sitemap_priority=listed.sitemap_priority,
             listed_period=listed.listed_period,
             listed_change=listed.listed_change,
+            listed_day_ends=listed.listed_day_ends,
             listed_publication=later.listed_publication or self.listed_publication,
         )
 

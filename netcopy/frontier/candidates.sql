@@ -7,7 +7,7 @@ CREATE TYPE candidate_url AS (
     promise real, family text, plain_key uuid, fallback_cluster text,
     cause cause, reason text,
     sitemap_priority real, listed_period double precision, listed_change timestamptz,
-    listed_publication timestamptz, trail jsonb,
+    listed_day_ends timestamptz, listed_publication timestamptz, trail jsonb,
     force text  -- 'respell', 'refetch' or 'unless fetched': what to do though the page is known
 );
 
@@ -54,9 +54,8 @@ BEGIN
                 OR candidate.listed_change > page.fetched_at
                    AND candidate.listed_change IS DISTINCT FROM page.listed_change
                 -- A bare date cannot announce a later edit on its day, wherever that day is.
-                OR candidate.listed_change = date_trunc('day', candidate.listed_change, 'UTC')
-                   AND page.listed_change IS NOT NULL
-                   AND page.fetched_at - candidate.listed_change BETWEEN '-14 h' AND '36 h'
+                OR page.listed_change IS NOT NULL AND page.fetched_at
+                   BETWEEN candidate.listed_change - interval '14 h' AND candidate.listed_day_ends
             ) AS again,
             candidate.force IS NOT NULL OR page.state = 'excluded' AND candidate.cause IS NULL AS adopted
         FROM unnest(candidates) candidate JOIN page USING (key) JOIN seed ON seed.id = candidate.seed_id

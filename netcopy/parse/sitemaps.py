@@ -19,6 +19,7 @@ MAX_ENTRIES = 250_000  # five times the protocol's limit, which real sites overs
 _PERIODS = {"hour": HOUR, "day": DAY, "week": 7 * DAY, "month": 30 * DAY, "year": 365 * DAY}  # ROR
 _PERIODS |= {f"{name}ly": seconds for name, seconds in _PERIODS.items() if name != "day"}
 _PERIODS |= {"always": 60.0, "daily": DAY, "annually": 365 * DAY, "never": 3650 * DAY}
+_LONGEST_DAY = timedelta(hours=36)
 _ABSOLUTE_URL = re.compile(r"https?://\S+", re.IGNORECASE)
 _LINE = re.compile(r"[^\s\ufeff][^\r\n]*")
 _PAGE_URL = re.compile(r"(?i)(?:\.(?:[sx]?html?|pdf)|(?<!feed)(?<!rss)(?<!atom)/)\Z")
@@ -34,11 +35,15 @@ class Entry:
     published: datetime | None = field(default=None, compare=False)  # by a feed
 
     @property
-    def may_change_unannounced(self) -> bool:
-        """A bare date stands for a day that ends up to 36 hours after it begins in UTC."""
+    def day_ends(self) -> datetime | None:
+        """A bare date stands for a day in any time zone. This is when the last of them ends."""
         if self.modified is None or self.modified.time() != time.min:
-            return False
-        return abs(datetime.now(UTC) - self.modified) < timedelta(hours=36)
+            return None
+        return self.modified + min(_LONGEST_DAY, datetime.max.replace(tzinfo=UTC) - self.modified)
+
+    def may_change_unannounced(self, now: datetime) -> bool:
+        ends = self.day_ends
+        return ends is not None and timedelta(0) < ends - now < 2 * _LONGEST_DAY
 
 
 @dataclass(frozen=True, slots=True)

@@ -57,6 +57,21 @@ def test_a_sitemap_of_another_hosts_urls_is_reported(home, serve):
     assert home.looked_up == []
 
 
+def test_a_sitemap_of_two_other_hosts_is_reported(home, serve):
+    listed = sitemap("https://live.test/a", "https://live.test/b", "https://blog.live.test/")
+    home.up(serve({"/": html("Preview"), "/sitemap.xml": listed}).url())
+    [note] = reports.notes(home.conn)
+    assert note.endswith("netcopy add https://live.test/ https://blog.live.test/")
+
+
+def test_a_sitemap_on_another_host_is_reported(home, serve):
+    robots = Reply("Sitemap: https://live.test/map.xml", headers={"Content-Type": "text/plain"})
+    home.up(serve({"/": html("Preview"), "/robots.txt": robots}).url())
+    [note] = reports.notes(home.conn)
+    assert note.endswith("netcopy add https://live.test/map.xml")
+    assert home.looked_up == []
+
+
 @pytest.mark.parametrize("between", ["\n", "", "# next\n"])
 def test_a_crawl_delay_ends_its_group(between):
     robots = Robots(
