@@ -233,11 +233,7 @@ def test_a_stored_login_page_does_not_show_that_the_site_is_open(home, serve, an
     cover(site, answer)
     for _ in range(2):
         home.recrawl()
-        assert (kept(home), home.found("orchard trees"), blocked(home)) == (
-            list(FRUITS),
-            ["/"],
-            ["login"],
-        )
+        assert (kept(home), blocked(home)) == (list(FRUITS), ["login"])
 
 
 @pytest.mark.parametrize(

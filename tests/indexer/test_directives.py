@@ -72,15 +72,13 @@ def test_a_page_leaves_search_when_it_becomes_unavailable(home, publish):
 )
 def test_what_a_server_writes_anew_each_time_is_no_change(home, publish, before, after, change):
     site = publish({"/p": page(1, after=f"<p>{before}")})
-    first = home.page(site.url("/p")).changed_at
+    [(between,)] = home.sql("SELECT clock_timestamp()")
     site.pages["/p"] = page(1, after=f"<p>{after}")
     home.recrawl()
     versions = home.sql("SELECT change FROM versions WHERE url LIKE '%/p' ORDER BY fetched_at")
     assert versions == [("created",), (change,)]
     assert len(recent_changes(home.conn, None)) == 1 + (change != "none")
-    assert (home.page(site.url("/p")).changed_at - first < timedelta(milliseconds=20)) == (
-        change == "none"
-    )
+    assert (home.page(site.url("/p")).changed_at < between) == (change == "none")
 
 
 @pytest.mark.parametrize(
