@@ -2,6 +2,7 @@
 
 import hashlib
 import hmac
+import re
 import secrets
 from enum import IntEnum
 from typing import NamedTuple
@@ -9,6 +10,8 @@ from typing import NamedTuple
 from netcopy.db import Connection, Queries, fetch_mapping, fetch_optional, fetch_value
 
 _queries = Queries.beside(__file__)
+
+_SECRET = re.compile("[0-9a-f]{32}")
 
 
 class Role(IntEnum):
@@ -24,6 +27,7 @@ class Session(NamedTuple):
     role: Role = Role.nobody
     ticket: str = ""  # replaces the cookie in the URLs of an archived page's frames and assets
     csrf_token: str = ""
+    refusal: Exception | None = None  # why its secret was not checked; raised if a role is needed
 
     def has_csrf_token(self, token: str) -> bool:
         return bool(self.csrf_token) and _constant_time_equal(token, self.csrf_token)
@@ -43,6 +47,11 @@ def get_secret(conn: Connection, role: Role, *, renew: bool = False) -> str:
         if renew:
             conn.execute(_queries.delete_secret, (role.name,))
         return fetch_value(conn, str, _queries.upsert_secret, (role.name, secrets.token_hex(16)))
+
+
+def may_be_secret(text: str) -> bool:
+    """Whether it has the form that all secrets have."""
+    return bool(_SECRET.fullmatch(text.strip()))
 
 
 def role_for_secret(conn: Connection, secret: str) -> Role:

@@ -33,18 +33,25 @@ def _viewer(
         with services.read_pool.borrow() as conn:
             if cookie:
                 session = logins.session_for_cookie(conn, cookie)
-            if bearer and not session.role:
-                session = Session(_role_for_secret(request, services, conn, bearer.credentials))
+            # A proxy for single sign-on sends tokens of its own, which are no guesses at ours.
+            if bearer and not session.role and logins.may_be_secret(bearer.credentials):
+                try:
+                    role = _role_for_secret(request, services, conn, bearer.credentials, "bearer")
+                    session = Session(role)
+                except HTTPException as too_many:
+                    session = Session(refusal=too_many)
     request.state.viewer = session
     return session
 
 
-def _role_for_secret(request: Request, services: Services, conn: Connection, secret: str) -> Role:
+def _role_for_secret(
+    request: Request, services: Services, conn: Connection, secret: str, sent_as: str
+) -> Role:
     """A client that has guessed too often is not told whether this guess is right."""
     client = services.client_of(request)
-    services.wrong_secrets.check(client)
+    services.wrong_secrets.check(client, sent_as)
     if not (role := logins.role_for_secret(conn, secret)):
-        services.wrong_secrets.take(client)
+        services.wrong_secrets.take(client, sent_as)
     return role
 
 
@@ -55,7 +62,9 @@ def require(viewer: Session, role: Role) -> Session:
     if viewer.role >= role:
         return viewer
     if not viewer.role:
-        raise HTTPException(401, "This needs a login.", {"WWW-Authenticate": "Bearer"})
+        raise viewer.refusal or HTTPException(
+            401, "This needs a login.", {"WWW-Authenticate": "Bearer"}
+        )
     raise HTTPException(403, f"This needs the {role.name}'s secret. Sign out, and in with that.")
 
 
@@ -107,7 +116,7 @@ def sign_in(
 ) -> Response:
     seconds = services.settings.web.session_length
     with services.write_pool.borrow() as conn:
-        if not (role := _role_for_secret(request, services, conn, secret)):
+        if not (role := _role_for_secret(request, services, conn, secret, "form")):
             return _login_page(request, services, next, is_wrong=True)
         cookie = logins.sign_in(conn, role, seconds)
     default_path = "/admin" if role >= Role.editor else "/"

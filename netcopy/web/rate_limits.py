@@ -28,10 +28,10 @@ class RateLimit:
         with self._lock:
             self._full_at[key] = self._full_at_after_one_more(key)
 
-    def check(self, client: str) -> None:
+    def check(self, client: str, kind: Hashable = None) -> None:
         """Raises as `take` would, but takes nothing."""
         with self._lock:
-            self._full_at_after_one_more((_subscriber(client), None))
+            self._full_at_after_one_more((_subscriber(client), kind))
 
     def _full_at_after_one_more(self, key: Hashable) -> float:
         now = time.monotonic()

@@ -129,3 +129,13 @@ def test_the_hint_prints_this_homes_secret_and_is_shown_on_this_machine_only(sha
     assert f"--home {shared_web.home.folder} " in hint
     for headers in ({"X-Forwarded-For": "192.0.2.1"}, {"Host": "192.0.2.2"}):
         assert str(shared_web.home.folder) not in shared_web.get("/login", headers).text
+
+
+def test_nothing_of_a_private_archive_is_stored_by_the_browser(home, publish, start):
+    url = publish({"/a": "plum"}).url("/a")
+    web = start(home, web__private=True)
+    reader = web.client("reader")
+    [(ticket,)] = home.sql("SELECT ticket FROM web_session")
+    for client, mode in ((reader, "im_"), (web, f"im_{ticket}"), (web, f"if_{ticket}")):
+        response = client.get(f"/web/2030{mode}/{url}")
+        assert (response.status_code, response.headers["Cache-Control"]) == (200, "no-store")

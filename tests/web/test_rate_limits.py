@@ -36,9 +36,19 @@ def test_a_client_that_guesses_secrets_is_stopped_and_others_are_not(crawled, st
         return web.get("/metrics", headers | {"Authorization": f"Bearer {secret}"}).status_code
 
     assert [by_form(guesser, right) for _ in range(3)] == [303] * 3
-    assert (by_form(guesser, "wrong"), by_bearer(guesser, "wrong")) == (403, 401)
+    for _ in range(2):
+        assert (by_form(guesser, "wrong"), by_bearer(guesser, "0" * 32)) == (403, 401)
     assert (by_form(guesser, right), by_bearer(guesser, right)) == (429, 429)
     assert by_form(sent_by("192.0.2.2"), right) == 303
+
+
+def test_a_proxys_own_bearer_token_blocks_neither_search_nor_signing_in(crawled, start):
+    web = start(crawled.home, web__wrong_secrets_per_minute=2)
+    for token, without_login in (("a.b.c", 401), ("0" * 32, 429)):
+        headers = {"Authorization": f"Bearer {token}"}
+        assert [web.get("/search", headers, q="plum").status_code for _ in range(4)] == [200] * 4
+        assert web.get("/admin/why", headers).status_code == without_login
+        assert web.client().post("/login", headers, secret=web.secret()).status_code == 303
 
 
 def test_the_allowance_comes_back_evenly(monkeypatch):

@@ -99,4 +99,6 @@ def _respond(
     prefixes = sandbox.link_prefixes(parsed["stamp"], viewer.ticket if needs_ticket else "")
     response = sandbox.respond(request, timeline, copy, version, recognized, mode, prefixes)
     response.headers.update(memento.memento_headers(origin, timeline, copy))
+    if viewer.role:  # by a cookie or by a ticket
+        response.headers["Cache-Control"] = "no-store"
     return response
