@@ -20,6 +20,6 @@ def completions(
     if not (last := _LAST_WORD.search(typed)):
         return []
     before = typed[: last.start()]
-    context = Filters(tuple(sites)).as_query + before.strip(' "-')
+    context = Filters(tuple(sites)).apply_to(before.strip(' "-'))
     arguments = {"before": context, "prefix": last[0], "limit": limit}
     return [before + word for word in fetch_column(conn, str, _queries.completions, arguments)]

@@ -19,6 +19,7 @@ _MAX_CHOICES = 12
 _MAX_YEARS = 6
 _RECENT = {"Past week": 7, "Past month": 31, "Past year": 366}
 _QUOTES = re.compile('["“”„«»]')
+_ALSO_FILTER = re.compile(r'(?i)(?<![^\s"“”„«»])\+(site|filetype):')
 
 
 class Filters(NamedTuple):
@@ -44,6 +45,14 @@ class Filters(NamedTuple):
         if len(written) > _MAX_LENGTH:
             raise InputError("Too many sites are chosen. A domain covers all its subdomains.")
         return written
+
+    def apply_to(self, query: str) -> str:
+        """Several `+site:` mean any of them, so a typed one must not join those that are chosen."""
+
+        def narrowing(typed: re.Match[str]) -> str:
+            return typed[0].removeprefix("+") if getattr(self, typed[1].lower(), ()) else typed[0]
+
+        return self.as_query + _ALSO_FILTER.sub(narrowing, sanitize(query))
 
     def strip_from(self, query: str) -> str:
         """A correction may have changed a site's name too, so the filters are counted off."""
@@ -78,7 +87,7 @@ def count_facets(
 
     @cache
     def matches(filters: Filters) -> list[_Match]:
-        arguments = (sanitize(filters.as_query + query), vector, MAX_COUNTED)
+        arguments = (filters.apply_to(query), vector, MAX_COUNTED)
         return fetch_all(conn, _Match, _queries.matches, arguments)
 
     def facet(

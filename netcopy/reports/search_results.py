@@ -48,7 +48,7 @@ def fetch_page(
     exact: bool = False,
     query_vector: Sequence[float] | None = None,
 ) -> Results:
-    found = search(conn, filters.as_query + query, limit + 1, region, skip, exact, query_vector)
+    found = search(conn, filters.apply_to(query), limit + 1, region, skip, exact, query_vector)
     shown = found[:limit]
     arguments = ([urls.key(each.url) for each in shown], [each.anchor for each in shown])
     details = fetch_all(conn, _Details, _queries.details, arguments)
@@ -57,7 +57,7 @@ def fetch_page(
         for result, row in zip(shown, details, strict=True)
     ]
     corrected = shown[0].corrected if shown else None
-    suggestion = None if skip or corrected else did_you_mean(conn, filters.as_query + query)
+    suggestion = None if skip or corrected else did_you_mean(conn, filters.apply_to(query))
     corrected, suggestion = (each and filters.strip_from(each) for each in (corrected, suggestion))
     weak = bool(shown) and shown[0].weak
     return Results(hits, len(found) > limit, corrected, suggestion, weak)

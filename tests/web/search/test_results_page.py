@@ -119,6 +119,8 @@ def test_a_typed_site_narrows_the_chosen_ones(crawled):
         return Counter(each["site"] for each in results)
 
     assert sites_found(f"fruit site:{one}", other) == {}
+    assert sites_found(f"fruit +site:{one}", other) == {}
+    assert sites_found(f'"fruit"+SITE:{one}/pear', one) == {one: 1}
     assert sites_found(f"fruit site:{one}/pear", one) == {one: 1}
     assert (
         sites_found("fruit", one, other) == sites_found("fruut", other, one) == {one: 14, other: 1}
