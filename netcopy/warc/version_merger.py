@@ -153,14 +153,14 @@ class VersionMerger:
         try:
             for entry, match in self._matches(entries):
                 if entry.digest and not match.is_known:
-                    entry.copy = self._save(entry)
+                    entry.copy = self._save(entry, _time_of(entry, match))
             self._store.sync()
         except BaseException:
             for copy in filter(None, (entry.copy for entry in entries)):
                 self._store.discard(copy.path)
             raise
 
-    def _save(self, entry: _Entry) -> Copy:
+    def _save(self, entry: _Entry, at: datetime) -> Copy:
         url, body, headers = entry.capture.url, entry.capture.body or b"", entry.capture.headers
         if entry.source_id:
             original = read_version(self._conn, self._store, entry.source_id)
@@ -173,7 +173,7 @@ class VersionMerger:
             noarchive=reader.skim(url, body, headers).directives.noarchive,
             digest=checksum.hex(),
             bytes=len(body),
-            path=self._store.save(url, body, checksum, headers, entry.capture.at),
+            path=self._store.save(url, body, checksum, headers, at),
         )
 
     def _write_versions(self, entries: list[_Entry]) -> list[Copy]:
@@ -213,15 +213,20 @@ class VersionMerger:
             self._defer(Capture(entry.capture.url, match.confirmed_at), match.version_id)
 
     def _row(self, entry: _Entry, match: _Match) -> dict[str, Any]:
-        url, at = entry.capture.url, entry.capture.at
-        if not match.is_known and match.since and match.since >= at:
-            at = match.since + timedelta(microseconds=1)  # many tools date only to the second
+        url = entry.capture.url
         role = entry.copy and self._scope.role_of(url, entry.copy.media_type)
         return {
             "candidate": url_columns(url) | {"role": role},
-            "at": at,
+            "at": _time_of(entry, match),
             "status": entry.capture.status,
             "known_id": match.version_id if match.is_known else None,
             "copy": None if match.is_known else entry.copy,
             "identifiers": entry.capture.identifiers,
         }
+
+
+def _time_of(entry: _Entry, match: _Match) -> datetime:
+    """Many tools date only to the second, so a change is moved past the version before it."""
+    if not match.is_known and match.since and match.since >= entry.capture.at:
+        return match.since + timedelta(microseconds=1)
+    return entry.capture.at
