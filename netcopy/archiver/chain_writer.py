@@ -3,10 +3,12 @@
 from contextlib import suppress
 from functools import lru_cache, partial
 
+from msgspec.structs import replace
+
 from netcopy.archiver.retention import NewChain, Plan, VersionRow
 from netcopy.db import Connection, Queries, fetch_all, fetch_value
 from netcopy.store import Store, delta_chains, digest
-from netcopy.store.delta_chains import Chain, Entry
+from netcopy.store.delta_chains import DIGEST_PREFIX_BYTES, Chain, Entry
 from netcopy.store.errors import DamagedError, FileError
 from netcopy.store.locks import section_lock
 from netcopy.store.pending_files import PendingFiles
@@ -59,12 +61,14 @@ def _write_chain(
 
     def entry(version: VersionRow, base: VersionRow | None) -> Entry:
         """One from an old chain is reused if its base has not changed."""
+        prefix = (version.digest or b"")[:DIGEST_PREFIX_BYTES]
         if version.chain_id and version.place is not None and _is_based_on(version, base):
             with suppress(IndexError):
-                return old_entries(version.chain_id)[version.place]
+                return replace(old_entries(version.chain_id)[version.place], digest_prefix=prefix)
         base_body = read(base.id).body if base else b""
         url, body, headers = read(version.id)
-        return Entry(url, version.fetched_at, headers, delta_chains.make_delta(body, base_body))
+        delta = delta_chains.make_delta(body, base_body)
+        return Entry(url, version.fetched_at, headers, delta, prefix)
 
     try:
         base = read(new.base.id).body if new.base else b""

@@ -7,6 +7,7 @@ that point on.
 """
 
 import io
+import itertools
 from collections.abc import Iterator
 
 import msgspec
@@ -26,10 +27,12 @@ from netcopy.store.store import Store
 SIGNATURE = b"netcopy chain 2\n"
 _FORMAT_1 = b"netcopy chain 1\n"  # followed by one serialized `Chain`
 _LENGTH_BYTES = 4
+DIGEST_PREFIX_BYTES = 8  # enough to notice damage; a whole digest is as large as many a delta
 
 
 class Entry(Capture, frozen=True):
     delta: bytes
+    digest_prefix: bytes = b""  # of its body; format 1 has none, but a checksum of the whole file
 
 
 class Chain(msgspec.Struct, array_like=True, frozen=True):
@@ -37,9 +40,13 @@ class Chain(msgspec.Struct, array_like=True, frozen=True):
     entries: list[Entry]
 
 
+class _Record(Capture, frozen=True):
+    digest_prefix: bytes
+
+
 class _Index(msgspec.Struct, array_like=True, frozen=True):
     base: bytes | None
-    captures: list[Capture]
+    records: list[_Record]
 
 
 def make_delta(body: bytes, base: bytes) -> bytes:
@@ -62,10 +69,10 @@ def apply_delta(delta: bytes, base: bytes) -> bytes:
 
 
 def build(chain: Chain) -> bytes:
-    captures = [Capture(each.url, each.fetched_at, each.headers) for each in chain.entries]
+    records = [_Record(e.url, e.fetched_at, e.headers, e.digest_prefix) for e in chain.entries]
     deltas = [*(each.delta for each in chain.entries), b""]  # an empty one marks the end
     sized = (len(delta).to_bytes(_LENGTH_BYTES) + delta for delta in deltas)
-    return b"".join([SIGNATURE, *sized, as_footer(_Index(chain.base, captures))])
+    return b"".join([SIGNATURE, *sized, as_footer(_Index(chain.base, records))])
 
 
 def read(store: Store, path: str) -> Chain:
@@ -79,9 +86,10 @@ def read(store: Store, path: str) -> Chain:
         raise damaged(store, path) from error
     if not content.startswith(SIGNATURE):
         raise DamagedError(f"{store.locate(path)} is damaged, or is a chain of another format")
+    deltas = itertools.chain(_deltas(content), itertools.repeat(b""))  # a length may be damaged
     entries = [
-        Entry(each.url, each.fetched_at, each.headers, delta)
-        for each, delta in zip(index.captures, _deltas(content), strict=False)
+        Entry(each.url, each.fetched_at, each.headers, delta, each.digest_prefix)
+        for each, delta in zip(index.records, deltas, strict=False)
     ]
     return Chain(index.base, entries)
 
