@@ -27,6 +27,7 @@ Parts = tuple[str, ...]
 NOT_A_FOLDER = (errno.ENOTDIR, errno.ELOOP)
 
 _FOLDER = os.O_RDONLY | os.O_DIRECTORY
+_TO_READ = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK  # or a pipe in its place would hang us
 _LABEL = "user.netcopy"
 _HAS_XATTRS = hasattr(os, "setxattr")  # Python offers them on Linux only
 _MAX_DURABLE = 50_000
@@ -67,15 +68,26 @@ class FileTree:
         return FileTree(self.root / name)
 
     def create(
-        self, folders: Sequence[str], names: Iterable[str], content: bytes, label: bytes = b""
+        self,
+        folders: Sequence[str],
+        names: Iterable[str],
+        content: bytes,
+        label: bytes = b"",
+        *,
+        reuse: bool = False,
     ) -> Parts:
-        """Write and fsync a new file, under the first of `names` that is free."""
+        """Write and fsync a new file, under the first of `names` that is free.
+
+        With `reuse`, a name also serves if its file has this content already.
+        """
         folder, directory = self._open(tuple(folders), create=True)
-        name = next((n for n in names if _write_new(folder.descriptor, n, content, label)), None)
-        if name is None:
-            raise FileExistsError(errno.EEXIST, "File exists")
-        self._mark_unsynced(directory)
-        return (*directory, name)
+        for name in names:
+            if _write_new(folder.descriptor, name, content, label) or (
+                reuse and self._holds((*directory, name), content)
+            ):
+                self._mark_unsynced(directory)
+                return (*directory, name)
+        raise FileExistsError(errno.EEXIST, "File exists")
 
     def sync(self) -> None:
         """Fsync the directories above every file that was created or removed."""
@@ -94,8 +106,7 @@ class FileTree:
 
     def read(self, path: Parts, start: int = 0, length: int | None = None) -> bytes:
         folder, _ = self._open(path[:-1])
-        flags = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK  # or a pipe in its place would hang us
-        file = os.open(path[-1], flags, dir_fd=folder.descriptor)
+        file = os.open(path[-1], _TO_READ, dir_fd=folder.descriptor)
         try:
             if not stat.S_ISREG(os.fstat(file).st_mode):
                 raise FileNotFoundError(errno.ENOENT, "Not a regular file")
@@ -112,6 +123,15 @@ class FileTree:
             if _HAS_XATTRS:
                 return os.getxattr(self.root.joinpath(*path), _LABEL, follow_symlinks=False)
         return b""
+
+    def write_label(self, path: Parts, label: bytes) -> None:
+        """Does nothing where the file system cannot keep it."""
+        folder, _ = self._open(path[:-1])
+        file = os.open(path[-1], _TO_READ, dir_fd=folder.descriptor)
+        try:
+            _set_label(file, label)
+        finally:
+            os.close(file)
 
     def stat(self, path: Parts) -> FileStat:
         folder, _ = self._open(path[:-1])
@@ -134,6 +154,11 @@ class FileTree:
         moved = self.root.parent.joinpath(*target)
         moved.parent.mkdir(parents=True, exist_ok=True)
         shutil.move(self.root.joinpath(*path), moved)  # the root may be on another disk
+
+    def _holds(self, path: Parts, content: bytes) -> bool:
+        with suppress(OSError):  # such as a folder of that name
+            return self.read(path) == content
+        return False
 
     def _open(self, wanted: Parts, *, create: bool = False) -> tuple[_OpenFolder, Parts]:
         """Open a folder. Also returns its path, which differs if a file had one of the names."""
@@ -220,9 +245,7 @@ def _write_new(folder: int, name: str, content: bytes, label: bytes) -> bool:
         rest = memoryview(content)
         while rest:
             rest = rest[os.write(file, rest) :]
-        if label and _HAS_XATTRS:
-            with suppress(OSError):  # not every file system has them, or room for a long one
-                os.setxattr(file, _LABEL, label)
+        _set_label(file, label)
         os.fsync(file)
     except BaseException:
         with suppress(OSError):
@@ -231,3 +254,9 @@ def _write_new(folder: int, name: str, content: bytes, label: bytes) -> bool:
     finally:
         os.close(file)
     return True
+
+
+def _set_label(file: int, label: bytes) -> None:
+    if label and _HAS_XATTRS:
+        with suppress(OSError):  # not every file system has them, or room for a long one
+            os.setxattr(file, _LABEL, label)

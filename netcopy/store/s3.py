@@ -34,15 +34,24 @@ class S3Tree:
         return S3Tree(self._client, f"{self.root}/{name}", (*self._folder, name))
 
     def create(
-        self, folders: Sequence[str], names: Iterable[str], content: bytes, label: bytes = b""
+        self,
+        folders: Sequence[str],
+        names: Iterable[str],
+        content: bytes,
+        label: bytes = b"",
+        *,
+        reuse: bool = False,
     ) -> Parts:
         """Servers backed by a file system cannot hold both `doc` and `doc/a`. To keep the two
         apart, every file name here contains a dot and no folder name does."""
         prefix = tuple(folder.replace(".", "_") for folder in folders)
         for name in names:
             dotted = name if "." in name else name[: MAX_NAME_BYTES - len(_SUFFIX)] + _SUFFIX
-            if self._put_if_absent(self._key((*prefix, dotted)), content, label):
-                return (*prefix, dotted)
+            path = (*prefix, dotted)
+            if self._put_if_absent(self._key(path), content, label) or (
+                reuse and self.read(path) == content
+            ):
+                return path
         raise FileExistsError(errno.EEXIST, "File exists")
 
     def sync(self) -> None:
@@ -66,6 +75,13 @@ class S3Tree:
         with as_os_error(_TO_READ):
             found = self._client.get(self._key(path), options={"head": True})
         return base64.b64decode(found.attributes.get(_LABEL, ""))
+
+    def write_label(self, path: Parts, label: bytes) -> None:
+        """Metadata can only be set with the content. The caller must have paused deletions."""
+        if metadata := _label_metadata(label):
+            content = self.read(path)
+            with as_os_error("s3:PutObject"):
+                self._client.put(self._key(path), content, attributes=metadata, use_multipart=False)
 
     def stat(self, path: Parts) -> FileStat:
         from obstore.exceptions import BaseError
@@ -96,9 +112,7 @@ class S3Tree:
     def _put_if_absent(self, key: str, content: bytes, label: bytes) -> bool:
         from obstore.exceptions import AlreadyExistsError
 
-        metadata = {_WRITE_ID: secrets.token_hex(16)}
-        if 0 < len(label) <= _MAX_LABEL_BYTES:
-            metadata[_LABEL] = base64.b64encode(label).decode()
+        metadata = {_WRITE_ID: secrets.token_hex(16), **_label_metadata(label)}
         with as_os_error("s3:PutObject"), suppress(AlreadyExistsError):
             self._client.put(key, content, mode="create", attributes=metadata)
             return True
@@ -115,3 +129,7 @@ class S3Tree:
 
     def _key(self, path: Parts) -> str:
         return "/".join((*self._folder, *path))
+
+
+def _label_metadata(label: bytes) -> dict[str, str]:
+    return {_LABEL: base64.b64encode(label).decode()} if 0 < len(label) <= _MAX_LABEL_BYTES else {}

@@ -42,6 +42,10 @@ def new_path(kind: FileKind) -> str:
     return f"{_FOLDERS[kind]}/{name[:2]}/{name[2:]}.{kind}"
 
 
+def is_loose(path: str) -> bool:
+    return path.startswith(f"{_LOOSE}/")
+
+
 class Store:
     """Thread- and process-safe. Paths are relative to the home, or to `store.url`."""
 
@@ -80,16 +84,24 @@ class Store:
             parts = tree.create(folders, file_names(name, digest, url), body, label)
         return "/".join((_LOOSE, *parts))
 
-    def write(self, path: str, content: bytes, label: bytes = b"") -> str:
-        """Write a file at a `new_path`, or one from a backup. Call `sync` before committing a row
-        for it. Returns the actual path, which can differ only for a loose page."""
+    def write(self, path: str, content: bytes) -> str:
+        """Write a pack or a chain at a `new_path`. Call `sync` before committing a row for it."""
         tree, parts = self._resolve(path)
         with _as_store_error("write", self.locate(path)):
-            written = tree.create(parts[:-1], parts[-1:], content, label)
-            if written != parts and tree is not self._trees[_LOOSE]:
+            written = tree.create(parts[:-1], parts[-1:], content)
+            if written != parts:
                 tree.remove(written)
                 raise NotADirectoryError(errno.ENOTDIR, "A file is in the way")
-        return "/".join((path.partition("/")[0], *written))
+        return path
+
+    def put_back(self, path: str, content: bytes, label: bytes) -> str:
+        """Write a loose file from a backup, unless it is there. Returns its actual path: the name
+        may have gone to a later version, and a bucket spells some names differently."""
+        tree, parts = self._resolve(path)
+        names = file_names(parts[-1], digest(content), path)
+        with _as_store_error("write", self.locate(path)):
+            written = tree.create(parts[:-1], names, content, label, reuse=True)
+        return "/".join((_LOOSE, *written))
 
     def sync(self) -> None:
         """Make this Store's writes and deletions durable."""
@@ -121,6 +133,13 @@ class Store:
         tree, parts = self._resolve(path)
         with _as_store_error("examine", self.locate(path)):
             return tree.read_label(parts)
+
+    def write_label(self, path: str, label: bytes) -> bool:
+        """False if the store cannot keep it. Hold `pause_deletions` meanwhile."""
+        tree, parts = self._resolve(path)
+        with _as_store_error("label", self.locate(path)):
+            tree.write_label(parts, label)
+            return tree.read_label(parts) == label
 
     def stamp(self, path: str) -> str:
         """Distinguishes a file from any later one of the same name. Empty if it is missing."""

@@ -17,6 +17,7 @@ from netcopy.db import Connection, Queries, fetch_value
 from netcopy.disk import publish, staged_file
 from netcopy.errors import NetcopyError
 from netcopy.store import Store, labels
+from netcopy.store.store import is_loose
 from netcopy.upkeep import backup_format
 from netcopy.upkeep.backup_format import BadBackupError, Manifest
 
@@ -70,12 +71,17 @@ def _load(conn: Connection, store: Store, members: _Members) -> bytes | None:
     if fetch_value(conn, bool, _queries.is_in_use):
         if unfinished := fetch_value(conn, bytes | None, _queries.unfinished):
             settings = _skip_to_settings(members)
-            if tables.digest() == unfinished:
+            if _mark(conn, tables.digest()) == unfinished:
                 return settings
         raise BadBackupError("this home has pages already; restore into a new one with --home")
     settings = _fill(conn, store, manifest, members)
-    conn.execute(_queries.set_unfinished, (tables.digest(),))
+    conn.execute(_queries.set_unfinished, (_mark(conn, tables.digest()),))
     return settings
+
+
+def _mark(conn: Connection, tables_digest: bytes) -> bytes:
+    """It stops matching once the home is put to use, as the backup is then not what it holds."""
+    return tables_digest + fetch_value(conn, str, _queries.state).encode()
 
 
 def _hashing_tables(members: _Members, update: Callable[[bytes], None]) -> _Members:
@@ -101,6 +107,7 @@ def _skip_to_settings(members: _Members) -> bytes | None:
 def _fill(conn: Connection, store: Store, manifest: Manifest, members: _Members) -> bytes | None:
     settings = None
     conn.execute(_queries.clear_hosts)
+    conn.execute(_queries.create_new_names)
     _for_each_table(conn, "ALTER TABLE {} DISABLE TRIGGER USER")  # the backup has their results
     for name, chunks in members:
         table = name.removeprefix(backup_format.TABLES).removesuffix(".zst")
@@ -113,6 +120,7 @@ def _fill(conn: Connection, store: Store, manifest: Manifest, members: _Members)
         else:
             raise BadBackupError(f"it holds {name}, which this version does not know")
     store.sync()
+    conn.execute(_queries.rename_files)
     conn.execute("SET CONSTRAINTS ALL IMMEDIATE")
     _for_each_table(conn, "ALTER TABLE {} ENABLE TRIGGER USER")
     conn.execute(_queries.advance_sequences)
@@ -137,16 +145,22 @@ def _restore_table(
 
 
 def _restore_file(conn: Connection, store: Store, path: str, content: bytes) -> None:
+    if is_loose(path):
+        version = conn.execute(_queries.loose_version, (path,)).fetchone()
+        written = store.put_back(path, content, labels.encode(*version) if version else b"")
+        if written != path:
+            conn.execute(_queries.note_new_name, (path, written))
+        return
     if store.stamp(path):
-        present = store.read_part(path)
-        if present == content:
+        if (present := store.read_part(path)) == content:
             return
         if not content.startswith(present):  # a prefix is left by an interrupted restore
-            raise BadBackupError(f"another file lies at {store.locate(path)}; move it away")
+            raise BadBackupError(
+                f"{store.locate(path)} differs from the backup's copy, so one of them is damaged; "
+                "move it away"
+            )
         store.discard(path)
-    version = conn.execute(_queries.loose_version, (path,)).fetchone()
-    if (written := store.write(path, content, labels.encode(*version) if version else b"")) != path:
-        conn.execute(_queries.rename_file, (written, path))
+    store.write(path, content)
 
 
 def _restore_settings(home: Path, content: bytes) -> Path | None:

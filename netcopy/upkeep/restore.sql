@@ -18,13 +18,25 @@ SELECT unfinished_restore FROM installation
 -- Sets or clears that.
 UPDATE installation SET unfinished_restore = %s
 
+-- name: state
+-- Changes with any seed, removal or version, and not with the index.
+SELECT concat_ws(' ', (SELECT seeds_revision FROM installation), count(*), max(id)) FROM version
+
 -- name: clear_hosts
 -- `live` and `focus train` leave politeness state behind, and the backup brings its own.
 DELETE FROM host_lease; DELETE FROM robots; DELETE FROM host; DELETE FROM network
 
--- name: rename_file
--- Follows a loose file that had to take another name, as it may in a bucket.
-UPDATE version SET path = %s WHERE path = %s
+-- name: create_new_names
+-- A table for the loose files that have to take other names.
+CREATE TEMPORARY TABLE new_name (old_path text, new_path text) ON COMMIT DROP
+
+-- name: note_new_name
+-- Adds one.
+INSERT INTO new_name VALUES (%s, %s)
+
+-- name: rename_files
+-- Follows them all at once, as one file's new name may be another's old one.
+UPDATE version SET path = new_path FROM new_name WHERE path = old_path
 
 -- name: advance_sequences
 -- Moves every sequence past the ids that were restored.

@@ -52,6 +52,11 @@ def store(home, seaweed):
 
 @pytest.mark.xdist_group("seaweed")
 class TestAgainstSeaweed:
+    def test_a_label_can_be_added(self, store):
+        path = store.put_back("netcopy/a/b.htm", b"plum", b"")
+        assert store.write_label(path, b"label")
+        assert (store.read_part(path), store.read_label(path)) == (b"plum", b"label")
+
     def test_no_url_overwrites_or_hides_another(self, store):
         paths = ("doc", "doc/a", "doc", "doc.page", "v1.2/a", "v1.2", "a.htm", "a.htm?b", "%2e/é!")
         bodies = [f"body {number}".encode() * number for number in range(len(paths))]

@@ -10,6 +10,7 @@ from netcopy.upkeep import backup_format
 from netcopy.upkeep.backup import create_backup
 from netcopy.upkeep.check import check_integrity
 from netcopy.upkeep.restore import restore_backup
+from tests.store.test_s3_client import Bucket
 from tests.support.corpus import page, with_front
 from tests.support.home import Home
 from tests.support.page_store import corrupt, files, prose
@@ -138,3 +139,30 @@ def test_a_backup_of_a_damaged_pack_says_so_and_spares_the_last_one(home, page_s
     made = create_backup(home.conn, Store(home.settings), tmp_path / "backup")
     assert made == (tmp_path / "backup.damaged", 1, [f"the pack {pack} is damaged"])
     assert (tmp_path / "backup").read_bytes() == good
+
+
+def test_an_interrupted_restore_into_a_bucket_can_be_repeated(
+    home, publish, serve, other, all_versions, tmp_path
+):
+    paths = ("/about", "/about.page", "/v1.2/x.html", "/v1_2/x.html", "/z")
+    publish({path: page(path) for path in paths})
+    backup = create_backup(home.conn, Store(home.settings), tmp_path / "backup").file
+    (cut := tmp_path / "cut").write_bytes(backup.read_bytes().rpartition(b"././@PaxHeader")[0])
+    url = serve(fallback=(bucket := Bucket())).url("/pages")
+    other.configure(store__url=url, store__access_key="a", store__secret_key="b")
+    with pytest.raises(NetcopyError, match="cut short"):
+        restore_backup(other.conn, Store(other.settings), cut)
+    restore_backup(other.conn, Store(other.settings), backup)
+    assert all_versions(other) == all_versions(home)
+    assert len(bucket.objects) == len(files(home))
+
+
+def test_a_restore_is_not_taken_for_unfinished_once_the_home_is_in_use(
+    home, publish, other, tmp_path
+):
+    site = publish({"/a": page("a")})
+    backup = create_backup(home.conn, Store(home.settings), tmp_path / "backup").file
+    restore_backup(other.conn, Store(other.settings), backup)
+    manage.remove(other.conn, other.settings, site.url("/a"))
+    with pytest.raises(NetcopyError, match="has pages already"):
+        restore_backup(other.conn, Store(other.settings), backup)

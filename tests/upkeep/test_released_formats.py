@@ -153,7 +153,7 @@ def test_a_format_1_index_answers_before_and_throughout_its_rebuild(
 def test_a_restore_that_was_killed_before_its_index_was_built_is_finished_by_the_next(home):
     backup = RELEASED / "format_1.tar.xz"
     restore_backup(home.conn, Store(home.settings), backup)
-    home.conn.execute("INSERT INTO removal VALUES ('another.test/', true)")
+    home.conn.execute("UPDATE page SET visits = visits + 1")
     other = create_backup(home.conn, Store(home.settings), home.folder / "other.tar").file
     assert "has pages already" in home.run("restore", other).stderr
     assert home.run("restore", backup).returncode == 0

@@ -6,7 +6,7 @@ CREATE TABLE installation (
     store_id text,  -- the store holds the same in its file store.id
     seeds_revision bigint NOT NULL DEFAULT 0,  -- crawlers read the seeds again when it moves
     selection text,  -- a digest of the settings by which the known URLs were last checked
-    unfinished_restore bytea  -- a digest of the backup's tables, until its index is built
+    unfinished_restore bytea  -- the backup and the state that it left, until its index is built
 );
 INSERT INTO installation (format) VALUES (2);
 
