@@ -17,7 +17,7 @@ CREATE TABLE installation (
     store_id text,  -- the store holds the same in its file store.id
     seeds_revision bigint NOT NULL DEFAULT 0,  -- crawlers read the seeds again when it moves
     selection text,  -- a digest of the settings by which the known URLs were last checked
-    unfinished_restore bytea  -- a digest of the backup's tables, until its index is built
+    unfinished_restore bytea  -- the backup and the state that it left, until its index is built
 );
 INSERT INTO installation (format) VALUES (2);
 
@@ -225,6 +225,7 @@ CREATE TABLE page (
     redirect_is_permanent boolean,
 
     listed_publication timestamptz,  -- the earliest date that a feed gave it
+    recovered boolean NOT NULL DEFAULT false,  -- counts as imported only until a seed covers it
 
     CHECK (state <> 'fetched' OR role <> 'page' OR version_id IS NOT NULL),
     CHECK (state <> 'redirect' OR redirect_key IS NOT NULL),
@@ -233,6 +234,7 @@ CREATE TABLE page (
 CREATE INDEX ON page (site_id, look);
 CREATE INDEX ON page (plain_key) WHERE plain_key IS NOT NULL;
 CREATE INDEX ON page (seed_id);
+CREATE INDEX ON page (id) WHERE recovered;
 CREATE INDEX ON page (redirect_key) WHERE redirect_key IS NOT NULL;
 
 -- Content fingerprints: a site's pages that say the same, numbers and dates aside, share one.

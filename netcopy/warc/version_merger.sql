@@ -145,6 +145,7 @@ WITH decided AS MATERIALIZED (
         ) AS was_excluded) rules)
 UPDATE page SET
     imported = imported OR was_excluded OR known_id IS NULL,
+    recovered = false,
     seed_id = CASE WHEN NOT was_excluded THEN seed_id END,
     role = CASE WHEN state_changes AND version_id IS DISTINCT FROM copy_id
                 THEN coalesce(new_role, role) ELSE role END,

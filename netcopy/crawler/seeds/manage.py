@@ -15,6 +15,7 @@ from netcopy.crawler.rendering.locate_browser import find_browser
 from netcopy.crawler.scope import REMOVED, CrawlScope, Removal, check_scope, load_scope
 from netcopy.crawler.seed import Options, Seed
 from netcopy.crawler.seeds import reschedule
+from netcopy.crawler.seeds.adoption import adopt_recovered
 from netcopy.crawler.seeds.exclusive_assets import exclusive_assets
 from netcopy.crawler.seeds.reconcile import reconcile_pages
 from netcopy.crawler.stored_links import KnownPage, enqueue_stored_links
@@ -71,6 +72,7 @@ def add(
         saved += _save(conn, settings, chunk, options, secret_headers)
 
     scope = load_scope(conn, settings.crawler)
+    adopt_recovered(conn, scope)
     if changed := {seed_id for seed_id, old, new in saved if old != new}:
         sites = sorted({urls.site(scope.seeds[each].start_url) for each in changed})
         reconcile_pages(conn, scope, seeds=changed, sites=sites)
@@ -147,10 +149,10 @@ def remove(conn: Connection, settings: Settings, url: str) -> Removed:
     url = known_spelling(conn, settings, url)
     named = Removal(urls.identity(url), url.endswith("/"), 0)
     # A seed that was removed before is still named by the pages that it left.
-    left_by = fetch_column(conn, int, _queries.seed_of_start, (urls.key(url),))
-    seeds = before.seeds_at(url)
+    left_by = fetch_column(conn, int, _queries.former_seed, (urls.key(url), named.identity))
+    seeds = [seed for seed in before.seeds.values() if urls.identity(seed.url) == named.identity]
     if not (seeds or left_by):
-        seeds = [seed for seed in before.seeds.values() if _starts_in(seed, [named])]
+        seeds = _seeds_within(before, named)
     ids = [seed.id for seed in seeds]
     others = [seed for seed in before.seeds.values() if seed.id not in ids]
     # A wider seed would adopt what is removed, unless it is told not to.
@@ -184,6 +186,23 @@ def remove(conn: Connection, settings: Settings, url: str) -> Removed:
     return Removed(seeds, taken_out, covered, list(spared.values()))
 
 
+def _seeds_within(scope: CrawlScope, named: Removal) -> list[Seed]:
+    """Those that go with a URL that is no seed's own."""
+    seeds = [seed for seed in scope.seeds.values() if _starts_in(seed, [named])]
+    for seed in seeds if named.whole_folder else ():
+        if not (named.covers(urls.identity(seed.url)) or named.covers(seed.prefix)):
+            raise NetcopyError(
+                f"the seed {seed.url} redirects into that folder, but covers more; remove that "
+                f"seed, or `netcopy add {seed.url} --scope folder` first"
+            )
+    return seeds
+
+
+def is_seed(conn: Connection, url: str) -> bool:
+    """Whether one was added with this URL. Where a seed redirects to does not count."""
+    return bool(conn.execute(_queries.known_seeds, ([urls.key(url)],)).fetchone())
+
+
 def _starts_in(seed: Seed, removals: Sequence[Removal]) -> bool:
     return any(each.covers(urls.identity(seed.url)) or each.covers(seed.start) for each in removals)
 
@@ -202,10 +221,12 @@ def recrawl(conn: Connection, settings: Settings, url: str | None) -> int:
     """Make due a seed's pages, a folder's, one page, or with no URL all. Returns how many."""
     arguments: dict[str, Any] = dict.fromkeys(("key", "site", "folder"))
     arguments |= {"everything": url is None, "seeds": []}
+    scope = load_scope(conn, settings.crawler)
+    adopt_recovered(conn, scope)
     with frontier.transaction(conn):
         if url:
             url = known_spelling(conn, settings, url)
-            named = [seed.id for seed in load_scope(conn, settings.crawler).seeds_at(url)]
+            named = [seed.id for seed in scope.seeds_at(url)]
             arguments |= {"seeds": named, "key": urls.key(url)}
             conn.execute(_queries.trust, (urls.key(url),))
             if url.endswith("/"):

@@ -89,9 +89,12 @@ SELECT make_due(ARRAY(SELECT id FROM listing))
 -- Their pages stay, to be reconciled.
 DELETE FROM seed WHERE id = ANY (%s::bigint[])
 
--- name: seed_of_start
--- If a seed starts or once started at the page with this key: the page's seed, which may be gone.
-SELECT coalesce(seed_id, 0) FROM page WHERE key = %s AND depth = 0
+-- name: former_seed
+-- The seed of the page with this key, if one that was removed started there. That seed is gone, or
+-- is another that has outlasted the removal. A live seed's redirects have the depth 0 too.
+SELECT coalesce(seed_id, 0) FROM page LEFT JOIN seed ON seed.id = seed_id
+WHERE page.key = %s AND depth = 0 AND (
+    seed.id IS NULL OR EXISTS (SELECT FROM removal WHERE identity = %s AND removed_at > added_at))
 
 -- name: pages_on_sites
 -- The pages of some sites, and those of some seeds wherever they are.
@@ -101,7 +104,7 @@ WHERE site_id = ANY (ARRAY(SELECT id FROM site WHERE name = ANY (%s::text[])))
 
 -- name: forget_imports
 -- Without the mark, a page needs a seed like any other.
-UPDATE page SET imported = false WHERE id = ANY (%s::bigint[]) AND imported
+UPDATE page SET imported = false, recovered = false WHERE id = ANY (%s::bigint[]) AND imported
 
 -- name: excluded
 -- Those of some pages that are excluded. Another seed may have taken the rest over.

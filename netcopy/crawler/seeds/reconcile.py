@@ -8,6 +8,7 @@ from typing import NamedTuple
 from netcopy import frontier
 from netcopy.crawler.scope import NO_ASSETS, OUT_OF_SCOPE, REMOVED, CrawlScope, load_scope
 from netcopy.crawler.seed import Seed
+from netcopy.crawler.seeds.adoption import adopt_recovered
 from netcopy.db import Connection, Queries, as_json, fetch_all, fetch_value
 from netcopy.frontier import quotas
 from netcopy.frontier.candidates import CandidateUrl, enqueue
@@ -51,8 +52,10 @@ def follow_settings(conn: Connection, settings: CrawlerSettings) -> None:
     filters = [getattr(settings, name) for name in _FILTERS]
     chosen = quotas.limits(settings) + as_json(filters)
     digest = hashlib.sha256(chosen.encode()).hexdigest()
+    scope = load_scope(conn, settings)
+    adopt_recovered(conn, scope)  # a seed's redirects may have led to them since it was added
     if fetch_value(conn, str | None, _queries.settings_digest) != digest:
-        reconcile_pages(conn, load_scope(conn, settings))
+        reconcile_pages(conn, scope)
         conn.execute(_queries.set_settings_digest, (digest,))
 
 

@@ -40,6 +40,8 @@ UPDATE document SET version_at = changed_at, dated_at = changed_at FROM page WHE
 CREATE INDEX ON document (filetype) INCLUDE (id);
 CREATE INDEX ON document (dated_at) INCLUDE (id);
 ALTER TABLE page ADD listed_publication timestamptz;
+ALTER TABLE page ADD recovered boolean NOT NULL DEFAULT false;
+CREATE INDEX ON page (id) WHERE recovered;
 
 CREATE TABLE scanned_page (
     version_id bigint REFERENCES version ON DELETE CASCADE,

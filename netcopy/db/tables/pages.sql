@@ -158,6 +158,7 @@ CREATE TABLE page (
     redirect_is_permanent boolean,
 
     listed_publication timestamptz,  -- the earliest date that a feed gave it
+    recovered boolean NOT NULL DEFAULT false,  -- counts as imported only until a seed covers it
 
     CHECK (state <> 'fetched' OR role <> 'page' OR version_id IS NOT NULL),
     CHECK (state <> 'redirect' OR redirect_key IS NOT NULL),
@@ -166,6 +167,7 @@ CREATE TABLE page (
 CREATE INDEX ON page (site_id, look);
 CREATE INDEX ON page (plain_key) WHERE plain_key IS NOT NULL;
 CREATE INDEX ON page (seed_id);
+CREATE INDEX ON page (id) WHERE recovered;
 CREATE INDEX ON page (redirect_key) WHERE redirect_key IS NOT NULL;
 
 -- Content fingerprints: a site's pages that say the same, numbers and dates aside, share one.

@@ -10,7 +10,6 @@ from fastapi.responses import Response
 from pydantic import BaseModel, Field, ValidationError
 
 from netcopy.crawler.folders.seeds import check_allowed
-from netcopy.crawler.scope import load_scope
 from netcopy.crawler.seed import ScopeKind
 from netcopy.crawler.seeds import manage
 from netcopy.crawler.traps import trappers
@@ -78,10 +77,11 @@ def remove_seed(services: AppServices, url: FormField) -> Response:
     url = urls.page_from_user(url)
     with services.write_pool.borrow() as conn:
         # After a double click or in an old tab, the URL would be taken for a folder.
-        if not load_scope(conn, services.settings.crawler).seeds_at(url):
+        if not manage.is_seed(conn, url):
             return notices.redirect("/admin/seeds", f"{url} is no longer a seed.")
         removed = manage.remove(conn, services.settings, url)
-    notice = f"Removed {url} and took {counted(removed.pages, 'page')} out of search."
+    names = ", ".join(seed.url for seed in removed.seeds) or url
+    notice = f"Removed {names} and took {counted(removed.pages, 'page')} out of search."
     if removed.spared:
         notice += f" Kept {counted(len(removed.spared), 'seed')} under it."
     return notices.redirect("/admin/seeds", notice)

@@ -5,6 +5,7 @@ from netcopy.crawler.seeds import manage
 from netcopy.crawler.traps import trappers
 from netcopy.errors import NetcopyError
 from tests.crawler.sites import asked, linked, page, star
+from tests.support.web import redirect
 
 TREE = linked({"/": ["/a", "/docs/"], "/docs/": ["/docs/b", "/a"]})
 
@@ -116,3 +117,38 @@ def test_a_folder_that_never_was_a_seed_takes_its_seeds_along(home, serve):
     home.up(site.url("/docs/"))
     removed = manage.remove(home.conn, home.settings, site.url("/"))
     assert ([seed.url for seed in removed.seeds], indexed(home)) == ([site.url("/docs/")], [])
+
+
+def test_a_seed_that_redirects_to_a_removed_one_is_kept(home, serve):
+    site = serve(TREE | {"/team/": redirect("/", 302)})
+    home.add(site.url("/team/"), secrets={"Cookie": "a=b"})
+    home.up(site.url())
+    for expected in ([site.url()], []):
+        removed = manage.remove(home.conn, home.settings, site.url())
+        assert [seed.url for seed in removed.seeds] == expected
+        assert [seed.url for seed in removed.spared] == [site.url("/team/")]
+    assert home.sql("SELECT headers FROM seed_secret") == [({"Cookie": "a=b"},)]
+
+
+HOPS = linked({"/docs/intro": ["/docs/b", "/blog"]}) | {
+    "/": redirect("/docs/"),
+    "/docs/": redirect("/docs/intro"),
+}
+
+
+@pytest.mark.parametrize("path", ["/", "/docs/", "/docs/intro"])
+def test_a_seed_is_purged_by_any_url_on_its_way(home, serve, path):
+    site = serve(HOPS)
+    for _ in range(2):
+        home.up(site.url())
+        removed = manage.remove(home.conn, home.settings, site.url(path))
+        assert manage.purge(home.conn, home.settings, removed) == 2
+        assert indexed(home) == []
+
+
+def test_a_folder_does_not_take_a_wider_seed_that_redirects_into_it(home, serve):
+    site = serve(HOPS)
+    home.up(site.url(), scope="host")
+    with pytest.raises(NetcopyError, match="redirects into that folder, but covers more"):
+        manage.remove(home.conn, home.settings, site.url("/docs/"))
+    assert indexed(home) == ["/blog", "/docs/b", "/docs/intro"]

@@ -2,6 +2,7 @@ import pytest
 
 from netcopy.crawler.traps import trappers
 from tests.support.corpus import link, page
+from tests.support.web import redirect
 from tests.web.serving import main_text, texts
 
 
@@ -57,6 +58,16 @@ def test_removing_a_seed_twice_keeps_those_under_it_and_says_what_was_done(home,
     shown = main_text(operator.page("/admin/seeds"))
     assert "--delay 0.0 --exclude '*.tmp' --max-pages 7 Has credentials" in shown
     assert "a=b" not in shown
+
+
+def test_removing_a_seed_keeps_one_that_redirects_to_it(home, serve, web):
+    site = serve({"/": page("front"), "/team/": redirect("/", 302)})
+    home.up(site.url("/team/"), site.url())
+    operator = web.client("operator")
+    first, again = (notice_after(operator, "/admin/seeds/remove", url=site.url()) for _ in range(2))
+    assert first.startswith(f"Removed {site.url()} and")
+    assert again == f"{site.url()} is no longer a seed."
+    assert home.sql("SELECT url FROM seed") == [(site.url("/team/"),)]
 
 
 def test_a_verdict_from_an_old_tab_or_a_double_click_does_no_harm(home, publish, web):
