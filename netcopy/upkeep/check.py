@@ -1,5 +1,6 @@
 """The integrity check and its repairs: verifies every version, and finds orphaned files."""
 
+import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -94,11 +95,16 @@ def verify_versions(conn: Connection, store: Store) -> Report:
 def find_orphans(conn: Connection, store: Store) -> list[str]:
     """Files are listed before rows are read, so a file that is recorded meanwhile is no orphan."""
     with conn.transaction():
-        conn.execute(_queries.make_listing)
-        with conn.cursor().copy(_queries.fill_listing) as copy:
-            for path in store.all_paths():
-                copy.write_row((path.encode(errors="backslashreplace").decode(),))
+        list_files(conn, store)
         return fetch_column(conn, str, _queries.orphans)
+
+
+def list_files(conn: Connection, store: Store) -> None:
+    """Into the table `found_file`, which lasts until the transaction ends."""
+    conn.execute(_queries.make_listing)
+    with conn.cursor().copy(_queries.fill_listing) as copy:
+        for path in store.all_paths():
+            copy.write_row((path.encode(errors="backslashreplace").decode(),))
 
 
 def refetch_damaged(conn: Connection, report: Report) -> int:
@@ -119,12 +125,24 @@ def rewrite_damaged_chains(conn: Connection, store: Store, report: Report) -> No
 
 
 def has_other_writers(conn: Connection) -> bool:
-    return fetch_value(conn, bool, _queries.has_other_writers)
+    """Whether another process may have written a file whose row is not committed yet."""
+    return _has_other_sessions(conn) or fetch_value(conn, float, _queries.leased_for) > 0
+
+
+def outwait_dead_crawlers(conn: Connection) -> None:
+    """A crawler that was killed looks alive until its leases run out, within `crawler.lease`."""
+    if not _has_other_sessions(conn):
+        time.sleep(fetch_value(conn, float, _queries.leased_for))
+
+
+def _has_other_sessions(conn: Connection) -> bool:
+    return fetch_value(conn, bool, _queries.has_other_sessions)
 
 
 def quarantine_orphans(conn: Connection, store: Store, report: Report) -> int:
     """Returns how many were moved. A recent file stays, as its row may be uncommitted."""
     min_age = HOUR if has_other_writers(conn) else 0
+    frontier.execute(conn, _queries.end_expired_leases, ())
     batch, moved = f"{datetime.now(UTC):%Y%m%dT%H%M%S.%f}", 0
     with pause_deletions(conn):
         for path in set(report.orphans).intersection(find_orphans(conn, store)):

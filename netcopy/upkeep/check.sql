@@ -23,12 +23,22 @@ COPY found_file FROM STDIN
 -- The files that exist but that no row refers to.
 SELECT path FROM found_file EXCEPT SELECT path FROM stored_file ORDER BY path
 
--- name: has_other_writers
--- Whether another process may have written a file whose row is not committed yet.
-SELECT EXISTS (SELECT FROM host_lease) OR EXISTS (
+-- name: has_other_sessions
+-- Whether another netcopy process is connected.
+SELECT EXISTS (
     SELECT FROM pg_stat_activity
     WHERE datname = current_database() AND pid <> pg_backend_pid()
       AND application_name ~ '^netcopy')
+
+-- name: leased_for
+-- Seconds until the last lease runs out. Its holder may have lost only its connection.
+SELECT greatest(0, extract(epoch FROM max(coalesce(expires_at, leased_until)) - clock_timestamp())
+    )::float8
+FROM host_lease LEFT JOIN network ON network.id = network_id
+
+-- name: end_expired_leases
+-- Their holders can then record nothing more.
+SELECT renew_leases(gen_random_uuid(), 0, '{}', '{}')
 
 -- name: mark_for_refetch
 -- Marks the live pages whose current version is damaged. Fetching the same bytes repairs it.

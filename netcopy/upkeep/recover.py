@@ -1,18 +1,30 @@
 """`netcopy recover`: gives rows again to the store's files, from what the files say of themselves.
 
 Packs and loose files come first, because a delta chain is read from a page's current version.
+
+The database may be older than the store, and name files that the bots have since replaced. Such a
+version is called lost here, and is pointed at any verified copy that turns up.
 """
 
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from itertools import islice
 from typing import Any, NamedTuple
 
 from netcopy import frontier
-from netcopy.crawler.scope import CrawlScope
-from netcopy.db import Connection, Queries, as_json, fetch_all, fetch_optional, fetch_value
+from netcopy.crawler.scope import CrawlScope, load_scope
+from netcopy.crawler.seeds.adoption import adopt_recovered
+from netcopy.db import (
+    Connection,
+    Queries,
+    as_json,
+    fetch_all,
+    fetch_column,
+    fetch_optional,
+    fetch_value,
+)
 from netcopy.errors import NetcopyError
 from netcopy.frontier.candidates import url_columns
 from netcopy.parse import media_types, reader, urls
@@ -32,6 +44,8 @@ _BATCH = 500
 class Recovered:
     versions: int = 0
     pages: int = 0
+    found_again: int = 0  # versions that the database had, but in a file that is gone
+    still_lost: int = 0
     unlabelled: int = 0
     problems: list[str] = field(default_factory=list)
 
@@ -40,14 +54,23 @@ class _Base(NamedTuple):
     id: int
 
 
+class _Owner(NamedTuple):
+    url: str
+    fetched_at: datetime
+
+
 def recover_from_store(conn: Connection, store: Store) -> Recovered:
-    """All or nothing. Files that already have rows are left alone."""
+    """All or nothing."""
+    check.outwait_dead_crawlers(conn)
     if check.has_other_writers(conn):
         raise NetcopyError("other netcopy processes use this database; stop them first")
     with pause_deletions(conn):
-        orphans = check.find_orphans(conn, store)
+        lost = list(check.verify_versions(conn, store).damaged_versions)
         with frontier.transaction(conn):
-            return _Recovery(conn, store).run(orphans)
+            check.list_files(conn, store)
+            done = _Recovery(conn, store).run(lost)
+    adopt_recovered(conn, load_scope(conn, store.settings.crawler))
+    return done
 
 
 class _Recovery:
@@ -58,22 +81,39 @@ class _Recovery:
         self._done = Recovered()
         self._unlabelled: dict[bytes, list[str]] = {}  # paths, by digest
 
-    def run(self, paths: list[str]) -> Recovered:
+    def run(self, lost: list[int]) -> Recovered:
+        self._conn.execute(_queries.begin)
+        self._conn.execute(_queries.note_lost, (lost,))
         packs, loose, chains = (
-            [path for path in paths if path.startswith(f"{folder}/")]
+            fetch_column(self._conn, str, _queries.files, (f"{folder}/",))
             for folder in ("packs", "netcopy", "archive")
         )
-        self._conn.execute(_queries.begin)
         for path, pack_id in self._add_packs(packs).items():  # all, as a body may be in any
             self._add_versions(self._packed_versions(path, pack_id))
         self._add_versions(self._loose_versions(loose))
+        self._recheck_lost()
         for path in chains:
             with self._noting_damage():
                 self._add_chain(path)
+        self._recheck_lost()
+        self._conn.execute(_queries.merge_twins)
         self._conn.execute(_queries.finish)
+        still_lost = self._recheck_lost()
         [(self._done.versions, self._done.pages)] = self._conn.execute(_queries.count_recovered)
+        self._done.found_again = len(set(lost) - still_lost)
+        self._done.still_lost = len(still_lost.intersection(lost))
         self._done.unlabelled = sum(map(len, self._unlabelled.values()))
         return self._done
+
+    def _recheck_lost(self) -> set[int]:
+        """Returns those that still cannot be read. A delta comes back with its base."""
+        lost, readable = fetch_column(self._conn, int, _queries.lost), []
+        for version_id in lost:
+            with suppress(DamagedError):
+                read_version(self._conn, self._store, version_id)
+                readable.append(version_id)
+        self._conn.execute(_queries.note_readable, (readable,))
+        return set(lost).difference(readable)
 
     def _add_packs(self, paths: list[str]) -> dict[str, int]:
         """Those without a record come last, as they can only join a site that another has made."""
@@ -126,15 +166,21 @@ class _Recovery:
                     yield self._row(record, body, pack_id=pack_id)
 
     def _loose_versions(self, paths: list[str]) -> Iterator[dict[str, Any]]:
+        """A name that the database knows may have gone to a later version, even of equal bytes."""
         for path in paths:
             with self._noting_damage():
                 body, label = self._store.read_part(path), self._store.read_label(path)
-                if not label:
-                    self._unlabelled.setdefault(digest(body), []).append(path)
-                elif capture := labels.decode(label, digest(body)):
+                checksum = digest(body)
+                capture = labels.decode(label, checksum)
+                owners = fetch_all(self._conn, _Owner, _queries.owners, (path, checksum))
+                if any(not capture or _may_describe(capture, owner) for owner in owners):
+                    continue
+                if capture:
                     yield self._row(capture, body, path=path)
-                else:
+                elif label:
                     raise DamagedError(f"{self._store.locate(path)} has changed since it was saved")
+                else:
+                    self._unlabelled.setdefault(checksum, []).append(path)
 
     def _add_chain(self, path: str) -> None:
         chain = delta_chains.read(self._store, path)
@@ -143,10 +189,13 @@ class _Recovery:
         base_id = self._base_of(chain.entries[0], chain.base, path) if chain.base else None
         base = read_version(self._conn, self._store, base_id).body if base_id else b""
         rows = []
-        with self._noting_damage():  # the entries before the damage are kept
+        with self._noting_damage():  # the entries that it has spared are kept
             bodies = delta_chains.read_bodies(self._store, path, base)
             for place, (entry, body) in enumerate(zip(chain.entries, bodies, strict=False)):
-                rows.append(self._row(entry, body, place=place))
+                if digest(body).startswith(entry.digest_prefix):
+                    rows.append(self._row(entry, body, place=place))
+            if len(rows) < len(chain.entries):
+                raise delta_chains.damaged(self._store, path)
         if rows:
             self._add_pages(rows)
             file = {"path": path, "base": base_id, "bytes": len(self._store.read_part(path))}
@@ -164,6 +213,7 @@ class _Recovery:
             capture = Capture(first.url, fetched_at, first.headers)
             self._add_versions([self._row(capture, self._store.read(loose, wanted), path=loose)])
             return self._base_of(first, wanted, path)
+        self._conn.execute(_queries.date_after, {"id": base.id, "after": first.fetched_at})
         return base.id
 
     def _add_versions(self, rows: Iterable[dict[str, Any]]) -> None:
@@ -198,3 +248,8 @@ class _Recovery:
         except DamagedError as error:
             if str(error) not in self._done.problems[-1:]:
                 self._done.problems.append(str(error))
+
+
+def _may_describe(label: Capture, version: _Owner) -> bool:
+    """A file is labelled before its version is recorded."""
+    return label.url == version.url and label.fetched_at <= version.fetched_at

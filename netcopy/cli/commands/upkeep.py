@@ -12,13 +12,14 @@ from netcopy.db import Connection
 from netcopy.store import Store
 from netcopy.store.store import LOST_AND_FOUND
 from netcopy.upkeep import check as integrity
+from netcopy.upkeep import labelling
 from netcopy.upkeep.backup import create_backup
 from netcopy.upkeep.recover import recover_from_store
 from netcopy.upkeep.restore import finish_restore, restore_backup
 
 
 @command
-@click.option("--repair", is_flag=True, help="Queue damaged pages, and set orphaned files aside.")
+@click.option("--repair", is_flag=True, help="Queue damaged pages, set orphans aside, add labels.")
 @click.option("--forget", is_flag=True, help="Give up the damaged versions for good.")
 @format_options
 def check(repair: bool, forget: bool, fmt: Format | None) -> None:
@@ -34,6 +35,11 @@ def check(repair: bool, forget: bool, fmt: Format | None) -> None:
         f"{counted(report.verified, 'version')} verified, {damaged:,} damaged, "
         f"{counted(len(report.orphans), 'orphaned file')}"
     )
+    if not repair and (unlabelled := labelling.count_unlabelled(conn, store)):
+        echo_err(
+            f"`recover` would miss {counted(unlabelled, 'loose file')} without a label; "
+            "`netcopy check --repair` adds labels"
+        )
     if forget:
         integrity.drop_damaged(conn, report)
         echo_err(f"Gave up {counted(damaged, 'version')}")
@@ -58,6 +64,11 @@ def _repair(conn: Connection, store: Store, report: integrity.Report) -> None:
         )
     if moved := integrity.quarantine_orphans(conn, store, report):
         echo_err(f"Moved {counted(moved, 'file')} to {store.locate(LOST_AND_FOUND)}")
+    labelled, refused = labelling.add_labels(conn, store)
+    if labelled:
+        echo_err(f"Labelled {counted(labelled, 'loose file')}")
+    if refused:
+        echo_err(f"The store cannot keep a label for {counted(refused, 'loose file')}")
 
 
 @command
@@ -93,6 +104,8 @@ def recover() -> None:
     store, conn = verified_store(), connect()
     done = recover_from_store(conn, store)
     echo(f"Recovered {counted(done.versions, 'version')} of {counted(done.pages, 'page')}")
+    if done.found_again:
+        echo(f"Found the files of {counted(done.found_again, 'version')} that had moved")
     if done.unlabelled:
         echo_err(
             f"Left out {counted(done.unlabelled, 'loose file')} without a record of its URL; "
@@ -100,7 +113,12 @@ def recover() -> None:
         )
     for problem in done.problems:
         echo_err(f"Not recovered whole: {problem}")
+    if done.still_lost:
+        echo_err(
+            f"The store has no good copy of {counted(done.still_lost, 'version')} in the database; "
+            "see `netcopy check`"
+        )
     if done.versions:
         echo_err("Seeds are not in the store; `netcopy add` them again to keep the pages current")
     bots.catch_up_index(conn)
-    sys.exit(1 if done.problems else 0)
+    sys.exit(1 if done.problems or done.still_lost else 0)
