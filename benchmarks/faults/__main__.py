@@ -40,6 +40,7 @@ def main() -> None:
     parser.add_argument("--faults", type=int, default=200, help="kills and stalls of bots")
     parser.add_argument("--pages", type=int, default=240, help="that the bots crawl")
     parser.add_argument("--rounds", type=int, default=10, help="of each interruption and damage")
+    parser.add_argument("--grow", nargs="+", choices=growth.KINDS, default=growth.KINDS)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--unshared", action="store_true", help=argparse.SUPPRESS)
     options = parser.parse_args()

@@ -4,15 +4,19 @@ import argparse
 import contextlib
 import time
 import urllib.request
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from changing_web import ChangingWeb
 from harness import report, web_server
 from homes import MANUAL, Capture, Home, manual, write_warc
 
+KINDS = ("versions", "copies", "recrawls")
+_Timed = Callable[[Path, int], Iterator[tuple[str, float]]]
+
 _MAX_SLOWDOWN = 2  # of each item, among ten times as many
 _MAX_INDEX_GROWTH = 1.3
+_COPY_BYTES = 4000  # with longer texts, parsing would hide what clustering costs
 _SETTINGS = 'embedder.model = "none"\ncrawler.network_gap = 0\n'
 _INDEX_BYTES = """
     SELECT sum(pg_total_relation_size(name))::bigint FROM unnest('{
@@ -45,7 +49,7 @@ def _long_history(folder: Path, count: int) -> Iterator[tuple[str, float]]:
 
 def _copies(folder: Path, count: int) -> Iterator[tuple[str, float]]:
     """All change their text at once, in the order in which each would become the original."""
-    texts = [each.body for each in manual(2, [0])]
+    texts = [each.body[:_COPY_BYTES] for each in manual(2, [0])]
     with Home(folder / f"copies-{count}", _SETTINGS) as home:
         for hour, (work, text) in enumerate(zip(("indexing", "a new text"), texts, strict=True)):
             captures = (Capture(f"{MANUAL}{number}", hour, text) for number in range(count))
@@ -70,18 +74,22 @@ def _index_growth(folder: Path, seed: int) -> float:
     return grown / least
 
 
+def _slowdowns(things: str, run: _Timed, folder: Path, count: int) -> int:
+    few, too_slow = dict(run(folder, count // 10)), 0
+    for work, seconds in run(folder, count):
+        ratio = seconds / few[work] / 10
+        print(f"{count:,} {things}, {work}: {seconds:.1f} s, or {ratio:.2f}× for each", flush=True)
+        too_slow += ratio > _MAX_SLOWDOWN
+    return too_slow
+
+
 def trial(folder: Path, options: argparse.Namespace) -> bool:
-    too_slow = 0
+    wrong = {}
     for things, run, count in (("versions", _long_history, 2000), ("copies", _copies, 20_000)):
-        few, many = (dict(run(folder, each)) for each in (count // 10, count))
-        for work in few:
-            ratio = many[work] / few[work] / 10
-            print(f"{count:,} {things}, {work}: {many[work]:.1f} s, or {ratio:.2f}× for each")
-            too_slow += ratio > _MAX_SLOWDOWN
-    too_large = _index_growth(folder, options.seed) > _MAX_INDEX_GROWTH
-    return report(
-        {
-            f"kinds of work over {_MAX_SLOWDOWN}× as slow for each of ten times as many": too_slow,
-            f"indexes over {_MAX_INDEX_GROWTH}× a fresh one": too_large,
-        }
-    )
+        if things in options.grow:
+            finding = f"kinds of work on {things} over {_MAX_SLOWDOWN}× as slow for each"
+            wrong[finding] = _slowdowns(things, run, folder, count)
+    if "recrawls" in options.grow:
+        too_large = _index_growth(folder, options.seed) > _MAX_INDEX_GROWTH
+        wrong[f"indexes over {_MAX_INDEX_GROWTH}× a fresh one"] = too_large
+    return report(wrong)

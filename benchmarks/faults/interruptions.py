@@ -83,6 +83,7 @@ def trial(folder: Path, options: argparse.Namespace) -> bool:
             if failure or found != expected:
                 print(name, failure, [key for key in found if found[key] != expected[key]])
                 failures += 1
+        print(f"{name}: {kills} kills", flush=True)
         wrong[f"of {options.rounds} runs of {name}, with {kills} kills, ended otherwise"] = failures
 
     with Home(folder / "full", _SETTINGS) as full, Home(folder / "empty") as empty:
