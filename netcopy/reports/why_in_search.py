@@ -120,7 +120,8 @@ def _explain_state(page: _PageRow) -> str:
             assert page.fetched_at
             if page.only_imported:
                 reason = (
-                    f"it was captured at {_time(page.fetched_at)}, and came from a WARC file or `netcopy recover`"
+                    f"it was captured at {_time(page.fetched_at)}, "
+                    "and came from a WARC file or `netcopy recover`"
                 )
             else:
                 reason = f"it was fetched at {_time(page.fetched_at)}, at depth {page.depth}"
