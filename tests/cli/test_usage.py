@@ -14,7 +14,7 @@ from tests.support.web import Reply
 URL = "http://127.0.0.1:9/"
 WRONG_USAGE = {
     "serach plum": "Did you mean 'search'?",
-    "add": "Give a URL or a file of URLs.",
+    "add": "Give a URL, a folder or a file of URLs.",
     "add ftp://127.0.0.1/": "'ftp://127.0.0.1/' is not an http or https URL",
     f"add {URL} --delay -1": "--delay",
     f"add {URL} --delay nan": "it is not a number",

@@ -186,7 +186,7 @@ def test_grants_and_users_views_survive(home, publish, checkout, also):
     )
     edited = checkout()
     views = (edited.folder / VIEWS).read_text()
-    edited.write(VIEWS, views.replace("relevance\nFROM page_view", "relevance, id\nFROM page_view"))
+    edited.write(VIEWS, views.replace("\nFROM page_view;", ", id\nFROM page_view;"))
     edited.append(PARSER, also)
     edited.connect()
 
