@@ -698,6 +698,7 @@ CREATE TABLE inlink_summary (
     words bigint[] NOT NULL,  -- sorted, and one for each term
     prominence real[] NOT NULL
 );
+CREATE INDEX ON inlink_summary (votes);
 
 -- lz4 is several times faster than the built-in compression, but a server may lack it.
 DO $$
@@ -2443,8 +2444,9 @@ CREATE FUNCTION bm25(tf float8, prominence float8, norm float8) RETURNS float8 I
     + prominence_bonus() * saturation(prominence, bm25_k1());
 
 -- The same score as postings store it, in 500ths.
+CREATE FUNCTION impact_scale() RETURNS integer IMMUTABLE RETURN 500;
 CREATE FUNCTION impact(tf float8, prominence float8, norm float8) RETURNS bigint IMMUTABLE RETURN
-    ceil(500 * bm25(tf, prominence, norm));
+    ceil(impact_scale() * bm25(tf, prominence, norm));
 
 ----------------------------------------------------------------------------------------------------
 -- netcopy/search/postings.sql
@@ -3494,18 +3496,20 @@ END $$;
 CREATE FUNCTION list_by_votes(query parsed_query, wanted integer) RETURNS integer[]
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
+    most constant integer := 10000 + 3 * wanted;
     ids integer[] := filtered_documents(query);
 BEGIN
     IF ids IS NULL THEN
         ids := ARRAY(
-            SELECT id FROM document LEFT JOIN inlink_summary USING (page_id)
-            ORDER BY votes DESC NULLS LAST, id LIMIT 20000 + 3 * wanted);
-    ELSE
-        ids := ARRAY(
-            SELECT id FROM unnest(ids) id ORDER BY (
-                SELECT votes FROM document JOIN inlink_summary USING (page_id)
-                WHERE document.id = id.id) DESC NULLS LAST, id);
+            SELECT (SELECT id FROM document WHERE page_id = top.page_id)
+            FROM (SELECT page_id FROM inlink_summary ORDER BY votes DESC LIMIT most) top
+            UNION  -- the newest may have no votes yet
+            (SELECT id FROM document ORDER BY id DESC LIMIT most));
     END IF;
+    ids := ARRAY(
+        SELECT id FROM unnest(ids) id ORDER BY (
+            SELECT votes FROM document JOIN inlink_summary USING (page_id)
+            WHERE document.id = id.id) DESC NULLS LAST, id);
     RETURN ARRAY(SELECT id FROM admitted(ids, query) LIMIT 3 * wanted);
 END $$;
 
@@ -3520,13 +3524,6 @@ CREATE FUNCTION budget_growth() RETURNS float8 STABLE RETURN
 
 -- How many postings may bring in documents.
 CREATE FUNCTION posting_budget() RETURNS integer STABLE RETURN 12000 * sqrt(budget_growth());
-
--- How many documents are scored exactly. Where all postings were read, their sums are nearly exact
--- already, and a fifth as many will do.
-CREATE FUNCTION candidate_budget() RETURNS integer STABLE RETURN 200 * budget_growth();
-
--- How many documents may be tested against filters and phrases.
-CREATE FUNCTION check_budget() RETURNS integer STABLE RETURN 2000 * budget_growth();
 
 -- What is read of a term: its postings, if they have one bit of each mask that is not 0.
 CREATE TYPE posting_scan AS (
@@ -3550,12 +3547,18 @@ RETURNS SETOF posting_scan STABLE BEGIN ATOMIC
     ) pair;
 END;
 
+-- Whether a posting's neighbours may be those that a scan demands.
+CREATE FUNCTION has_neighbours(posting bigint, before_bits bigint, after_bits bigint)
+RETURNS boolean IMMUTABLE RETURN
+    (before_bits = 0 OR posting & before_bits <> 0) AND (after_bits = 0 OR posting & after_bits <> 0);
+
 -- Documents by the sum of their impacts, less the penalty for missing words.
 --
 -- Blocks are read in order of what they can add, after those of a phrase's words, the rarest first.
--- The postings within the budget bring in documents. Up to twelve times as many only add to these,
--- at a tenth of the cost (the "continue" strategy). So does a posting that a test turns away, and
--- so a filter or a phrase has more of them read. With `among`, only those documents are brought in.
+-- The postings within the budget bring in documents, but of a phrase only its rarest word does.
+-- Up to twelve times as many only add to these, at a tenth of the cost (the "continue" strategy).
+-- So does a posting that a test turns away, and so a filter or a phrase has more of them read.
+-- With `among`, only those documents are brought in.
 CREATE FUNCTION retrieve_candidates(
     query parsed_query, query_terms query_term[], among integer[], budget bigint,
     max_documents bigint)
@@ -3563,33 +3566,40 @@ RETURNS TABLE (id integer, impact_sum float8, has_all boolean, cut_short boolean
 STABLE BEGIN ATOMIC
     WITH block AS MATERIALIZED (
         SELECT address, start, size, weight, bit, before_bits, after_bits, of_anchors,
+               bit & query.required_bits <> 0 AS is_required,
+               query.required_bits = 0 OR bit = first_value(bit) OVER earlier AS brings_in,
                sum(size * CASE WHEN before_bits | after_bits <> 0 OR among IS NOT NULL
-                               THEN 0.125::float8 ELSE 1 END)
-               OVER (ORDER BY CASE WHEN bit & query.required_bits <> 0 THEN -weight END,
-                              weight * impact_of(best) DESC ROWS UNBOUNDED PRECEDING) AS spent
+                               THEN 0.125::float8 ELSE 1 END) OVER earlier AS spent
         FROM posting_scans(query, query_terms), posting_blocks(term, 12 * budget)
         WHERE NOT of_anchors OR bit & query.required_bits <> 0 OR before_bits | after_bits = 0
+        WINDOW earlier AS (
+            ORDER BY CASE WHEN bit & query.required_bits <> 0 THEN -weight END,
+                     weight * impact_of(best) DESC ROWS UNBOUNDED PRECEDING)
     ), within_budget AS MATERIALIZED (
         SELECT document_of(posting) AS id, impact_of(posting) * weight AS score,
                -- Boilerplate can hold a phrase, and anchor text cannot. For other words it is the
                -- reverse.
-               CASE WHEN CASE bit & query.required_bits WHEN 0 THEN is_boilerplate(posting)
-                         ELSE of_anchors END THEN 0 ELSE bit END AS bit
+               CASE WHEN CASE WHEN is_required THEN of_anchors ELSE is_boilerplate(posting) END
+                    THEN 0 ELSE bit END AS bit
         FROM block, read_block(address, start, size)
-        WHERE spent <= budget
-          AND (of_anchors OR (before_bits = 0 OR posting & before_bits <> 0)
-                             AND (after_bits = 0 OR posting & after_bits <> 0))
+        WHERE spent <= budget AND brings_in
+          AND (of_anchors OR has_neighbours(posting, before_bits, after_bits))
           -- IS TRUE makes it a hashed test, whatever the planner guesses of the sizes.
           AND (among IS NULL OR (document_of(posting) IN (SELECT unnest(among))) IS TRUE)
+        LIMIT CASE WHEN query.required_bits <> 0 THEN budget END  -- common words pass every test
     ), past_budget AS (
-        SELECT document_of(posting), impact_of(posting) * weight, bit
+        SELECT document_of(posting), impact_of(posting) * weight,
+               CASE WHEN CASE WHEN is_required THEN of_anchors ELSE is_boilerplate(posting) END
+                    THEN 0 ELSE bit END
         FROM block, read_block(address, start, size)
-        WHERE spent > budget AND spent <= 12 * budget AND query.keywords > 1
-          AND bit & query.required_bits = 0
+        WHERE (spent > budget OR NOT brings_in) AND (query.keywords > 1 OR NOT brings_in)
+          AND spent <= budget * CASE WHEN is_required THEN 1 ELSE 12 END
           AND (document_of(posting) IN (SELECT id FROM within_budget)) IS TRUE
+          AND (NOT is_required OR of_anchors OR has_neighbours(posting, before_bits, after_bits))
     ), unread AS MATERIALIZED (
-        SELECT count(*) > 0 AS cut_short, coalesce(bit_or(bit), 0) AS bits FROM block
-        WHERE spent > budget
+        SELECT count(*) > 0 OR (SELECT count(*) FROM within_budget) = budget AS cut_short,
+               coalesce(bit_or(bit), 0) AS bits
+        FROM block WHERE spent > budget
     ), summed AS (
         SELECT id, bit_or(bit) AS bits, sum(score) AS impact_sum
         FROM (TABLE within_budget UNION ALL TABLE past_budget) posted GROUP BY id)
@@ -3600,91 +3610,6 @@ STABLE BEGIN ATOMIC
     WHERE query.required_bits & ~unread.bits & ~summed.bits = 0
     ORDER BY 2 DESC, id LIMIT max_documents;
 END;
-
--- The documents worth scoring exactly, which are in search and pass the filters and phrases, for a
--- page of results that ends at rank `shown`. Duplicates come on top of the number wanted.
-CREATE FUNCTION select_candidates(
-    query parsed_query, query_terms query_term[], shown integer, widening integer DEFAULT 1,
-    OUT chosen integer[], OUT with_all_words integer)
-LANGUAGE plpgsql STABLE AS $$
-DECLARE
-    max_widening constant integer := 16;
-    unlimited constant float8 := 2 ^ 30;
-    is_selective constant boolean := query.phrases <> '{}' OR query.has_filters;
-    -- A query of more than four words shares its budget among more, and gets up to five times it.
-    budget constant bigint := least(unlimited, posting_budget()::float8 * widening
-        * greatest(shown / 100.0, 1) * least(greatest(query.keywords / 4.0, 1) ^ 2, 5));
-    is_exhaustive constant boolean := budget >= (
-        SELECT sum(postings) / CASE WHEN query.required_bits = 0 THEN 1.2 ELSE 8 END
-        FROM unnest(query.words) WHERE bit <> 0 OR NOT stopword);
-    wanted constant integer := greatest(2 * shown, candidate_budget()
-        / CASE WHEN NOT is_exhaustive THEN 1 WHEN query.required_bits = 0 THEN 5 ELSE 8 END);
-    max_tied constant integer := greatest(3 * candidate_budget(), wanted);
-    near_tie constant float8 := CASE WHEN is_exhaustive THEN 0.995 ELSE 0.98 END;
-    max_retrieved constant bigint := least(unlimited,
-        greatest(widening * 3.0 * wanted, CASE WHEN is_selective THEN check_budget() END));
-    among integer[];
-    retrieved integer[];
-    scores float8[];
-    complete boolean[];
-    threshold float8;  -- the impact sum of the last page that is to be shown
-    cut_short boolean;
-    has_enough boolean := false;
-    candidate record;
-    originals integer := 0;
-BEGIN
-    chosen := '{}';
-    with_all_words := 0;
-    IF query.words = '{}' THEN
-        IF query.has_filters THEN
-            chosen := list_by_votes(query, wanted);
-        END IF;
-        RETURN;
-    END IF;
-    IF is_selective THEN
-        among := filtered_documents(query);
-    END IF;
-    SELECT array_agg(id), array_agg(impact_sum), array_agg(has_all), bool_or(found.cut_short)
-    INTO retrieved, scores, complete, cut_short
-    FROM retrieve_candidates(query, query_terms, among, budget, max_retrieved) found;
-
-    FOR candidate IN SELECT * FROM admitted(retrieved, query) LOOP
-        -- Impacts cannot tell near ties apart, so those are kept, up to a limit.
-        has_enough := originals >= CASE WHEN scores[candidate.nth] >= near_tie * threshold
-                                        THEN max_tied ELSE wanted END;
-        EXIT WHEN has_enough;
-        CONTINUE WHEN candidate.is_duplicate AND cardinality(chosen) - originals >= wanted;
-        chosen := chosen || candidate.id;
-        IF NOT candidate.is_duplicate THEN
-            originals := originals + 1;
-            with_all_words := with_all_words + complete[candidate.nth]::integer;
-        END IF;
-        IF originals <= greatest(shown, 1) THEN
-            threshold := scores[candidate.nth];
-        END IF;
-    END LOOP;
-
-    -- Too few may have passed. Or the two or three words of a short query may meet only on pages
-    -- where none of them stands out. Then try again with wider budgets.
-    IF widening < max_widening AND NOT has_enough
-            AND (cardinality(retrieved) = max_retrieved AND originals NOT BETWEEN shown AND wanted
-                 OR originals < shown AND coalesce(cut_short, NOT is_exhaustive))
-        OR widening = 1 AND cut_short AND query.keywords <= 3 AND with_all_words < shown
-           AND query.required_bits = 0
-           AND (SELECT min(postings) FROM unnest(query.words)) > budget / 4
-    THEN
-        SELECT * INTO chosen, with_all_words
-        FROM select_candidates(query, query_terms, shown, 4 * widening);
-    END IF;
-END $$;
-
--- Whether some page has these words in a row.
-CREATE FUNCTION phrase_occurs(words text) RETURNS boolean LANGUAGE plpgsql STABLE AS $$
-DECLARE
-    parsed parsed_query := parse_query('"' || replace(words, '"', ' ') || '"');
-BEGIN
-    RETURN (select_candidates(parsed, parsed.terms, shown => 0)).chosen <> '{}';
-END $$;
 
 ----------------------------------------------------------------------------------------------------
 -- netcopy/search/vectors.sql
@@ -3827,6 +3752,128 @@ BEGIN
         ) exact
         WHERE cosine >= min_cosine(query.length) ORDER BY cosine DESC, id);
     RETURN ARRAY(SELECT id FROM admitted(ids, query) WHERE NOT is_duplicate LIMIT wanted);
+END $$;
+
+----------------------------------------------------------------------------------------------------
+-- netcopy/search/selection.sql
+-- Chooses, of the documents that retrieval brings in, those that are worth scoring exactly.
+
+-- How many documents are scored exactly. Where all postings were read, their sums are nearly exact
+-- already, and fewer will do.
+CREATE FUNCTION candidate_budget() RETURNS integer STABLE RETURN 100 * sqrt(budget_growth());
+
+-- How many documents have their meaning added to their impacts, before the best are chosen.
+CREATE FUNCTION cosine_budget() RETURNS integer STABLE RETURN
+    least(1000 * budget_growth(), document_count() / 25);
+
+-- How many documents may be tested against filters and phrases.
+CREATE FUNCTION check_budget() RETURNS integer STABLE RETURN 2000 * budget_growth();
+
+-- The retrieved documents, by what the first pass of search() is likely to give them.
+CREATE FUNCTION estimated_scores(
+    query parsed_query, query_terms query_term[], among integer[], budget bigint,
+    max_documents bigint, meaning bit_planes)
+RETURNS TABLE (id integer, estimate float8, has_all boolean, cut_short boolean)
+STABLE BEGIN ATOMIC
+    SELECT found.id, impact_sum / (impact_scale() * query.weight)
+               + coalesce(own, max(own) OVER (ORDER BY impact_sum), 0) / 2, has_all, cut_short
+    FROM retrieve_candidates(query, query_terms, among, budget, max_documents) found
+    LEFT JOIN LATERAL (
+        SELECT meaning_score(cosine, query.length) FROM (
+            SELECT cosine(scale, signs, low_planes, meaning)
+            FROM document JOIN page_vector USING (page_id)
+            WHERE document.id = found.id AND meaning.scale IS NOT NULL
+            OFFSET 0  -- index lookups for each document, and one cosine
+        ) compared
+    ) meant (own) ON true
+    ORDER BY 2 DESC, 1;
+END;
+
+-- The documents worth scoring exactly, which are in search and pass the filters and phrases, for a
+-- page of results that ends at rank `shown`. Duplicates come on top of the number wanted.
+CREATE FUNCTION select_candidates(
+    query parsed_query, query_terms query_term[], shown integer, meaning bit_planes DEFAULT NULL,
+    widening integer DEFAULT 1, OUT chosen integer[], OUT with_all_words integer)
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    max_widening constant integer := 16;
+    unlimited constant float8 := 2 ^ 30;
+    is_selective constant boolean := query.phrases <> '{}' OR query.has_filters;
+    -- A query of more than four words shares its budget among more, and gets up to five times it.
+    budget constant bigint := least(unlimited, posting_budget()::float8 * widening
+        * greatest(shown / 100.0, 1) * least(greatest(query.keywords / 4.0, 1) ^ 2, 5));
+    is_exhaustive constant boolean := budget >= (
+        SELECT sum(postings) / CASE WHEN query.required_bits = 0 THEN 1.2 ELSE 8 END
+        FROM unnest(query.words) WHERE bit <> 0 OR NOT stopword);
+    wanted constant integer := greatest(2 * shown, candidate_budget()
+        / CASE WHEN NOT is_exhaustive THEN 1 WHEN query.required_bits = 0 THEN 2.5 ELSE 4 END);
+    max_tied constant integer := greatest(
+        wanted, candidate_budget() * CASE WHEN is_exhaustive THEN 6 ELSE 3 END);
+    near_tie constant float8 := CASE WHEN is_exhaustive THEN 0.995 ELSE 0.98 END;
+    max_retrieved constant bigint := least(unlimited,
+        greatest(widening * 3.0 * wanted, CASE WHEN is_selective THEN check_budget() END,
+                 CASE WHEN meaning.scale IS NOT NULL THEN cosine_budget() END));
+    among integer[];
+    retrieved integer[];
+    scores float8[];
+    complete boolean[];
+    threshold float8;  -- the estimate of the last page that is to be shown
+    cut_short boolean;
+    has_enough boolean := false;
+    candidate record;
+    originals integer := 0;
+BEGIN
+    chosen := '{}';
+    with_all_words := 0;
+    IF query.words = '{}' THEN
+        IF query.has_filters THEN
+            chosen := list_by_votes(query, wanted);
+        END IF;
+        RETURN;
+    END IF;
+    IF is_selective THEN
+        among := filtered_documents(query);
+    END IF;
+    SELECT array_agg(id), array_agg(estimate), array_agg(has_all), bool_or(found.cut_short)
+    INTO retrieved, scores, complete, cut_short
+    FROM estimated_scores(query, query_terms, among, budget, max_retrieved, meaning) found;
+
+    FOR candidate IN SELECT * FROM admitted(retrieved, query) LOOP
+        -- Impacts cannot tell near ties apart, so those are kept, up to a limit.
+        has_enough := originals >= CASE WHEN scores[candidate.nth] >= near_tie * threshold
+                                        THEN max_tied ELSE wanted END;
+        EXIT WHEN has_enough;
+        CONTINUE WHEN candidate.is_duplicate AND cardinality(chosen) - originals >= wanted;
+        chosen := chosen || candidate.id;
+        IF NOT candidate.is_duplicate THEN
+            originals := originals + 1;
+            with_all_words := with_all_words + complete[candidate.nth]::integer;
+        END IF;
+        IF originals <= greatest(shown, 1) THEN
+            threshold := scores[candidate.nth];
+        END IF;
+    END LOOP;
+
+    -- Too few may have passed. Or the two or three words of a short query may meet only on pages
+    -- where none of them stands out. Then try again with wider budgets.
+    IF widening < max_widening AND NOT has_enough
+            AND (cardinality(retrieved) = max_retrieved AND originals NOT BETWEEN shown AND wanted
+                 OR originals < shown AND coalesce(cut_short, NOT is_exhaustive))
+        OR widening = 1 AND cut_short AND query.keywords <= 3 AND with_all_words < shown
+           AND query.required_bits = 0
+           AND (SELECT min(postings) FROM unnest(query.words)) > budget / 4
+    THEN
+        SELECT * INTO chosen, with_all_words
+        FROM select_candidates(query, query_terms, shown, meaning, 4 * widening);
+    END IF;
+END $$;
+
+-- Whether some page has these words in a row.
+CREATE FUNCTION phrase_occurs(words text) RETURNS boolean LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    parsed parsed_query := parse_query('"' || replace(words, '"', ' ') || '"');
+BEGIN
+    RETURN (select_candidates(parsed, parsed.terms, shown => 0)).chosen <> '{}';
 END $$;
 
 ----------------------------------------------------------------------------------------------------
@@ -4328,7 +4375,8 @@ BEGIN
         RETURN QUERY SELECT * FROM score_pages(ids, depths, parsed, NULL, meaning);
         RETURN;
     END IF;
-    SELECT * INTO ids, with_all_words FROM select_candidates(parsed, parsed.terms, first_depth());
+    SELECT * INTO ids, with_all_words
+    FROM select_candidates(parsed, parsed.terms, first_depth(), meaning);
     -- Where a word or two are on enough pages, none that lacks them would be shown. A phrase is
     -- seldom on a page that its words did not bring.
     IF parsed.keywords > 0 AND parsed.required_bits = 0 THEN
@@ -4913,7 +4961,7 @@ SELECT name AS site, kind, evidence, verdict, raised_at FROM warning JOIN site O
 COMMENT ON VIEW public.warnings IS
     'Signs that a site is a trap. The verdict is NULL until an editor says trapper or dismissed.';
 
-INSERT INTO installed_routines VALUES (28, 0, '26a5f137cb60fcb3', '{
+INSERT INTO installed_routines VALUES (30, 0, '5dde3efdfd0ccf21', '{
 "CREATE FUNCTION seconds(double precision)": "f5ec58c8217ef5fb",
 "CREATE FUNCTION utc_today()": "35f9c68a77afe0a8",
 "CREATE FUNCTION bot_locks()": "f4aa113d29a3ab56",
@@ -5060,7 +5108,8 @@ INSERT INTO installed_routines VALUES (28, 0, '26a5f137cb60fcb3', '{
 "CREATE FUNCTION saturation(tf float8, k1 float8)": "a6962fc48875d343",
 "CREATE FUNCTION combined_prominence(one float8, other float8)": "e8459718ce42349b",
 "CREATE FUNCTION bm25(tf float8, prominence float8, norm float8)": "54e58c37c5158173",
-"CREATE FUNCTION impact(tf float8, prominence float8, norm float8)": "7e100ec4065391f1",
+"CREATE FUNCTION impact_scale()": "2d2f509ee6f35133",
+"CREATE FUNCTION impact(tf float8, prominence float8, norm float8)": "24190f64fc9175b6",
 "CREATE FUNCTION make_posting(document integer, impact bigint)": "4ed44ba6876b58f3",
 "CREATE FUNCTION impact_of(posting bigint)": "8d5db80eeecd32de",
 "CREATE FUNCTION is_boilerplate(posting bigint)": "3e6e6704149e07f4",
@@ -5130,16 +5179,13 @@ INSERT INTO installed_routines VALUES (28, 0, '26a5f137cb60fcb3', '{
 "CREATE FUNCTION matches_phrases(id integer, phrases phrase[])": "3db6bbee35e8fa13",
 "CREATE FUNCTION admitted(ids integer[], query parsed_query)": "b1e36e034f1e3185",
 "CREATE FUNCTION filtered_documents(query parsed_query)": "58fb0f2299a6d129",
-"CREATE FUNCTION list_by_votes(query parsed_query, wanted integer)": "63ff05d695e29950",
+"CREATE FUNCTION list_by_votes(query parsed_query, wanted integer)": "7bcd68929387f3d9",
 "CREATE FUNCTION budget_growth()": "c764da1065fc634b",
 "CREATE FUNCTION posting_budget()": "bd5e3509a5073428",
-"CREATE FUNCTION candidate_budget()": "3326ca0e5cad4154",
-"CREATE FUNCTION check_budget()": "4747028383319661",
 "CREATE TYPE posting_scan": "0759fc85520b19b4",
 "CREATE FUNCTION posting_scans(query parsed_query, query_terms query_term[])": "8724920ab9b6b5f1",
-"CREATE FUNCTION retrieve_candidates( query parsed_query, query_terms query_term[], among integer[], budget bigint, max_documents bigint)": "7c2645ff58c245c8",
-"CREATE FUNCTION select_candidates( query parsed_query, query_terms query_term[], shown integer, widening integer, OUT chosen integer[], OUT with_all_words integer)": "06c2eb9502d57d23",
-"CREATE FUNCTION phrase_occurs(words text)": "f5ff4a6e74d23f39",
+"CREATE FUNCTION has_neighbours(posting bigint, before_bits bigint, after_bits bigint)": "1010eaeb7bc9bcd5",
+"CREATE FUNCTION retrieve_candidates( query parsed_query, query_terms query_term[], among integer[], budget bigint, max_documents bigint)": "7cf7c55e8f4eb078",
 "CREATE TYPE bit_planes": "a0905bbc5a1380dc",
 "CREATE FUNCTION quantized(vector real[])": "30faea4ca9ec2240",
 "CREATE FUNCTION plane_distance(plane varbit, other bit_planes)": "0133adf1d25708e3",
@@ -5149,6 +5195,12 @@ INSERT INTO installed_routines VALUES (28, 0, '26a5f137cb60fcb3', '{
 "CREATE FUNCTION word_sum(query parsed_query, dimensions integer)": "0d87c086e3cc88e2",
 "CREATE FUNCTION query_meaning(query parsed_query, given real[])": "f829544eeedf400f",
 "CREATE FUNCTION nearest_documents(query parsed_query, meaning bit_planes, wanted integer)": "c3a85b501e659806",
+"CREATE FUNCTION candidate_budget()": "dcd001580a66a973",
+"CREATE FUNCTION cosine_budget()": "99562595e72f2be6",
+"CREATE FUNCTION check_budget()": "4747028383319661",
+"CREATE FUNCTION estimated_scores( query parsed_query, query_terms query_term[], among integer[], budget bigint, max_documents bigint, meaning bit_planes)": "ed2432a48f932ca8",
+"CREATE FUNCTION select_candidates( query parsed_query, query_terms query_term[], shown integer, meaning bit_planes, widening integer, OUT chosen integer[], OUT with_all_words integer)": "664e7971883b0af1",
+"CREATE FUNCTION phrase_occurs(words text)": "f5ff4a6e74d23f39",
 "CREATE FUNCTION edits1(patterns text[], from_letter integer)": "0185e9533cb55964",
 "CREATE FUNCTION similar_words(typed text)": "8a70e9b5190c6c84",
 "CREATE FUNCTION typo_likelihood(typed text, meant text)": "4aed0d6856f40d8e",
@@ -5172,7 +5224,7 @@ INSERT INTO installed_routines VALUES (28, 0, '26a5f137cb60fcb3', '{
 "CREATE FUNCTION with_all_words(query parsed_query, among integer[])": "1ef2c360eab862cd",
 "CREATE FUNCTION newest_matches(query parsed_query, wanted integer)": "d6cefddb8b9d334f",
 "CREATE FUNCTION retrieval_depths(last_rank integer)": "5b6bb783a38204ae",
-"CREATE FUNCTION scored_candidates(parsed parsed_query, meaning bit_planes, last_rank integer)": "39b6891ad0d991f9",
+"CREATE FUNCTION scored_candidates(parsed parsed_query, meaning bit_planes, last_rank integer)": "b2c3b7ad63094364",
 "CREATE FUNCTION paging_order(ids integer[], depths integer[], last_rank integer)": "89def16684442bf9",
 "CREATE FUNCTION uptime_boost(of_site bigint)": "a9476c5517dfd079",
 "CREATE FUNCTION normalize_region(region text)": "aaab6bede4f40d33",

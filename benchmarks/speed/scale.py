@@ -27,12 +27,13 @@ _press = cache(PageGenerator)
 _PAGES_OF_A_LOADED_SITE = 5000
 _EXACT_QUERIES = 60  # of each kind, since one takes seconds
 # For as long as its transaction lasts, search() reads every posting and every vector, and scores
-# the 2,000 pages that have the highest sums. Scoring every match would take hours.
+# the best 2,000 of the 20,000 pages with the highest sums. Scoring every match would take hours.
 _LIFT_BUDGETS = """
     CREATE OR REPLACE FUNCTION posting_budget() RETURNS integer IMMUTABLE RETURN 2 ^ 30;
     CREATE OR REPLACE FUNCTION vector_budget() RETURNS integer IMMUTABLE RETURN 2 ^ 30;
     CREATE OR REPLACE FUNCTION check_budget() RETURNS integer IMMUTABLE RETURN 2 ^ 30;
-    CREATE OR REPLACE FUNCTION candidate_budget() RETURNS integer IMMUTABLE RETURN 10000
+    CREATE OR REPLACE FUNCTION candidate_budget() RETURNS integer IMMUTABLE RETURN 5000;
+    CREATE OR REPLACE FUNCTION cosine_budget() RETURNS integer IMMUTABLE RETURN 20000
 """
 _WORD_VECTORS = """
     SELECT id, nibbles, document_frequency(term_of_word(id))

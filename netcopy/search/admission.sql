@@ -63,17 +63,19 @@ END $$;
 CREATE FUNCTION list_by_votes(query parsed_query, wanted integer) RETURNS integer[]
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
+    most constant integer := 10000 + 3 * wanted;
     ids integer[] := filtered_documents(query);
 BEGIN
     IF ids IS NULL THEN
         ids := ARRAY(
-            SELECT id FROM document LEFT JOIN inlink_summary USING (page_id)
-            ORDER BY votes DESC NULLS LAST, id LIMIT 20000 + 3 * wanted);
-    ELSE
-        ids := ARRAY(
-            SELECT id FROM unnest(ids) id ORDER BY (
-                SELECT votes FROM document JOIN inlink_summary USING (page_id)
-                WHERE document.id = id.id) DESC NULLS LAST, id);
+            SELECT (SELECT id FROM document WHERE page_id = top.page_id)
+            FROM (SELECT page_id FROM inlink_summary ORDER BY votes DESC LIMIT most) top
+            UNION  -- the newest may have no votes yet
+            (SELECT id FROM document ORDER BY id DESC LIMIT most));
     END IF;
+    ids := ARRAY(
+        SELECT id FROM unnest(ids) id ORDER BY (
+            SELECT votes FROM document JOIN inlink_summary USING (page_id)
+            WHERE document.id = id.id) DESC NULLS LAST, id);
     RETURN ARRAY(SELECT id FROM admitted(ids, query) LIMIT 3 * wanted);
 END $$;

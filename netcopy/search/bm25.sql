@@ -26,5 +26,6 @@ CREATE FUNCTION bm25(tf float8, prominence float8, norm float8) RETURNS float8 I
     + prominence_bonus() * saturation(prominence, bm25_k1());
 
 -- The same score as postings store it, in 500ths.
+CREATE FUNCTION impact_scale() RETURNS integer IMMUTABLE RETURN 500;
 CREATE FUNCTION impact(tf float8, prominence float8, norm float8) RETURNS bigint IMMUTABLE RETURN
-    ceil(500 * bm25(tf, prominence, norm));
+    ceil(impact_scale() * bm25(tf, prominence, norm));

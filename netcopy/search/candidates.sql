@@ -25,7 +25,8 @@ BEGIN
         RETURN QUERY SELECT * FROM score_pages(ids, depths, parsed, NULL, meaning);
         RETURN;
     END IF;
-    SELECT * INTO ids, with_all_words FROM select_candidates(parsed, parsed.terms, first_depth());
+    SELECT * INTO ids, with_all_words
+    FROM select_candidates(parsed, parsed.terms, first_depth(), meaning);
     -- Where a word or two are on enough pages, none that lacks them would be shown. A phrase is
     -- seldom on a page that its words did not bring.
     IF parsed.keywords > 0 AND parsed.required_bits = 0 THEN

@@ -210,6 +210,7 @@ CREATE TABLE inlink_summary (
     words bigint[] NOT NULL,
     prominence real[] NOT NULL
 );
+CREATE INDEX ON inlink_summary (votes);
 
 ALTER TABLE link ALTER target DROP NOT NULL, ALTER words DROP NOT NULL,
     ALTER words TYPE bigint[] USING CASE WHEN words <> '{}' THEN pg_temp.new_words(words) END;

@@ -261,6 +261,7 @@ CREATE TABLE inlink_summary (
     words bigint[] NOT NULL,  -- sorted, and one for each term
     prominence real[] NOT NULL
 );
+CREATE INDEX ON inlink_summary (votes);
 
 -- lz4 is several times faster than the built-in compression, but a server may lack it.
 DO $$

@@ -1,0 +1,119 @@
+-- Chooses, of the documents that retrieval brings in, those that are worth scoring exactly.
+
+-- How many documents are scored exactly. Where all postings were read, their sums are nearly exact
+-- already, and fewer will do.
+CREATE FUNCTION candidate_budget() RETURNS integer STABLE RETURN 100 * sqrt(budget_growth());
+
+-- How many documents have their meaning added to their impacts, before the best are chosen.
+CREATE FUNCTION cosine_budget() RETURNS integer STABLE RETURN
+    least(1000 * budget_growth(), document_count() / 25);
+
+-- How many documents may be tested against filters and phrases.
+CREATE FUNCTION check_budget() RETURNS integer STABLE RETURN 2000 * budget_growth();
+
+-- The retrieved documents, by what the first pass of search() is likely to give them.
+CREATE FUNCTION estimated_scores(
+    query parsed_query, query_terms query_term[], among integer[], budget bigint,
+    max_documents bigint, meaning bit_planes)
+RETURNS TABLE (id integer, estimate float8, has_all boolean, cut_short boolean)
+STABLE BEGIN ATOMIC
+    SELECT found.id, impact_sum / (impact_scale() * query.weight)
+               + coalesce(own, max(own) OVER (ORDER BY impact_sum), 0) / 2, has_all, cut_short
+    FROM retrieve_candidates(query, query_terms, among, budget, max_documents) found
+    LEFT JOIN LATERAL (
+        SELECT meaning_score(cosine, query.length) FROM (
+            SELECT cosine(scale, signs, low_planes, meaning)
+            FROM document JOIN page_vector USING (page_id)
+            WHERE document.id = found.id AND meaning.scale IS NOT NULL
+            OFFSET 0  -- index lookups for each document, and one cosine
+        ) compared
+    ) meant (own) ON true
+    ORDER BY 2 DESC, 1;
+END;
+
+-- The documents worth scoring exactly, which are in search and pass the filters and phrases, for a
+-- page of results that ends at rank `shown`. Duplicates come on top of the number wanted.
+CREATE FUNCTION select_candidates(
+    query parsed_query, query_terms query_term[], shown integer, meaning bit_planes DEFAULT NULL,
+    widening integer DEFAULT 1, OUT chosen integer[], OUT with_all_words integer)
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    max_widening constant integer := 16;
+    unlimited constant float8 := 2 ^ 30;
+    is_selective constant boolean := query.phrases <> '{}' OR query.has_filters;
+    -- A query of more than four words shares its budget among more, and gets up to five times it.
+    budget constant bigint := least(unlimited, posting_budget()::float8 * widening
+        * greatest(shown / 100.0, 1) * least(greatest(query.keywords / 4.0, 1) ^ 2, 5));
+    is_exhaustive constant boolean := budget >= (
+        SELECT sum(postings) / CASE WHEN query.required_bits = 0 THEN 1.2 ELSE 8 END
+        FROM unnest(query.words) WHERE bit <> 0 OR NOT stopword);
+    wanted constant integer := greatest(2 * shown, candidate_budget()
+        / CASE WHEN NOT is_exhaustive THEN 1 WHEN query.required_bits = 0 THEN 2.5 ELSE 4 END);
+    max_tied constant integer := greatest(
+        wanted, candidate_budget() * CASE WHEN is_exhaustive THEN 6 ELSE 3 END);
+    near_tie constant float8 := CASE WHEN is_exhaustive THEN 0.995 ELSE 0.98 END;
+    max_retrieved constant bigint := least(unlimited,
+        greatest(widening * 3.0 * wanted, CASE WHEN is_selective THEN check_budget() END,
+                 CASE WHEN meaning.scale IS NOT NULL THEN cosine_budget() END));
+    among integer[];
+    retrieved integer[];
+    scores float8[];
+    complete boolean[];
+    threshold float8;  -- the estimate of the last page that is to be shown
+    cut_short boolean;
+    has_enough boolean := false;
+    candidate record;
+    originals integer := 0;
+BEGIN
+    chosen := '{}';
+    with_all_words := 0;
+    IF query.words = '{}' THEN
+        IF query.has_filters THEN
+            chosen := list_by_votes(query, wanted);
+        END IF;
+        RETURN;
+    END IF;
+    IF is_selective THEN
+        among := filtered_documents(query);
+    END IF;
+    SELECT array_agg(id), array_agg(estimate), array_agg(has_all), bool_or(found.cut_short)
+    INTO retrieved, scores, complete, cut_short
+    FROM estimated_scores(query, query_terms, among, budget, max_retrieved, meaning) found;
+
+    FOR candidate IN SELECT * FROM admitted(retrieved, query) LOOP
+        -- Impacts cannot tell near ties apart, so those are kept, up to a limit.
+        has_enough := originals >= CASE WHEN scores[candidate.nth] >= near_tie * threshold
+                                        THEN max_tied ELSE wanted END;
+        EXIT WHEN has_enough;
+        CONTINUE WHEN candidate.is_duplicate AND cardinality(chosen) - originals >= wanted;
+        chosen := chosen || candidate.id;
+        IF NOT candidate.is_duplicate THEN
+            originals := originals + 1;
+            with_all_words := with_all_words + complete[candidate.nth]::integer;
+        END IF;
+        IF originals <= greatest(shown, 1) THEN
+            threshold := scores[candidate.nth];
+        END IF;
+    END LOOP;
+
+    -- Too few may have passed. Or the two or three words of a short query may meet only on pages
+    -- where none of them stands out. Then try again with wider budgets.
+    IF widening < max_widening AND NOT has_enough
+            AND (cardinality(retrieved) = max_retrieved AND originals NOT BETWEEN shown AND wanted
+                 OR originals < shown AND coalesce(cut_short, NOT is_exhaustive))
+        OR widening = 1 AND cut_short AND query.keywords <= 3 AND with_all_words < shown
+           AND query.required_bits = 0
+           AND (SELECT min(postings) FROM unnest(query.words)) > budget / 4
+    THEN
+        SELECT * INTO chosen, with_all_words
+        FROM select_candidates(query, query_terms, shown, meaning, 4 * widening);
+    END IF;
+END $$;
+
+-- Whether some page has these words in a row.
+CREATE FUNCTION phrase_occurs(words text) RETURNS boolean LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    parsed parsed_query := parse_query('"' || replace(words, '"', ' ') || '"');
+BEGIN
+    RETURN (select_candidates(parsed, parsed.terms, shown => 0)).chosen <> '{}';
+END $$;
