@@ -9,6 +9,8 @@ import threading
 from collections.abc import Generator
 from contextlib import suppress
 
+import psutil
+
 from netcopy.parse.documents.messages import Part, Task, receive, send
 from netcopy.parse.page import UnreadableError
 from netcopy.settings import MB
@@ -16,6 +18,8 @@ from netcopy.settings import MB
 MAX_MEMORY = 450 * MB
 MAX_SECONDS = 60  # for each part
 TOO_LARGE = f"reading it takes more than {MAX_MEMORY // MB} MB of memory"
+# Libraries leak (cmarkgfm never frees a syntax tree), and a later document would get the blame.
+_MAX_IDLE_MEMORY = 120 * MB
 
 _slots = threading.Semaphore(2)
 _idle: list[subprocess.Popen[bytes]] = []
@@ -33,7 +37,7 @@ def extract(task: Task) -> Generator[Part, None, None]:
             while part := receive(child.stdout, Part):
                 errors += bool(part.error)
                 yield part
-            is_sound = not errors
+            is_sound = not errors and not _is_swollen(child)
         except (EOFError, BrokenPipeError):
             raise UnreadableError(_cause_of_death(child.wait())) from None
         finally:
@@ -54,6 +58,12 @@ def _take_child() -> subprocess.Popen[bytes]:
         env=os.environ | {"OMP_THREAD_LIMIT": "1", "RAYON_NUM_THREADS": "1"},
         start_new_session=True,
     )
+
+
+def _is_swollen(child: subprocess.Popen[bytes]) -> bool:
+    with suppress(psutil.Error):
+        return bool(psutil.Process(child.pid).memory_info().rss > _MAX_IDLE_MEMORY)
+    return True
 
 
 def _cause_of_death(status: int) -> str:

@@ -67,3 +67,10 @@ def test_a_pdf_that_is_too_long_keeps_its_first_pages(monkeypatch):
     page = read(URL, pdf(["Plums"], ["Pears"], ["Sloes"]), [])
     assert page.text == "Plums\nPears"
     assert page.remarks == ["it is too long, and only 2 of its 3 pages were read"]
+
+
+def test_what_earlier_documents_leaked_is_not_blamed_on_a_later_one(monkeypatch):
+    monkeypatch.setattr(isolation, "MAX_MEMORY", 200_000_000)
+    body = b"*a* " * 100_000
+    for _ in range(8):
+        assert len(read("http://a.test/a.md", body, []).text) == 199_999
