@@ -1,13 +1,17 @@
 """A response's media type: declared, sniffed from its bytes, or told by its file name."""
 
 import re
+from contextlib import suppress
 
 from w3lib.encoding import read_bom
 
 from netcopy.parse import filetypes
 from netcopy.parse.charset import decode
 from netcopy.parse.compression import GZIP_MAGIC
+from netcopy.parse.documents import isolation
+from netcopy.parse.documents.messages import IDENTIFY, Task
 from netcopy.parse.headers import Headers, header_values
+from netcopy.parse.page import UnreadableError
 
 HTML = "text/html"
 XHTML = "application/xhtml+xml"
@@ -76,9 +80,10 @@ def _declared(headers: Headers) -> str | None:
 def _by_signature(body: bytes) -> str | None:
     if body.startswith(b"%PDF-"):
         return PDF
-    import anydoc  # it reads no more than the container's directory
-
-    name: str | None = anydoc.format_from_bytes(body)
+    name = ""
+    with suppress(UnreadableError):  # even the parts that name a package's type may be a zip bomb
+        [answer] = isolation.extract(Task(IDENTIFY, body))
+        name = answer.filetype
     if name == "xlsx" and body.startswith(_OLE):
         name = "xls"
     return filetypes.BY_EXTENSION[name].media_type if name else None

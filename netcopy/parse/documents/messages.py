@@ -11,6 +11,7 @@ from netcopy.parse.page import Block
 T = TypeVar("T")
 
 MAX_CHARACTERS = 8_000_000
+IDENTIFY = "?"  # in place of a task's file type, it asks only for that
 _LENGTH_BYTES = 8
 
 
@@ -25,6 +26,7 @@ class Task(msgspec.Struct):
 class Part(msgspec.Struct):
     """A whole document; or a PDF's properties, or one of its pages."""
 
+    filetype: str = ""  # the answer to IDENTIFY
     title: str = ""  # as declared
     heading: str = ""  # what could stand in for it
     published_at: datetime | None = None

@@ -11,13 +11,17 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from netcopy.parse.documents.isolation import TOO_LARGE
-from netcopy.parse.documents.messages import Part, Task, receive, send
+from netcopy.parse.documents.messages import IDENTIFY, Part, Task, receive, send
 from netcopy.parse.page import UnreadableError
 
 
 def _read(task: Task, seconds: int) -> Iterator[Part]:
     """Each library is imported when it is first needed."""
-    if task.filetype == "pdf":
+    if task.filetype == IDENTIFY:
+        import anydoc
+
+        yield Part(filetype=anydoc.format_from_bytes(task.body) or "")
+    elif task.filetype == "pdf":
         from netcopy.parse.documents import pdf
 
         yield from [pdf.recognize(task, seconds - 1)] if task.ocr_languages else pdf.read(task)

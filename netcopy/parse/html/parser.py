@@ -12,9 +12,8 @@ from typing import Any, NamedTuple, TypeVar
 from lxml import etree
 
 from netcopy.parse.charset import decode_with_encoding
-from netcopy.parse.headers import Headers
+from netcopy.parse.headers import Headers, header_values
 from netcopy.parse.html.elements import Attributes
-from netcopy.parse.media_types import XHTML, media_type
 
 Element = etree._Element
 
@@ -47,7 +46,7 @@ class Source(NamedTuple):
 
 def decode_source(body: bytes, headers: Headers) -> Source:
     text, encoding = decode_with_encoding(body, headers)
-    if media_type(body, headers) == XHTML:
+    if any("xhtml+xml" in each.lower() for each in header_values(headers, "content-type")[-1:]):
         text = _CDATA.sub(lambda section: html.escape(section[1]), text)
     return Source(text.encode().replace(b"\0", b""), encoding)
 

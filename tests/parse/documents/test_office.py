@@ -1,6 +1,7 @@
 import io
 import zipfile
 
+import anydoc
 import pytest
 
 from netcopy.parse.documents import office
@@ -88,13 +89,13 @@ def test_csv_as_people_save_it(body, called):
     assert "Mirabelle é 41" in page.text.replace(",", " ")
 
 
-def bomb():
+def bomb(part="word/document.xml"):
     source, packed = zipfile.ZipFile(io.BytesIO(SAVED["report.docx"])), io.BytesIO()
     with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as package:
         for name in source.namelist():
             with package.open(name, "w") as member:
                 member.write(source.read(name))
-                for _ in range(500 * (name == "word/document.xml")):
+                for _ in range(500 * (name == part)):
                     member.write(b" " * 2**20)
     return packed.getvalue()
 
@@ -111,3 +112,9 @@ def test_a_bad_file_fails_alone_and_with_its_reason(make, reason):
     with pytest.raises(UnreadableError, match=reason):
         read("http://a.test/report.docx", make(), [])
     assert read(URL, SAVED["report.docx"], []).title == "Orchard report"
+
+
+def test_a_package_is_not_even_identified_outside_the_worker(monkeypatch):
+    monkeypatch.delattr(anydoc, "format_from_bytes")
+    assert name_of(media_type(bomb("[Content_Types].xml"), [], "http://a.test/a.docx")) == "docx"
+    assert name_of(media_type(SAVED["talk.odp"], [])) == "odp"
