@@ -17,12 +17,17 @@ _PLACEHOLDER = re.compile(
     | microsoft \s (?: word | powerpoint | excel ) \s - \s .*
     """
 )
+# A page's number is often its first line, and a scanner names all its files alike.
+_NUMBER_OR_SCAN = re.compile(
+    r"(?i)[-\s]*\d{1,3}[-\s]*|page \d+(?: of \d+)?|scan(?:ned (?:document|image))?[\s_-]*\d*"
+)
 _SOURCE_FILE = re.compile(r"(?i).*\.(?:docx?|xlsx?|pptx?|od[tsp]|rtf|pdf|dvi|indd|tex|ps)")
 
 
 def is_placeholder(title: str, *, of_document: bool = False) -> bool:
     """A web page may well be about a file, and be titled with its name."""
-    return bool(_PLACEHOLDER.fullmatch(title) or (of_document and _SOURCE_FILE.fullmatch(title)))
+    patterns = (_PLACEHOLDER, _SOURCE_FILE, _NUMBER_OR_SCAN) if of_document else (_PLACEHOLDER,)
+    return any(each.fullmatch(title) for each in patterns)
 
 
 def from_file_name(name: str) -> str:

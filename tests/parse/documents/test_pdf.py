@@ -29,6 +29,11 @@ def test_the_first_line_stands_in_for_a_title(title):
     assert read(URL, pdf(["Plums", "and more"], title=title), []).title == "Plums"
 
 
+@pytest.mark.parametrize("first", ["1", "- 2 -", "Page 1 of 3"])
+def test_neither_a_scanners_title_nor_a_pages_number_is_a_title(first):
+    assert read(URL, pdf([first, "and more"], title="Scanned Document"), []).title == "plums"
+
+
 def test_link_annotations_are_links():
     body = pdf(["All about pears", "and more"], link="../pears")
     texts = ["All about pears"]
