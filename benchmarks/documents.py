@@ -23,12 +23,12 @@ _MAX_MB = 500
 _MAX_SECOND_RUN = 1 / 20
 
 
-def _up(home: Path, folder: Path) -> tuple[float, Counter[str]]:
+def _up(home: Path, folder: Path, database: psutil.Process) -> tuple[float, Counter[str]]:
     """Seconds, and each kind of process's peak resident megabytes."""
     started, peaks = time.monotonic(), Counter[str]()
     up = psutil.Popen([*NETCOPY, "up", "--once", "--home", home, folder], env=clean_environment())
     while True:
-        for process in [up, *up.children(recursive=True)]:
+        for process in [up, *up.children(recursive=True), *database.children()]:
             with contextlib.suppress(psutil.Error, OSError, TypeError, IndexError):
                 command = process.cmdline()
                 name = command[3].rpartition(".")[2] if "-m" in command else process.name()
@@ -50,7 +50,8 @@ def main() -> None:
         chosen = settings.load(Path(scratch, "home"), clean_environment())
         stack.callback(db.stop_cluster, chosen)
         conn = stack.enter_context(db.connect(chosen))
-        (first, peaks), (second, _) = _up(chosen.home, folder), _up(chosen.home, folder)
+        database = psutil.Process(conn.info.backend_pid).parent()
+        (first, peaks), (second, _) = (_up(chosen.home, folder, database) for _ in range(2))
         pages = conn.execute("SELECT filetype, state, reason FROM pages").fetchall()
     kinds = Counter((page.filetype or "other", page.state) for page in pages)
     print("Files:", ", ".join(f"{n} {kind} {state}" for (kind, state), n in sorted(kinds.items())))
