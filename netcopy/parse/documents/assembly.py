@@ -97,4 +97,5 @@ def _remarks(whole: Part, pages: list[Part], failed: list[Part]) -> Iterator[str
     if len(pages) < whole.page_count:
         yield f"it is too long, and only {len(pages):,} of its {whole.page_count:,} pages were read"
     if whole.is_cut_short:
-        yield f"it is too long, and only its first {MAX_CHARACTERS:,} characters were read"
+        read = sum(len(block.text) for block in whole.blocks)
+        yield f"it is too long, and only its first {read:,} characters were read"

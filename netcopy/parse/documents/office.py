@@ -7,6 +7,7 @@ properties, the slides' numbers and the cells' links, but it is not built for ev
 import io
 import re
 import zipfile
+from collections.abc import Callable
 from contextlib import suppress
 
 import anydoc
@@ -20,6 +21,13 @@ from netcopy.parse.documents.messages import Part, Task
 from netcopy.parse.page import Block, UnreadableError
 
 _MICROSOFT = ("doc", "docx", "xls", "xlsx", "ppt", "pptx")
+# undoc's own words, which would make every presentation a result for "notes".
+_UNDOC_LABELS = re.compile(r"(?m)(?<=^> )\*\*Notes:\*\*$|(?<=^> \*)(?:Header|Footer): ")
+# Each cell takes hundreds of bytes in anydoc and again in cmark, so large tables are spared that.
+_MAX_CELLS = 50_000
+_CSV_SLICE = re.compile(r"(?s).{1,500000}[^\r\n]*")
+_ROW = re.compile(r"(?m)^\|(?:((?: -{3,} \|)+)|.*\|)$")
+_BAR = re.compile(r" ?(?<!\\)\| ?")
 _SLIDE = re.compile(r"Slide (\d+)")
 _RTF_TITLE = re.compile(rb"\{\\title ([^\\{}]+)\}")
 _RTF_DATE = re.compile(rb"\\creatim\\yr(\d+)\\mo(\d+)\\dy(\d+)")
@@ -32,7 +40,8 @@ _XML = etree.XMLParser(resolve_entities=False, huge_tree=True)
 
 def read(task: Task) -> Part:
     kind = task.filetype
-    part = markdown.from_text((kind in _MICROSOFT and _by_undoc(task.body)) or _by_anydoc(task))
+    text = (kind in _MICROSOFT and _by_undoc(task.body)) or _by_anydoc(task)
+    part = markdown.from_text(_flatten_tables(text) if text.count("|") > _MAX_CELLS else text)
     if kind not in _MICROSOFT:
         title, *dates = _properties(task)
         part.title = clean_title(title)
@@ -52,18 +61,25 @@ def _by_undoc(body: bytes) -> str | None:
         import undoc
 
         with suppress(undoc.UndocError), undoc.parse_bytes(body) as document:
-            options = {"include_images": False, "include_headers_footers": True}
-            return str(document.to_markdown(frontmatter=True, max_heading_level=6, **options))
+            text = document.to_markdown(
+                frontmatter=True,
+                max_heading_level=6,
+                include_images=False,
+                include_headers_footers=True,
+                preserve_line_breaks=True,  # else the words on either side are joined
+            )
+            return _UNDOC_LABELS.sub("", text)
     return None
 
 
 def _by_anydoc(task: Task) -> str:
     body, kind = task.body, task.filetype
-    if kind == "csv":
-        body = decode(body, task.headers).encode()
-    elif kind == "odp":
-        body = _with_slide_numbers(body)
     try:
+        if kind == "csv":
+            slices = _CSV_SLICE.findall(decode(body, task.headers))
+            return "\n".join(anydoc.to_markdown_bytes(each.encode(), "csv") for each in slices)
+        if edit := {"odp": _number_slides, "odt": _drop_comments}.get(kind):
+            body = _with_edited_content(body, edit)
         return anydoc.to_markdown_bytes(body, anydoc.format_from_extension(kind))
     except anydoc.EncryptedError:
         raise UnreadableError("it is encrypted with a password") from None
@@ -85,23 +101,39 @@ def _properties(task: Task) -> list[str]:
             each for each in package.namelist() if each == "meta.xml" or each.endswith(".opf")
         )
         root = etree.fromstring(package.read(name), _XML)
-        return [root.findtext(f".//{{*}}{tag}") or "" for tag in ("title", "creation-date", "date")]
+        paths = ("title", "creation-date", "date", "meta[@property='dcterms:modified']")
+        return [root.findtext(f".//{{*}}{path}") or "" for path in paths]
     return [""]
 
 
-def _with_slide_numbers(body: bytes) -> bytes:
-    """anydoc runs slides together, so one that has only a number is put before each."""
+def _with_edited_content(body: bytes, edit: Callable[[etree._Element], None]) -> bytes:
+    """An OpenDocument package, less its pictures. If it is damaged, anydoc will say how."""
     with suppress(zipfile.BadZipFile, KeyError, etree.XMLSyntaxError, RuntimeError):
-        package, numbered = zipfile.ZipFile(io.BytesIO(body)), io.BytesIO()
-        root = etree.fromstring(package.read("content.xml"), _XML)
-        for number, slide in enumerate(root.findall(".//{*}presentation/{*}page"), start=1):
-            slide.addprevious(etree.fromstring(_NUMBER_SLIDE.format(number)))
-        with zipfile.ZipFile(numbered, "w") as copy:
+        package, edited = zipfile.ZipFile(io.BytesIO(body)), io.BytesIO()
+        edit(root := etree.fromstring(package.read("content.xml"), _XML))
+        with zipfile.ZipFile(edited, "w") as copy:
             copy.writestr("content.xml", etree.tostring(root))
-            for name in {"mimetype", "styles.xml", "META-INF/manifest.xml"} & {*package.namelist()}:
-                copy.writestr(name, package.read(name))
-        return numbered.getvalue()
+            for name in {*package.namelist()} - {"content.xml"}:
+                if name.endswith(("mimetype", ".xml")):
+                    copy.writestr(name, package.read(name))
+        return edited.getvalue()
     return body
+
+
+def _number_slides(root: etree._Element) -> None:
+    """anydoc runs slides together, so one that has only a number is put before each."""
+    for number, slide in enumerate(root.findall(".//{*}presentation/{*}page"), start=1):
+        slide.addprevious(etree.fromstring(_NUMBER_SLIDE.format(number)))
+
+
+def _drop_comments(root: etree._Element) -> None:
+    """anydoc joins a comment, its author and its date to the word that it is on."""
+    etree.strip_elements(root, f"{{{_ODF}:office:1.0}}annotation", with_tail=False)
+
+
+def _flatten_tables(text: str) -> str:
+    """Each row becomes a paragraph. After a character reference, no cell can start a list."""
+    return _ROW.sub(lambda row: "" if row[1] else f"\n&#32;{_BAR.sub(' ', row[0])}\n", text)
 
 
 def _by_slide(blocks: list[Block]) -> list[Block]:

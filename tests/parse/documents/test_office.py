@@ -1,4 +1,5 @@
 import io
+import re
 import zipfile
 
 import anydoc
@@ -87,6 +88,62 @@ def test_csv_as_people_save_it(body, called):
     page = read(URL, body, [("Content-Type", called), saved_as])
     assert page.title == "Ernte März"
     assert "Mirabelle é 41" in page.text.replace(",", " ")
+
+
+def edited(name, part, old, new):
+    source, packed = zipfile.ZipFile(io.BytesIO(SAVED[name])), io.BytesIO()
+    assert old.encode() in source.read(part)
+    with zipfile.ZipFile(packed, "w") as package:
+        for each in source.namelist():
+            data = source.read(each)
+            package.writestr(each, data.replace(old.encode(), new.encode(), each == part))
+    return packed.getvalue()
+
+
+COMMENT = "<office:annotation><dc:creator>Ann</dc:creator><text:p>Why?</text:p></office:annotation>"
+
+
+@pytest.mark.parametrize(
+    ("name", "part", "markup"),
+    [
+        ("report.docx", "word/document.xml", "</w:t><w:br/><w:t>"),
+        ("report.odt", "content.xml", "<text:line-break/>"),
+        ("report.odt", "content.xml", f" {COMMENT}"),
+    ],
+)
+def test_a_line_break_or_a_comment_joins_no_words(name, part, markup):
+    page = read(URL, edited(name, part, "the harvest", f"the{markup}harvest"), [])
+    assert "opens after the harvest." in page.text
+
+
+@pytest.mark.parametrize("name", SLIDES)
+def test_notes_get_no_label(name):
+    assert block_with("medlar", read(URL, SAVED[name], [])).text == "Mention the medlar."
+
+
+def test_an_ebook_without_a_date_of_publication_has_that_of_its_last_edit():
+    opf = zipfile.ZipFile(io.BytesIO(SAVED["report.epub"])).read("OEBPS/content.opf").decode()
+    [written] = re.findall(r'"dcterms:modified">([^<]+)', opf)
+    body = edited("report.epub", "OEBPS/content.opf", written, "2015-06-07T08:00:00Z")
+    assert f"{read(URL, body, []).published_at:%Y-%m-%d}" == "2015-06-07"
+
+
+def test_a_csv_file_of_a_million_cells_is_read_to_its_end():
+    rows = "1.,2,3,4,5,6,7,8,9,10\n" * 100_000 + '# Sloe,a|b,"c, d",,http://nursery.test/\n'
+    page = read("http://a.test/yields.csv", rows.encode(), [])
+    assert [block.text for block in page.blocks] == [
+        *["1. 2 3 4 5 6 7 8 9 10"] * 100_000,
+        "# Sloe a|b c, d http://nursery.test/",
+    ]
+    assert [link.url for link in page.links] == ["http://nursery.test/"]
+
+
+@pytest.mark.parametrize("name", SHEETS)
+def test_a_large_spreadsheet_reads_as_a_small_one_does(name, monkeypatch):
+    task = Task(name.split(".")[1], SAVED[name])
+    expected = office.read(task).blocks
+    monkeypatch.setattr(office, "_MAX_CELLS", 0)
+    assert office.read(task).blocks == expected
 
 
 def bomb(part="word/document.xml"):
