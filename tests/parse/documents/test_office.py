@@ -1,6 +1,8 @@
 import io
+import re
 import zipfile
 
+import anydoc
 import pytest
 
 from netcopy.parse.documents import office
@@ -88,13 +90,69 @@ def test_csv_as_people_save_it(body, called):
     assert "Mirabelle é 41" in page.text.replace(",", " ")
 
 
-def bomb():
+def edited(name, part, old, new):
+    source, packed = zipfile.ZipFile(io.BytesIO(SAVED[name])), io.BytesIO()
+    assert old.encode() in source.read(part)
+    with zipfile.ZipFile(packed, "w") as package:
+        for each in source.namelist():
+            data = source.read(each)
+            package.writestr(each, data.replace(old.encode(), new.encode(), each == part))
+    return packed.getvalue()
+
+
+COMMENT = "<office:annotation><dc:creator>Ann</dc:creator><text:p>Why?</text:p></office:annotation>"
+
+
+@pytest.mark.parametrize(
+    ("name", "part", "markup"),
+    [
+        ("report.docx", "word/document.xml", "</w:t><w:br/><w:t>"),
+        ("report.odt", "content.xml", "<text:line-break/>"),
+        ("report.odt", "content.xml", f" {COMMENT}"),
+    ],
+)
+def test_a_line_break_or_a_comment_joins_no_words(name, part, markup):
+    page = read(URL, edited(name, part, "the harvest", f"the{markup}harvest"), [])
+    assert "opens after the harvest." in page.text
+
+
+@pytest.mark.parametrize("name", SLIDES)
+def test_notes_get_no_label(name):
+    assert block_with("medlar", read(URL, SAVED[name], [])).text == "Mention the medlar."
+
+
+def test_an_ebook_without_a_date_of_publication_has_that_of_its_last_edit():
+    opf = zipfile.ZipFile(io.BytesIO(SAVED["report.epub"])).read("OEBPS/content.opf").decode()
+    [written] = re.findall(r'"dcterms:modified">([^<]+)', opf)
+    body = edited("report.epub", "OEBPS/content.opf", written, "2015-06-07T08:00:00Z")
+    assert f"{read(URL, body, []).published_at:%Y-%m-%d}" == "2015-06-07"
+
+
+def test_a_csv_file_of_a_million_cells_is_read_to_its_end():
+    rows = "1.,2,3,4,5,6,7,8,9,10\n" * 100_000 + '# Sloe,a|b,"c, d",,http://nursery.test/\n'
+    page = read("http://a.test/yields.csv", rows.encode(), [])
+    assert [block.text for block in page.blocks] == [
+        *["1. 2 3 4 5 6 7 8 9 10"] * 100_000,
+        "# Sloe a|b c, d http://nursery.test/",
+    ]
+    assert [link.url for link in page.links] == ["http://nursery.test/"]
+
+
+@pytest.mark.parametrize("name", SHEETS)
+def test_a_large_spreadsheet_reads_as_a_small_one_does(name, monkeypatch):
+    task = Task(name.split(".")[1], SAVED[name])
+    expected = office.read(task).blocks
+    monkeypatch.setattr(office, "_MAX_CELLS", 0)
+    assert office.read(task).blocks == expected
+
+
+def bomb(part="word/document.xml"):
     source, packed = zipfile.ZipFile(io.BytesIO(SAVED["report.docx"])), io.BytesIO()
     with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as package:
         for name in source.namelist():
             with package.open(name, "w") as member:
                 member.write(source.read(name))
-                for _ in range(500 * (name == "word/document.xml")):
+                for _ in range(500 * (name == part)):
                     member.write(b" " * 2**20)
     return packed.getvalue()
 
@@ -111,3 +169,9 @@ def test_a_bad_file_fails_alone_and_with_its_reason(make, reason):
     with pytest.raises(UnreadableError, match=reason):
         read("http://a.test/report.docx", make(), [])
     assert read(URL, SAVED["report.docx"], []).title == "Orchard report"
+
+
+def test_a_package_is_not_even_identified_outside_the_worker(monkeypatch):
+    monkeypatch.delattr(anydoc, "format_from_bytes")
+    assert name_of(media_type(bomb("[Content_Types].xml"), [], "http://a.test/a.docx")) == "docx"
+    assert name_of(media_type(SAVED["talk.odp"], [])) == "odp"
