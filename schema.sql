@@ -187,7 +187,7 @@ CREATE TABLE page (
     site_id bigint NOT NULL REFERENCES site,
     host_id bigint NOT NULL,
     seed_id bigint,
-    imported boolean NOT NULL DEFAULT false,  -- from a WARC file, so it needs no seed
+    imported boolean NOT NULL DEFAULT false,  -- from a WARC file or `save`, so it needs no seed
     state page_state NOT NULL,
     cause cause,
     reason text,
@@ -226,6 +226,7 @@ CREATE TABLE page (
 
     listed_publication timestamptz,  -- the earliest date that a feed gave it
     recovered boolean NOT NULL DEFAULT false,  -- counts as imported only until a seed covers it
+    redirected_at timestamptz,  -- since when it has led to redirect_url
 
     CHECK (state <> 'fetched' OR role <> 'page' OR version_id IS NOT NULL),
     CHECK (state <> 'redirect' OR redirect_key IS NOT NULL),
@@ -235,6 +236,7 @@ CREATE INDEX ON page (site_id, look);
 CREATE INDEX ON page (plain_key) WHERE plain_key IS NOT NULL;
 CREATE INDEX ON page (seed_id);
 CREATE INDEX ON page (id) WHERE recovered;
+CREATE INDEX ON page (redirected_at) WHERE redirected_at IS NOT NULL;  -- for the feeds of changes
 CREATE INDEX ON page (redirect_key) WHERE redirect_key IS NOT NULL;
 
 -- Content fingerprints: a site's pages that say the same, numbers and dates aside, share one.
@@ -344,12 +346,16 @@ CREATE TABLE version (
     damaged boolean NOT NULL DEFAULT false,  -- set by `check --repair`, until it is refetched
     failed_at timestamptz,  -- see may_retry()
 
+    due_at timestamptz,  -- of the revisit that found it, which tells the versions of one crawl
+    title text,  -- of a page's last copy, once the page has left the index
+
     CHECK ((digest IS NULL) = (change IS NOT DISTINCT FROM 'deleted')),
     CHECK (num_nonnulls(path, pack_id, chain_id) = num_nonnulls(digest)),
     CHECK ((chain_id IS NULL) = (place IS NULL))
 );
 CREATE INDEX ON version (page_id, fetched_at);
 CREATE INDEX ON version (fetched_at);  -- for the feeds of changes
+CREATE INDEX version_unclassified ON version (fetched_at) WHERE change IS NULL;  -- assets stay so
 CREATE INDEX ON version USING hash (path) WHERE path IS NOT NULL;
 CREATE INDEX ON version (pack_id) WHERE pack_id IS NOT NULL;
 CREATE INDEX ON version (packed_digest) WHERE packed_digest IS NOT NULL;
@@ -1238,7 +1244,8 @@ CREATE TYPE candidate_url AS (
     cause cause, reason text,
     sitemap_priority real, listed_period double precision, listed_change timestamptz,
     listed_day_ends timestamptz, listed_publication timestamptz, trail jsonb,
-    force text  -- 'respell', 'refetch' or 'unless fetched': what to do though the page is known
+    force text,  -- 'respell', 'refetch' or 'unless fetched': what to do though the page is known
+    revisit boolean
 );
 
 CREATE FUNCTION upsert_hosts(candidates candidate_url[]) RETURNS void
@@ -1280,6 +1287,8 @@ BEGIN
                 page.cause IN ('removed', 'scope', 'filter', 'depth', 'focus')
                 OR page.cause = 'endless space' AND candidate.family IS NULL
                 OR candidate.force = 'unless fetched' AND page.state IN ('redirect', 'failed')
+                OR candidate.revisit AND page.state = 'fetched'
+                   AND page.fetched_at < now() - interval '10 minutes'
                 OR page.state = 'failed' AND page.spare_url IS NULL AND candidate.url <> page.url
                 OR candidate.listed_change > page.fetched_at
                    AND candidate.listed_change IS DISTINCT FROM page.listed_change
@@ -1419,7 +1428,9 @@ RETURNS TABLE (pages bigint, reserved numeric, reason text) STABLE BEGIN ATOMIC
     SELECT 0, 0, format('the crawl has reached the limit of %s hosts (crawler.max_hosts)',
                         limits.max_hosts)
     WHERE limits.max_hosts IS NOT NULL AND NOT site.named AND site.pages = 0 AND EXISTS (
-        SELECT FROM site other WHERE other.named OR other.id < site.id OFFSET limits.max_hosts - 1);
+        SELECT FROM site other WHERE other.named OR other.id < site.id AND (
+            other.pages > 0 OR EXISTS (SELECT FROM page WHERE site_id = other.id AND role <> 'asset'))
+        OFFSET limits.max_hosts - 1);
 END;
 
 -- A host's best due pages, new ones and revisits alternately so that neither starves. `allowed` is
@@ -2073,12 +2084,15 @@ BEGIN
 
     WITH recorded AS (
         INSERT INTO version (
-            page_id, url, fetched_at, change, headers, media_type, noarchive, digest, bytes, path)
+            page_id, url, fetched_at, change, headers, media_type, noarchive, digest, bytes, path,
+            due_at)
         SELECT page_id, coalesce((copy).url, url), clock_timestamp(),
             CASE WHEN (copy).path IS NULL THEN 'deleted'
                  WHEN live_digest(page_id) IS NULL THEN 'created' END::change,
             (copy).headers, (copy).media_type, coalesce((copy).noarchive, false),
-            decode((copy).digest, 'hex'), (copy).bytes, (copy).path
+            decode((copy).digest, 'hex'), (copy).bytes, (copy).path,
+            CASE WHEN version_id IS NOT NULL THEN (
+                SELECT due_at FROM to_be_crawled queued WHERE queued.page_id = page.id) END
         FROM unnest(valid) JOIN page ON page.id = page_id
         WHERE (fields ->> 'state' = 'gone' OR (copy).path IS NOT NULL)
           AND (decode((copy).digest, 'hex') IS DISTINCT FROM live_digest(page_id)
@@ -2097,7 +2111,11 @@ BEGIN
             version_id = CASE WHEN recorded.path IS NULL THEN version_id ELSE recorded.id END,
             bytes = coalesce(recorded.bytes, page.bytes),
             fetched_at = CASE WHEN confirmed THEN now() ELSE fetched_at END,
-            changed_at = CASE WHEN recorded.id IS NULL THEN changed_at ELSE now() END
+            changed_at = CASE WHEN recorded.id IS NULL THEN changed_at ELSE now() END,
+            redirected_at = CASE
+                WHEN NOT fields ? 'redirect_key' OR (fields ->> 'redirect_key')::uuid = redirect_key
+                    THEN redirected_at
+                WHEN fields ->> 'redirect_key' IS NOT NULL THEN clock_timestamp() END
         FROM unnest(valid) visit LEFT JOIN recorded USING (page_id)
         WHERE page.id = visit.page_id)
     SELECT taken || array_agg(path) INTO taken FROM recorded WHERE path IS NOT NULL;
@@ -2162,6 +2180,16 @@ CREATE FUNCTION may_recrawl(page page, site site, is_named boolean) RETURNS bool
     page.role <> 'probe' AND NOT site.trapper AND NOT (page.imported AND page.seed_id IS NULL)
     AND (page.state <> 'excluded' OR page.cause IN ('robots', 'address', 'media type', 'soft 404')
          OR is_named AND page.cause IN ('endless space', 'focus'));
+
+-- Those that `recrawl` takes of all pages, of one, of some seeds' and of a folder's.
+CREATE FUNCTION pages_named(
+    everything boolean, page_key uuid, seed_ids bigint[], site_name text, folder text)
+RETURNS SETOF page STABLE BEGIN ATOMIC
+    SELECT page.* FROM page JOIN site ON site.id = site_id
+    WHERE may_recrawl(page, site, key = page_key)
+      AND (everything OR key = page_key OR seed_id = ANY (seed_ids)
+           OR site.name = site_name AND starts_with(substring(url FROM '//[^/]*(.*)'), folder));
+END;
 
 ----------------------------------------------------------------------------------------------------
 -- netcopy/compressor/bot.sql
@@ -4913,7 +4941,7 @@ SELECT name AS site, kind, evidence, verdict, raised_at FROM warning JOIN site O
 COMMENT ON VIEW public.warnings IS
     'Signs that a site is a trap. The verdict is NULL until an editor says trapper or dismissed.';
 
-INSERT INTO installed_routines VALUES (28, 0, '26a5f137cb60fcb3', '{
+INSERT INTO installed_routines VALUES (29, 0, '4f157bb60d08a5a1', '{
 "CREATE FUNCTION seconds(double precision)": "f5ec58c8217ef5fb",
 "CREATE FUNCTION utc_today()": "35f9c68a77afe0a8",
 "CREATE FUNCTION bot_locks()": "f4aa113d29a3ab56",
@@ -4956,12 +4984,12 @@ INSERT INTO installed_routines VALUES (28, 0, '26a5f137cb60fcb3', '{
 "CREATE FUNCTION recrawl(ids bigint[])": "7057fca92fc8e164",
 "CREATE FUNCTION exclude_pages(ids bigint[], why cause, in_words text)": "9e08ad09675982c6",
 "CREATE FUNCTION pause_site(of_site bigint, until timestamptz)": "05c1c6acc2388fd3",
-"CREATE TYPE candidate_url": "334d04b112df8780",
+"CREATE TYPE candidate_url": "a17beb921657b862",
 "CREATE FUNCTION upsert_hosts(candidates candidate_url[])": "29930fed5dac6f45",
-"CREATE FUNCTION merge_known_urls(candidates candidate_url[])": "de728f8fa312030e",
+"CREATE FUNCTION merge_known_urls(candidates candidate_url[])": "aafc627beb281bfa",
 "CREATE FUNCTION enqueue(batch jsonb)": "753a883a982b8721",
 "CREATE TYPE limits": "3f295749e43d45ff",
-"CREATE FUNCTION remaining_quota(limits limits, seed seed, site site)": "44578c5d53caf1b2",
+"CREATE FUNCTION remaining_quota(limits limits, seed seed, site site)": "ab76e4e505e4c446",
 "CREATE FUNCTION due_pages(of_host host, wanted integer, limits limits, revisits_until timestamptz)": "705a61da1b156c6b",
 "CREATE FUNCTION live_digest(of_page bigint)": "e370999ed4903d3a",
 "CREATE FUNCTION labelled_work(me uuid, my_label text)": "a97692f37c591e82",
@@ -4991,7 +5019,7 @@ INSERT INTO installed_routines VALUES (28, 0, '26a5f137cb60fcb3', '{
 "CREATE FUNCTION record_redirects(visits visit[])": "4853bbb1846ba91d",
 "CREATE FUNCTION repair_versions(visits visit[])": "66d2bbcdd1992254",
 "CREATE FUNCTION record_topics(topics jsonb)": "7dd369de86f11858",
-"CREATE FUNCTION record_visits(batch jsonb)": "c8c109bac0c435f0",
+"CREATE FUNCTION record_visits(batch jsonb)": "60918bd28447bd0d",
 "CREATE FUNCTION has_label(of_page bigint, wanted text)": "9ea5c4c92ccfb49b",
 "CREATE FUNCTION announce_seeds()": "5841bf56652d1c7d",
 "CREATE TRIGGER announce AFTER INSERT OR DELETE OR UPDATE OF url, start_url, options ON seed": "1233886daf05d09f",
@@ -4999,6 +5027,7 @@ INSERT INTO installed_routines VALUES (28, 0, '26a5f137cb60fcb3', '{
 "CREATE TRIGGER announce AFTER INSERT ON removal": "57de60544a317078",
 "CREATE TRIGGER announce AFTER INSERT OR UPDATE ON classifier": "457da502d6bc5fee",
 "CREATE FUNCTION may_recrawl(page page, site site, is_named boolean)": "c0cd5e1d7e08038d",
+"CREATE FUNCTION pages_named( everything boolean, page_key uuid, seed_ids bigint[], site_name text, folder text)": "aaeef760c3bc79f9",
 "CREATE FUNCTION pack_kind(media_type text)": "fd1b5dc8861efd37",
 "CREATE FUNCTION queue_for_archive()": "a4b62c8389e41e2f",
 "CREATE TRIGGER queue AFTER INSERT ON version": "82bb4d7c0b9226a1",

@@ -32,7 +32,7 @@ with atheris.instrument_imports(include=["netcopy"]):
     from netcopy.settings import CrawlerSettings
     from netcopy.store.versions import Version
     from netcopy.tracker import log_parser
-    from netcopy.warc import captures, http_message, record_reader
+    from netcopy.warc import captures, http_message
     from netcopy.web.archive import rewriting
 
 URL = "http://a.test/a/b"
@@ -112,7 +112,7 @@ def http(data: bytes) -> None:
 
 
 def warc(data: bytes) -> None:
-    records = record_reader.read_records(io.BytesIO(data), LIMIT, on_damage=lambda _: None)
+    records = containers.records_of(io.BytesIO(data), LIMIT, on_damage=lambda _: None)
     for record, method in captures.with_methods(records):
         with suppress(http_message.UnusableError):
             found = captures.read_capture(record, method, CrawlerSettings())

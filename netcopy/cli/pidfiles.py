@@ -12,18 +12,27 @@ _STOP_TIMEOUT = 60.0
 
 
 @contextlib.contextmanager
-def pidfile(home: Path, name: str) -> Iterator[None]:
+def pidfile(home: Path, name: str, note: str = "") -> Iterator[None]:
     home.mkdir(mode=0o700, parents=True, exist_ok=True)
     (home / "run").mkdir(exist_ok=True)
     path = home / "run" / f"{name}.{os.getpid()}"
     with path.open("w") as file:
         fcntl.flock(file, fcntl.LOCK_EX)
-        file.write(name)  # an empty file is one that its owner has yet to lock
+        file.write(note or name)  # an empty file is one that its owner has yet to lock
         file.flush()
         try:
             yield
         finally:
             path.unlink(missing_ok=True)
+
+
+def web_address(home: Path) -> str | None:
+    """Where a web server of this home answers, if one runs on this machine."""
+    for pid in _running(home, "web"):
+        with contextlib.suppress(OSError):
+            if (address := (home / "run" / f"web.{pid}").read_text()).startswith("http"):
+                return address
+    return None
 
 
 def stop_all(home: Path) -> int:

@@ -74,7 +74,7 @@ class Crawler:
             self._started_at = fetch_value(conn, datetime, "SELECT now()")
             conn.execute(_queries.scan_folders)
         conn.execute(_queries.show_label, (self._settings.crawler.label, self._daemon.bot_id))
-        reconcile.follow_settings(conn, self._settings.crawler)
+        reconcile.follow_settings(conn, self._store, self._settings.crawler)
         reschedule.shorten_waits(conn, self._settings.crawler)
 
     def work(self, conn: Connection) -> WorkResult:

@@ -45,7 +45,8 @@ class Discovery:
         """Lazy, as a sitemap may be long. Once exhausted, it has set the visit's fingerprint."""
         task = result.task
         yield from filter(None, (self._entry(task, entry) for entry in result.entries))
-        yield from filter(None, (self._asset(task, url) for url in result.assets))
+        has_changed = task.digest is not None and result.visit.copy is not None
+        yield from filter(None, (self._asset(task, url, has_changed) for url in result.assets))
         if task.role == "page":
             yield from filter(None, self._from_page(result))
             yield from filter(None, self._listings(result))
@@ -112,11 +113,14 @@ class Discovery:
             candidate.listed_publication = entry.published
         return candidate
 
-    def _asset(self, source: Task, url: str) -> CandidateUrl | None:
+    def _asset(self, source: Task, url: str, has_changed: bool) -> CandidateUrl | None:
+        """A page's new version may come with new styles, so its assets are revisited with it."""
         depth = source.depth + 1 if source.role == "asset" else 1
-        if not self._auxiliaries.is_first(url, source.seed_id, depth):
+        if not (self._auxiliaries.is_first(url, source.seed_id, depth) or has_changed):
             return None
-        return self._scope.candidate(url, source.seed_id, depth, "asset")
+        if candidate := self._scope.candidate(url, source.seed_id, depth, "asset"):
+            candidate.revisit = has_changed
+        return candidate
 
     def _page(self, url: str, source: Task, depth: int) -> CandidateUrl | None:
         """A page on its source's own site is asked for at the origin that is known to work."""

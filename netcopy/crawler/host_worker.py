@@ -188,6 +188,7 @@ class HostWorker:
             return outcomes.refused(refusal)
         try:
             seed = self._cookies.apply_to(seed)
+            seed = scope.as_guest(task.url, seed) if task.role == "asset" else seed
             robots, request = self._robots(task, seed), request_for(task, seed, scope)
             if robots.allows(request.url):
                 if is_rendered(task, seed):

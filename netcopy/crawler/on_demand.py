@@ -1,4 +1,4 @@
-"""Fetches pages for `live` and `focus train`: outside the queue, politely, storing nothing."""
+"""Fetches pages for `live`, `focus train` and `save`: politely, but outside the queue."""
 
 import logging
 import math
@@ -20,7 +20,7 @@ from netcopy.errors import NetcopyError
 from netcopy.fetch import FetchError, Request, Response, status_in_words
 from netcopy.frontier.heartbeat import LeaseHeartbeat
 from netcopy.frontier.leases import POLL
-from netcopy.frontier.tasks import DISALLOWED, Refusal, Task
+from netcopy.frontier.tasks import DISALLOWED, Refusal, Role, Task
 from netcopy.ip.addresses import is_public
 from netcopy.parse import media_types, urls
 from netcopy.politeness.fetcher import NO_CONTACT, PoliteFetcher
@@ -53,7 +53,7 @@ class OnDemandFetcher(AbstractContextManager["OnDemandFetcher"]):
         self.requests = 0  # for pages, answered or not
         self._settings = settings.crawler
         check_scope(scope, self._settings)
-        self._home_scope = load_scope(conn, self._settings)
+        self.home_scope = load_scope(conn, self._settings)
         self._delay = delay
         seeds = (Seed(n, url, url, Options(scope=scope)) for n, url in enumerate(starts, 1))
         self.scope = CrawlScope(self._settings, seeds)
@@ -61,64 +61,85 @@ class OnDemandFetcher(AbstractContextManager["OnDemandFetcher"]):
         self._context = FetchContext.of(settings)
         self._fetcher: PoliteFetcher | None = None
         self._heartbeat = LeaseHeartbeat(conn, self._context, uuid4(), time.monotonic() + seconds)
+        self.broker = self._heartbeat.broker
 
     def __exit__(self, *_: object) -> None:
         self._release()
         self._heartbeat.close()
 
     def get(
-        self, url: str, seed: Seed, max_wait: float, is_new: Callable[[str], bool] = bool
+        self,
+        url: str,
+        seed: Seed,
+        max_wait: float,
+        is_new: Callable[[str], bool] = bool,
+        *,
+        role: Role = "page",
+        on_redirect: Callable[[Response, str], None] | None = None,
     ) -> Response:
         """The readable page at which a URL's redirects end, if they lead to one that `is_new`.
 
-        Raises NotFetchedError, HostUnavailableError (after `max_wait`) or OutOfTimeError.
+        An asset may have any type, and lie anywhere. Raises NotFetchedError, HostUnavailableError
+        (after `max_wait`) or OutOfTimeError.
         """
-        task, is_start = Task(0, url, seed.id), url == seed.url
+        task, is_start = Task(0, url, seed.id, role), url == seed.url
         while True:
-            self._check(task.url, seed)
+            self._check(task.url, seed, role)
             response = self._ask(task, max_wait)
             target = response.location and urls.resolve(response.location, response.url)
             if not (300 <= response.status < 400 and target):
-                return self._readable(response)
+                return self._readable(response, role)
             chain = redirects.extend(task, response, target, self._settings.max_redirects)
             if isinstance(chain, Refusal):
                 raise NotFetchedError(chain.reason)
+            if on_redirect:
+                on_redirect(response, target)
             if is_start and urls.domain(target) == urls.domain(url):
                 seed = replace(seed, start_url=target)
                 seeds = self.scope.seeds | {seed.id: seed}
                 self.scope = CrawlScope(self._settings, seeds.values())
-            elif not self.scope.seed_for(target, seed.id):
+            elif role == "page" and not self.scope.seed_for(target, seed.id):
                 raise NotFetchedError(f"it redirects to {target}, which is out of scope")
             if urls.key(target) != urls.key(task.url) and not is_new(target):
                 raise NotFetchedError(f"it redirects to {target}, which has been read")
-            task = Task(0, target, seed.id, redirect_chain=chain)
+            task = Task(0, target, seed.id, role, redirect_chain=chain)
+
+    @property
+    def current(self) -> PoliteFetcher:
+        """That of the host which was last asked, while its lease is held."""
+        assert self._fetcher
+        return self._fetcher
 
     def sleep(self, seconds: float) -> None:
         """Sleep without holding a lease."""
         self._release()
         time.sleep(seconds)
 
-    def _check(self, url: str, seed: Seed) -> None:
+    def _check(self, url: str, seed: Seed, role: Role) -> None:
         if not urls.is_fetchable(url):
             raise NotFetchedError("the URL is too long")
-        if refusal := self.scope.refusal(url, seed, depth=0):
+        if refusal := self.scope.refusal(url, seed, 0, role):
             raise NotFetchedError(refusal.reason)
         if is_logout_url(url) and url != seed.url and self.site_policy(url).headers_for(url):
             raise NotFetchedError(LOGOUT.reason)
 
-    def _readable(self, response: Response) -> Response:
+    def _readable(self, response: Response, role: Role) -> Response:
         if response.status not in (200, 203):
             raise NotFetchedError(status_in_words(response.status))
         media_type = media_types.media_type(response.body or b"", response.headers, response.url)
-        if refusal := self.scope.media_refusal(media_type):
+        if role == "page" and (refusal := self.scope.media_refusal(media_type)):
             raise NotFetchedError(refusal.reason)
         return response
 
     def _ask(self, task: Task, max_wait: float) -> Response:
-        url, is_named, tries = task.url, self.scope.is_named, 0
+        def is_named(url: str) -> bool:
+            return self.scope.is_named(url) or (is_asset and self.home_scope.is_named(url))
+
+        url, is_asset, tries = task.url, task.role == "asset", 0
         policy = self.site_policy(url)
         headers = redirects.with_cookies(policy.headers_for(url), task.redirect_chain)
-        request = Request(url, headers, allow_private=is_named(url), wants=self.scope.may_be_wanted)
+        wants = None if is_asset else self.scope.may_be_wanted
+        request = Request(url, headers, allow_private=is_named(url), wants=wants)
         while True:
             try:
                 fetcher = self._fetcher_for(urls.origin(url), max_wait)
@@ -139,7 +160,7 @@ class OnDemandFetcher(AbstractContextManager["OnDemandFetcher"]):
 
     def site_policy(self, url: str) -> Seed:
         """The delay and the credentials of the home's own seed on that site, if it has one."""
-        home = self._home_scope
+        home = self.home_scope
         own = home.seed_for(url) or home.seed_on_site(url) or Seed(0, url, url)
         if self._delay is None:
             return own
@@ -150,7 +171,7 @@ class OnDemandFetcher(AbstractContextManager["OnDemandFetcher"]):
         if session and (session.lease.origin != origin or session.throttle.pause is not None):
             self._release()
         if self._fetcher is None:
-            session = self._heartbeat.broker.acquire(origin, max_wait)
+            session = self.broker.acquire(origin, max_wait)
             self._fetcher = PoliteFetcher(session, self._settings)
         if not self._warned and any(map(is_public, self._fetcher.session.lease.addresses)):
             self._warned = True
@@ -160,4 +181,4 @@ class OnDemandFetcher(AbstractContextManager["OnDemandFetcher"]):
     def _release(self) -> None:
         fetcher, self._fetcher = self._fetcher, None
         if fetcher:
-            self._heartbeat.broker.release(fetcher.close())
+            self.broker.release(fetcher.close())

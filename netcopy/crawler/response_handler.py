@@ -19,7 +19,7 @@ from netcopy.fetch import Response
 from netcopy.frontier.tasks import Cause, Refusal
 from netcopy.frontier.visits import Copy, PageFields, Visit
 from netcopy.parse import filetypes, media_types, reader, urls
-from netcopy.parse.assets import assets_of, is_asset_type
+from netcopy.parse.assets import assets_of, is_asset, is_asset_type
 from netcopy.parse.headers import without_credentials
 from netcopy.parse.media_types import HTML, XHTML
 from netcopy.parse.page import Skim
@@ -37,9 +37,7 @@ _LISTING_NAME = re.compile(r"/(urllist|sitemap[\w-]*)\.txt$")
 _FILE_NAME = re.compile(r"\.(xml|gz|txt|rss|atom|rdf)$")
 _SAYS_MISSING = Refusal(Cause.SOFT_404, "a soft 404: it says that the page was not found")
 _CHALLENGE = Refusal(Cause.INTERSTITIAL, "it is behind a challenge for bots")
-_NOT_AN_ASSET = Refusal(
-    Cause.MEDIA_TYPE, "the server answered with a web page, not a style sheet, image or font"
-)
+NOT_AN_ASSET = Refusal(Cause.MEDIA_TYPE, "the answer was not a style sheet, image or font")
 # A page that says more than this, or waits longer, is there to be read before it refreshes.
 _STUB_CHARACTERS = 1000
 _STUB_SECONDS = 5
@@ -127,13 +125,17 @@ class ResponseHandler:
 
     def _asset(self) -> Visit:
         task, response, scope = self._task, self._response, self._outcomes.scope
-        refusal = scope.refusal(task.url, self._seed, task.depth)
-        refusal = refusal or scope.media_refusal(self._media_type)
-        if task.digest is None and not refusal and not is_asset_type(self._media_type):
-            # A stray <img> must not keep a page out of search.
-            return self._outcomes.retry(PageFields(role="page"))
-        if self._media_type in (HTML, XHTML):
-            return self._outcomes.failed(_NOT_AN_ASSET, response.status)
+        if not is_asset(task.url, self._media_type, self._body):
+            covering = scope.seed_for(task.url, task.seed_id)
+            refusal = covering and scope.refusal(task.url, covering, task.depth)
+            is_page = covering and not (refusal or scope.media_refusal(self._media_type))
+            if is_page and (task.digest is None or task.media_type == self._media_type):
+                # A stray <img> must not keep a page out of search.
+                return self._outcomes.retry(PageFields(role="page"))
+            # An <object> may name a document, but no page gets to copy other servers' data.
+            is_own = covering or urls.site(task.url) == urls.site(self._seed.start_url)
+            if self._media_type in (HTML, XHTML) or not is_own:
+                return self._outcomes.failed(NOT_AN_ASSET, response.status)
         self._result.assets = assets_of(response.url, self._body, response.headers)
         return self._confirm(directives(response.headers).noarchive, rendering=None)
 
@@ -171,7 +173,7 @@ class ResponseHandler:
             return self._outcomes.missing(_SAYS_MISSING, response.status)
 
         noarchive = skim.directives.noarchive
-        visit = self._confirm(noarchive, _digest_of(skim) if rendered.html else None)
+        visit = self._confirm(noarchive, rendering_digest(skim) if rendered.html else None)
         visit.fields.reason = rendered.remark
         if visit.copy and rendered.html:
             visit.copy.rendered = renderings.compress(rendered.html)
@@ -180,7 +182,7 @@ class ResponseHandler:
         result.signs = signs if visit.copy else None
         result.linked_listings, result.fingerprints = skim.listings, fingerprints
         if seed.options.assets and not noarchive:
-            result.assets = assets_of(*served)
+            result.assets = assets_of(*shown)
         if scorer := self._context.focus.scorer_for(seed):
             visit.topic, result.link_scores = scorer.score(task, shown, result.links)
         return visit
@@ -219,7 +221,8 @@ class ResponseHandler:
         return visit
 
 
-def _digest_of(skim: Skim) -> str:
+def rendering_digest(skim: Skim) -> str:
+    """Of what a page says, since scripts vary the markup at random."""
     said = (skim.title, skim.text, skim.links, skim.directives)
     return digest(repr(said).encode(errors="replace")).hex()
 

@@ -1,6 +1,7 @@
 """The crawl scope: which URLs are crawled, and under which seed."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
@@ -20,9 +21,9 @@ _queries = Queries.beside(__file__)
 
 OUT_OF_SCOPE = Refusal(Cause.SCOPE, "it is outside the scope of every seed")
 REMOVED = Refusal(Cause.REMOVED, "it was removed; `netcopy add` brings it back")
-NO_ASSETS = Refusal(Cause.FILTER, "no seed that covers it has --assets")
+NO_ASSETS = Refusal(Cause.FILTER, "no seed that needs it has --assets")
 LOGOUT = Refusal(Cause.FILTER, "it looks like a link to log out, and the seed has credentials")
-_MAX_ASSET_DEPTH = 5  # a page's own assets have the depth 1, and what they import has 2
+MAX_ASSET_DEPTH = 5  # a page's own assets have the depth 1, and what they import has 2
 
 
 def check_scope(scope: ScopeKind | None, settings: CrawlerSettings) -> None:
@@ -93,12 +94,18 @@ class CrawlScope:
         return source if source and source.options.scope == "web" else None
 
     def _seed_for_asset(self, url: str, via: int | None) -> Seed | None:
-        """An asset must be in a seed's scope, and wanted by that seed or by another on its site."""
-        covering, source = self.seed_for(url, via), self.seeds.get(via or 0)
-        if covering is None or covering.options.assets:
-            return covering
-        wanted = source and source.options.assets and urls.site(source.start_url) == urls.site(url)
-        return source if wanted else None
+        """A page's assets belong to its seed wherever they lie, unless another keeps them."""
+        seeds = (self.seed_for(url, via), self.seeds.get(via or 0))
+        return next((seed for seed in seeds if seed and seed.options.assets), None)
+
+    def as_guest(self, url: str, seed: Seed) -> Seed:
+        """The seed, for a request that may leave its scope. Its short delay does not go along."""
+        if urls.is_same_server(url, seed.start_url) or self.seed_for(url, seed.id) is seed:
+            return seed
+        usual = self.settings.delay
+        resident = self.seed_for(url) or self.seed_on_site(url)
+        delay = resident.delay(usual) if resident else max(seed.delay(usual), usual)
+        return replace(seed, options=msgspec.structs.replace(seed.options, delay=delay))
 
     def seeds_at(self, url: str) -> list[Seed]:
         """Those that were added with this URL, or that its redirects lead to."""
@@ -220,8 +227,8 @@ def _asset_refusal(url: str, seed: Seed, depth: int) -> Refusal | None:
     """`--include` and `--max-depth` choose pages, and a chosen page needs all its assets."""
     if excluded := _excluded(url, seed):
         return Refusal(Cause.FILTER, excluded)
-    if depth > _MAX_ASSET_DEPTH:
-        return Refusal(Cause.DEPTH, f"it lies behind {_MAX_ASSET_DEPTH} nested style sheets")
+    if depth > MAX_ASSET_DEPTH:
+        return Refusal(Cause.DEPTH, f"it lies behind {MAX_ASSET_DEPTH} nested style sheets")
     return None
 
 

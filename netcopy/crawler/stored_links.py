@@ -1,6 +1,6 @@
 """Reads stored pages again, for links and assets that were not wanted when they were fetched."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -50,17 +50,27 @@ def enqueue_stored_links(
     """A focused seed's links are left to its rescoring, which gives them their scores."""
     for batch in stored_pages(conn, store, seed_ids):
         links: dict[str, tuple[int, int]] = {}
-        assets: set[tuple[str, int, int]] = set()
         for page, shown in batch:
             seed, source = scope.seeds[page.seed_id], shown._replace(url=page.url)
-            options = seed.options
-            if page.role == "page" and not options.focus:
+            if page.role == "page" and not seed.options.focus:
                 here = (page.depth + 1, page.seed_id)
                 for url in links_to_follow(source, reader.skim(*source), seed):
                     links[url] = min(links.get(url, here), here)
-            if options.assets and not page.noarchive:
-                depth = page.depth + 1 if page.role == "asset" else 1
-                assets.update((url, page.seed_id, depth) for url in assets_of(*source))
         candidates = [scope.candidate(url, via, depth) for url, (depth, via) in links.items()]
-        candidates += [scope.candidate(*asset, "asset") for asset in sorted(assets)]
+        enqueue(conn, [candidate for candidate in candidates if candidate])
+
+
+def enqueue_stored_assets(
+    conn: Connection, store: Store, scope: CrawlScope, seed_ids: Iterable[int]
+) -> None:
+    """Of those seeds that have --assets."""
+    wanting = [each for each in seed_ids if scope.seeds[each].options.assets]
+    for batch in stored_pages(conn, store, wanting) if wanting else ():
+        assets = {
+            (url, page.seed_id, page.depth + 1 if page.role == "asset" else 1)
+            for page, shown in batch
+            if not page.noarchive
+            for url in assets_of(*shown._replace(url=page.url))
+        }
+        candidates = [scope.candidate(*asset, "asset") for asset in sorted(assets)]
         enqueue(conn, [candidate for candidate in candidates if candidate])

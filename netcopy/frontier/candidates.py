@@ -46,6 +46,7 @@ class CandidateUrl(Struct, omit_defaults=True):
     listed_publication: datetime | None = None
     redirect_chain: RedirectChain | None = field(default=None, name="trail")
     force: Literal["respell", "refetch", "unless fetched"] | None = None
+    revisit: bool = False  # now, unless its copy is recent
 
     def merged(self, later: "CandidateUrl") -> "CandidateUrl":
         """One candidate that says what two sightings of a URL said."""
@@ -58,6 +59,7 @@ class CandidateUrl(Struct, omit_defaults=True):
             reason=decisive.reason,
             link_score=max(best.link_score, other.link_score, key=lambda score: score or 0),
             spare_url=best.spare_url or other.spare_url,
+            revisit=self.revisit or later.revisit,
             links_seen=max(self.links_seen, later.links_seen),
             cluster=other.cluster and best.cluster,
             plain_key=other.plain_key and best.plain_key,

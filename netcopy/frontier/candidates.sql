@@ -8,7 +8,8 @@ CREATE TYPE candidate_url AS (
     cause cause, reason text,
     sitemap_priority real, listed_period double precision, listed_change timestamptz,
     listed_day_ends timestamptz, listed_publication timestamptz, trail jsonb,
-    force text  -- 'respell', 'refetch' or 'unless fetched': what to do though the page is known
+    force text,  -- 'respell', 'refetch' or 'unless fetched': what to do though the page is known
+    revisit boolean
 );
 
 CREATE FUNCTION upsert_hosts(candidates candidate_url[]) RETURNS void
@@ -50,6 +51,8 @@ BEGIN
                 page.cause IN ('removed', 'scope', 'filter', 'depth', 'focus')
                 OR page.cause = 'endless space' AND candidate.family IS NULL
                 OR candidate.force = 'unless fetched' AND page.state IN ('redirect', 'failed')
+                OR candidate.revisit AND page.state = 'fetched'
+                   AND page.fetched_at < now() - interval '10 minutes'
                 OR page.state = 'failed' AND page.spare_url IS NULL AND candidate.url <> page.url
                 OR candidate.listed_change > page.fetched_at
                    AND candidate.listed_change IS DISTINCT FROM page.listed_change
@@ -164,7 +167,7 @@ SELECT candidate.key FROM unnest(%b::uuid[], %b::text[]) AS candidate (key, role
     LATERAL (SELECT * FROM page WHERE page.key = candidate.key OFFSET 0) page
 WHERE imported AND seed_id IS NULL AND candidate.role IN (page.role::text, 'listing')
    OR candidate.role = 'asset' AND page.role = 'page' AND version_id IS NULL
-      AND state = 'excluded' AND cause IN ('filter', 'depth', 'limit', 'media type')
+      AND state = 'excluded' AND cause IN ('scope', 'filter', 'depth', 'limit', 'media type')
 
 -- name: take_over
 -- Gives those pages the role and depth under which they were found.

@@ -32,7 +32,9 @@ RETURNS TABLE (pages bigint, reserved numeric, reason text) STABLE BEGIN ATOMIC
     SELECT 0, 0, format('the crawl has reached the limit of %s hosts (crawler.max_hosts)',
                         limits.max_hosts)
     WHERE limits.max_hosts IS NOT NULL AND NOT site.named AND site.pages = 0 AND EXISTS (
-        SELECT FROM site other WHERE other.named OR other.id < site.id OFFSET limits.max_hosts - 1);
+        SELECT FROM site other WHERE other.named OR other.id < site.id AND (
+            other.pages > 0 OR EXISTS (SELECT FROM page WHERE site_id = other.id AND role <> 'asset'))
+        OFFSET limits.max_hosts - 1);
 END;
 
 -- A host's best due pages, new ones and revisits alternately so that neither starves. `allowed` is

@@ -207,12 +207,15 @@ BEGIN
 
     WITH recorded AS (
         INSERT INTO version (
-            page_id, url, fetched_at, change, headers, media_type, noarchive, digest, bytes, path)
+            page_id, url, fetched_at, change, headers, media_type, noarchive, digest, bytes, path,
+            due_at)
         SELECT page_id, coalesce((copy).url, url), clock_timestamp(),
             CASE WHEN (copy).path IS NULL THEN 'deleted'
                  WHEN live_digest(page_id) IS NULL THEN 'created' END::change,
             (copy).headers, (copy).media_type, coalesce((copy).noarchive, false),
-            decode((copy).digest, 'hex'), (copy).bytes, (copy).path
+            decode((copy).digest, 'hex'), (copy).bytes, (copy).path,
+            CASE WHEN version_id IS NOT NULL THEN (
+                SELECT due_at FROM to_be_crawled queued WHERE queued.page_id = page.id) END
         FROM unnest(valid) JOIN page ON page.id = page_id
         WHERE (fields ->> 'state' = 'gone' OR (copy).path IS NOT NULL)
           AND (decode((copy).digest, 'hex') IS DISTINCT FROM live_digest(page_id)
@@ -231,7 +234,11 @@ BEGIN
             version_id = CASE WHEN recorded.path IS NULL THEN version_id ELSE recorded.id END,
             bytes = coalesce(recorded.bytes, page.bytes),
             fetched_at = CASE WHEN confirmed THEN now() ELSE fetched_at END,
-            changed_at = CASE WHEN recorded.id IS NULL THEN changed_at ELSE now() END
+            changed_at = CASE WHEN recorded.id IS NULL THEN changed_at ELSE now() END,
+            redirected_at = CASE
+                WHEN NOT fields ? 'redirect_key' OR (fields ->> 'redirect_key')::uuid = redirect_key
+                    THEN redirected_at
+                WHEN fields ->> 'redirect_key' IS NOT NULL THEN clock_timestamp() END
         FROM unnest(valid) visit LEFT JOIN recorded USING (page_id)
         WHERE page.id = visit.page_id)
     SELECT taken || array_agg(path) INTO taken FROM recorded WHERE path IS NOT NULL;

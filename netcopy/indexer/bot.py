@@ -8,7 +8,15 @@ import psycopg
 
 from netcopy.daemon import Daemon, WorkResult
 from netcopy.db import Connection, Queries, fetch_column, fetch_one, fetch_value
-from netcopy.indexer import arrays, change_detection, compaction, rebuild, work_queue, writer
+from netcopy.indexer import (
+    arrays,
+    change_detection,
+    compaction,
+    last_titles,
+    rebuild,
+    work_queue,
+    writer,
+)
 from netcopy.indexer.analysis import boilerplate, lexicon
 from netcopy.indexer.analyzer import Analyzer
 from netcopy.indexer.expansion import associations
@@ -109,6 +117,8 @@ class Indexer:
         readable = [each.job.page_id for each in documents if each.verdict != "failed"]
         major_share = self._settings.revisit.major_change
         change_detection.classify_versions(conn, self._store, readable, major_share)
+        leaving = [job.page_id for job in jobs if job.version_id is None]
+        last_titles.keep(conn, self._store, leaving)
         with conn.transaction():
             writer.lock(conn)
             # Words that we rely on may have been deleted meanwhile, or a rebuild have begun.

@@ -10,12 +10,27 @@ from netcopy.parse.headers import Headers
 from netcopy.parse.html.elements import Attributes, names
 from netcopy.parse.html.parser import Target, decode_source, parse_events
 from netcopy.parse.links import LinkResolver
-from netcopy.parse.media_types import HTML, XHTML, media_type
+from netcopy.parse.media_types import HTML, XHTML, is_binary, media_type
 
 CSS = "text/css"
 
 _ASSET_TYPE = re.compile(r"text/css|(image|font)/.*|application/.*font.*")
+_FONT_SIGNATURES = (b"wOFF", b"wOF2", b"OTTO", b"true", b"ttcf", b"\0\1\0\0")
 _RELATIONS = names("stylesheet icon apple-touch-icon mask-icon")
+_PRELOADED = names("style image font")
+# Where the usual scripts for lazy loading keep the value that an attribute is to get.
+LAZY_ATTRIBUTES = {
+    "src": ("data-src", "data-lazy-src", "data-original"),
+    "srcset": ("data-srcset", "data-lazy-srcset"),
+    "poster": ("data-poster",),
+}
+_URL_ATTRIBUTES = {
+    **dict.fromkeys(("img", "embed"), ("src", *LAZY_ATTRIBUTES["src"])),
+    **dict.fromkeys(("use", "image", "feimage"), ("href", "xlink:href")),
+    **dict.fromkeys(("body", "table", "tr", "td", "th"), ("background",)),
+    "video": ("poster", *LAZY_ATTRIBUTES["poster"]),
+    "object": ("data",),
+}
 # A URL may hold commas, so only white space or a final comma ends it.
 _SRCSET = re.compile(r"([^\s,]\S*?)(?:,++(?!\S)|\s[^,]*+|\Z)")
 _STRING = r"""(?: "(?:[^"\\\n]|\\.|(?!))*+"? | '(?:[^'\\\n]|\\.|(?!))*+'? )"""
@@ -35,6 +50,19 @@ _CSS_ESCAPE = re.compile(r"(?is)\\(?:([0-9a-f]{1,6})\s?|\n|(.))")
 
 def is_asset_type(kind: str) -> bool:
     return bool(_ASSET_TYPE.fullmatch(kind))
+
+
+def is_font(body: bytes) -> bool:
+    """Servers call fonts anything."""
+    return body.startswith(_FONT_SIGNATURES) and is_binary(body)
+
+
+def is_style_sheet(url: str, kind: str) -> bool:
+    return kind == CSS or (kind == "text/plain" and urls.path(url).endswith(".css"))
+
+
+def is_asset(url: str, kind: str, body: bytes) -> bool:
+    return is_asset_type(kind) or is_style_sheet(url, kind) or is_font(body)
 
 
 def assets_of(url: str, body: bytes, headers: Headers) -> list[str]:
@@ -92,16 +120,18 @@ class _AssetCollector(Target):
 
 
 def _element_references(tag: str, attributes: Attributes) -> Iterator[str | None]:
-    if tag == "img" or (tag == "input" and attributes.get("type", "").lower() == "image"):
-        yield attributes.get("src")
+    yield from map(attributes.get, _URL_ATTRIBUTES.get(tag, ()))
     if tag in ("img", "source"):
-        yield from _SRCSET.findall(attributes.get("srcset", ""))
-    elif tag == "link" and _RELATIONS.intersection(attributes.get("rel", "").lower().split()):
-        yield attributes.get("href")
-    elif tag == "video":
-        yield attributes.get("poster")
-    elif tag in ("body", "table", "td"):
-        yield attributes.get("background")
+        for name in ("srcset", *LAZY_ATTRIBUTES["srcset"]):
+            yield from _SRCSET.findall(attributes.get(name, ""))
+    elif tag == "input" and attributes.get("type", "").lower() == "image":
+        yield attributes.get("src")
+    elif tag == "link":
+        relations = attributes.get("rel", "").lower().split()
+        is_preloaded = "preload" in relations and attributes.get("as", "").lower() in _PRELOADED
+        if is_preloaded or _RELATIONS.intersection(relations):
+            yield attributes.get("href")
+            yield from _SRCSET.findall(attributes.get("imagesrcset", ""))
     if style := attributes.get("style"):
         yield from _css_references(style)
 

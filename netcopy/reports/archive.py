@@ -1,15 +1,13 @@
-"""The web archive: who may see a page's versions, which one answers a time, and recent changes."""
+"""The web archive: who may see a page's versions, and which one answers a time."""
 
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
-from uuid import UUID
 
-from netcopy.db import Connection, Queries, fetch_all, fetch_column, fetch_optional
+from netcopy.db import Connection, Queries, fetch_optional, fetch_value
 from netcopy.errors import NetcopyError
 from netcopy.frontier.spellings import known_spelling
 from netcopy.parse import urls
 from netcopy.reports.history import Entry, History
-from netcopy.search import sanitize
 from netcopy.store import Store
 from netcopy.store.renderings import read_shown
 from netcopy.store.scans import read_scans
@@ -18,7 +16,8 @@ from netcopy.store.versions import Version, read_version
 _queries = Queries.beside(__file__)
 
 _SECOND = timedelta(seconds=1)
-_ASSET_LAG = timedelta(hours=1)
+_MAX_CRAWL = timedelta(days=1)  # how much later a copy may be made, and be of the same crawl
+_USUAL_LAG = timedelta(hours=1)  # the same, where it is not known when its visit fell due
 
 
 class NotArchivedError(NetcopyError):
@@ -30,7 +29,7 @@ class WithheldError(NetcopyError):
 
 
 class MovedError(NetcopyError):
-    """The URL has only ever redirected."""
+    """The URL has only ever redirected, or did by the time asked for."""
 
     def __init__(self, target: str) -> None:
         super().__init__(f"it redirects to {target}")
@@ -52,6 +51,7 @@ class ArchivedPage(NamedTuple):
     withheld: bool
     noarchive: bool | None
     title: str
+    redirected_at: datetime | None
     target: str | None
 
 
@@ -84,13 +84,32 @@ class Timeline:
         if moment is None:
             return self.copies[-1]
         earlier = sum(copy.at <= moment for copy in self.copies)
-        current = self.copies[max(earlier - 1, 0)]
-        if self.page.role == "asset" and 0 < earlier < len(self.copies):
-            # A page's assets are fetched just after it.
-            following = self.copies[earlier]
-            if following.at - moment < min(_ASSET_LAG, moment - current.at):
-                return following
-        return current
+        return self.copies[max(earlier - 1, 0)]
+
+    def in_crawl(self, moment: datetime) -> Memento:
+        """The copy that goes with another page's copy of that time.
+
+        A crawl takes a while, so that is a later one if its visit was due by then.
+        """
+        current = self.at(moment)
+        if current.at >= moment.replace(microsecond=0):
+            return current
+        page, following = self.page, self.around(current)[1]
+        if following is None:
+            if page.target and page.redirected_at and page.redirected_at <= moment:
+                raise MovedError(page.target)
+            return current
+        lag, due_at = following.at - moment, following.entry.due_at
+        if due_at is None:
+            return following if lag < min(_USUAL_LAG, moment - current.at) else current
+        return following if due_at <= moment and lag < _MAX_CRAWL else current
+
+    def latest_look(self) -> datetime:
+        """The time of the last copy or, if the page has since got new styles or images, theirs."""
+        last = self.copies[-1].at
+        arguments = {"key": urls.key(self.url), "after": last + _SECOND, "lag": _USUAL_LAG}
+        changed = fetch_value(self._conn, datetime | None, _queries.last_new_look, arguments)
+        return changed if changed and self.page.role == "page" else last
 
     def read(self, copy: Memento, *, as_served: bool = False) -> Version:
         """The rendered DOM if there is one (--render), unless `as_served`."""
@@ -116,25 +135,6 @@ def _to_mementos(entries: list[Entry]) -> list[Memento]:
     return events
 
 
-class Change(NamedTuple):
-    id: UUID  # the same on every server, and after a restore
-    url: str
-    title: str
-    site: str
-    fetched_at: datetime
-    change: str
-
-
-def resolve_site(conn: Connection, typed: str) -> str:
-    """A site's name, from one that may have capitals, `www.` or non-ASCII letters."""
-    url = urls.resolve(f"http://{typed}")
-    names = {"typed": sanitize(typed), "normalized": url and urls.site(url)}
-    if not (found := fetch_column(conn, str, _queries.resolve_site, names)):
-        raise NotArchivedError("The archive has no site of this name.")
-    return found[0]
-
-
-def recent_changes(conn: Connection, site: str | None, limit: int = 50) -> list[Change]:
-    """The latest new, changed and deleted pages."""
-    arguments = {"site": site or None, "limit": limit}
-    return fetch_all(conn, Change, _queries.recent_changes, arguments)
+def capture_in_second(conn: Connection, moment: datetime) -> datetime | None:
+    """When a copy of any page was made in the second that ends at `moment`."""
+    return fetch_value(conn, datetime | None, _queries.last_capture, {"moment": moment})

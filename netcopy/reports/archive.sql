@@ -9,26 +9,22 @@ CREATE FUNCTION is_withheld(page page, site site) RETURNS boolean IMMUTABLE RETU
 SELECT page.url, page.role, page.version_id, page.fetched_at AS checked_at,
        CASE WHEN page.state = 'redirect' THEN page.redirect_url END AS redirects_to,
        site.name AS site, is_withheld(page, site) AS withheld, noarchive,
-       coalesce(nullif(title, ''), page.url) AS title,
+       coalesce(nullif(document.title, ''), nullif(version.title, ''), page.url) AS title,
+       CASE WHEN page.state = 'redirect' THEN page.redirected_at END AS redirected_at,
        (SELECT url FROM final_page(page.key) WHERE page.state = 'redirect') AS target
 FROM page JOIN site ON site.id = page.site_id
 LEFT JOIN version ON version.id = page.version_id LEFT JOIN document ON document.page_id = page.id
 WHERE key = %s
 
--- name: resolve_site
--- The sites named as typed or as normalized, the exact match first.
-SELECT name FROM site WHERE name IN (%(typed)s, %(normalized)s) AND NOT trapper
-ORDER BY name <> %(typed)s
+-- name: last_capture
+-- When the last version of any page was made within a second.
+SELECT max(fetched_at) FROM version
+WHERE fetched_at BETWEEN date_trunc('second', %(moment)s::timestamptz) AND %(moment)s
 
--- name: recent_changes
--- The latest changes on one site or on all. A version appears once the indexer has classified its
--- change. Pages that say noindex are left out.
-SELECT md5(page.key::text || extract(epoch FROM version.fetched_at))::uuid AS id, page.url,
-       coalesce(title, page.url) AS title, site.name AS site, version.fetched_at,
-       version.change::text
-FROM version JOIN page ON page.id = version.page_id JOIN site ON site.id = page.site_id
-JOIN version last ON last.id = page.version_id LEFT JOIN document ON document.page_id = page.id
-WHERE (site.name = %(site)s OR %(site)s::text IS NULL) AND role = 'page'
-  AND version.change <> 'none' AND NOT (version.noarchive OR last.noarchive)
-  AND NOT is_withheld(page, site) AND (verdict = 'indexed' OR page.state <> 'fetched')
-ORDER BY version.fetched_at DESC, version.id DESC LIMIT %(limit)s
+-- name: last_new_look
+-- When an asset that a page may need last changed, if that was in a crawl after a given time.
+SELECT max(version.fetched_at) FROM version JOIN page asset ON asset.id = page_id, page
+WHERE change IS NULL AND version.fetched_at > %(after)s AND asset.role = 'asset'
+  AND coalesce(due_at, version.fetched_at - %(lag)s) > %(after)s
+  AND page.key = %(key)s AND page.state = 'fetched'
+  AND (asset.site_id = page.site_id OR asset.seed_id IS NOT DISTINCT FROM page.seed_id)

@@ -29,6 +29,7 @@ class Entry(NamedTuple):
     id: int
     noarchive: bool
     rendering: str | None = None  # its digest, under --render
+    due_at: datetime | None = None
 
 
 class FoundPage(NamedTuple):

@@ -1,7 +1,7 @@
 -- name: versions
 -- A page's versions, oldest first. Those with noarchive are included, as each supersedes another.
 SELECT version.id, page.url, version.fetched_at, encode(digest, 'hex') AS digest, version.bytes,
-       change::text, noarchive,
+       change::text, noarchive, due_at,
        (SELECT encode(digest, 'hex') FROM rendering WHERE version_id = version.id) AS rendering,
        CASE WHEN path IS NOT NULL THEN 'loose' WHEN pack_id IS NOT NULL THEN 'packed'
             WHEN chain_id IS NOT NULL THEN 'archived' END AS storage

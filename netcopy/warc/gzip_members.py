@@ -27,6 +27,16 @@ class MemberReader(io.RawIOBase):
         self._is_gzipped = self._input.startswith(_GZIP_MAGIC)
         self._member: zlib._Decompress | None = None
 
+    def starts_with(self, magic: bytes) -> bool:
+        """To be asked before reading."""
+        if not self._is_gzipped:
+            return self._input.startswith(magic)
+        try:
+            inflater = zlib.decompressobj(16 + zlib.MAX_WBITS)
+            return inflater.decompress(self._input, len(magic)) == magic
+        except zlib.error:
+            return False
+
     def readable(self) -> bool:
         return True
 

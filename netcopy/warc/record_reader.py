@@ -14,6 +14,7 @@ from typing import BinaryIO, NamedTuple
 from netcopy.warc.gzip_members import BUFFER_BYTES, TRUNCATED, DamageError, MemberReader
 
 _VERSION_LINE = re.compile(rb"WARC/[01]\.\d+\r?\n\Z")
+_NO_ARCHIVE = "this is not a WARC record, nor the start of an ARC or WACZ file"
 _MAX_FIELDS = 1000
 _DIGEST_SIZES = {"md5": 16, "sha1": 20, "sha256": 32, "sha512": 64}
 
@@ -50,10 +51,9 @@ class Digest(NamedTuple):
 
 
 def read_records(
-    file: BinaryIO, max_bytes: int, on_damage: Callable[[str], None]
+    stream: "io.BufferedReader[MemberReader]", max_bytes: int, on_damage: Callable[[str], None]
 ) -> Iterator[Record]:
     """One report of damage stands for all that lies between two whole records."""
-    stream = io.BufferedReader(MemberReader(file), BUFFER_BYTES)
     count, is_resyncing = 0, False
     while True:
         fields: dict[str, str] = {}
@@ -63,7 +63,7 @@ def read_records(
             if line.isspace():
                 continue
             if not _VERSION_LINE.search(line):
-                raise DamageError("this is not a WARC record")
+                raise DamageError("this is not a WARC record" if count else _NO_ARCHIVE)
             _read_fields(stream, fields)
             record = Record(fields, _read_block(stream, fields, max_bytes))
         except DamageError as error:

@@ -11,16 +11,19 @@ from typing import Any, NamedTuple
 from uuid import UUID
 
 from netcopy import frontier
+from netcopy.crawler.response_handler import rendering_digest
 from netcopy.crawler.scope import CrawlScope
 from netcopy.db import Connection, Queries, as_json, fetch_all
 from netcopy.frontier.candidates import url_columns
 from netcopy.frontier.visits import Copy
 from netcopy.parse import media_types, reader, urls
 from netcopy.settings import MB, Settings
-from netcopy.store import DamagedError, DiskFullError, Store, digest
-from netcopy.store.versions import read_version
+from netcopy.store import DamagedError, DiskFullError, Store, digest, renderings
+from netcopy.store.versions import Version, read_version
 from netcopy.warc.captures import ERROR_RESPONSE, Capture
+from netcopy.warc.extensions import PageState
 from netcopy.warc.record_reader import Digest
+from netcopy.warc.state_merger import StateMerger
 
 _queries = Queries.beside(__file__)
 
@@ -32,6 +35,7 @@ _BATCH_BYTES = 16 * MB
 class Imported:
     versions: int = 0
     deletions: int = 0
+    redirects: int = 0
     known: int = 0  # captures that the history held already
     skipped: Counter[str] = field(default_factory=Counter)  # records, by the reason
 
@@ -52,6 +56,8 @@ class _Match(NamedTuple):
     since: datetime | None
     is_known: bool  # it has the capture's body
     confirmed_at: datetime | None  # when the page was last seen unchanged, if after the capture
+    next_id: int | None  # the next version, if that says the same as the capture
+    next_at: datetime | None
 
 
 class _Deferred(NamedTuple):
@@ -75,7 +81,11 @@ class VersionMerger:
         self._batch: dict[UUID, _Entry] = {}
         self._batch_bytes = 0
         self._deferred: list[dict[str, Any]] = []
+        self._states = StateMerger(conn)
         conn.execute(_queries.create_temp_tables)
+
+    def add_state(self, url: str, state: PageState) -> None:
+        self._states.add(url, state)
 
     def add(self, capture: Capture) -> None:
         if capture.body is None:
@@ -98,6 +108,7 @@ class VersionMerger:
                 else:
                     self.counts.skipped["a revisit of a capture that is in none of the files"] += 1
             self._flush()
+        self.counts.redirects += self._states.finish()
         self.counts.skipped = +self.counts.skipped  # without the zeros
         return self.counts
 
@@ -112,7 +123,7 @@ class VersionMerger:
     def _defer(self, capture: Capture, source_id: int | None = None) -> None:
         original_key = urls.key(capture.original_url or capture.url)
         row = {"key": capture.key, "source_id": source_id, "original_key": original_key}
-        self._deferred.append({**vars(capture), "body": None, **row})
+        self._deferred.append({**vars(capture), "body": None, "rendering": None, **row})
         if len(self._deferred) >= _BATCH_CAPTURES:
             self._save_deferred()
 
@@ -127,11 +138,12 @@ class VersionMerger:
         if is_full or entry.capture.key in self._batch:
             self._flush()
         self._batch[entry.capture.key] = entry
-        self._batch_bytes += len(entry.capture.body or b"")
+        self._batch_bytes += len(entry.capture.body or b"") + len(entry.capture.rendering or b"")
 
     def _flush(self) -> None:
         entries, self._batch, self._batch_bytes = list(self._batch.values()), {}, 0
         if entries:
+            self._states.flush()
             self._save_bodies(entries)
             with frontier.transaction(self._conn):
                 unused = self._write_versions(entries)
@@ -140,7 +152,16 @@ class VersionMerger:
         self._save_deferred()
 
     def _matches(self, entries: list[_Entry]) -> list[tuple[_Entry, _Match]]:
-        captures = [{"key": e.capture.key, "at": e.capture.at, "digest": e.digest} for e in entries]
+        captures = [
+            {
+                "key": entry.capture.key,
+                "at": entry.capture.at,
+                "digest": entry.digest,
+                "is_distinct": entry.capture.is_distinct,
+                "is_rendered": entry.capture.rendering is not None,
+            }
+            for entry in entries
+        ]
         matches = fetch_all(self._conn, _Match, _queries.match_versions, (as_json(captures),))
         return list(zip(entries, matches, strict=True))
 
@@ -152,7 +173,7 @@ class VersionMerger:
             )
         try:
             for entry, match in self._matches(entries):
-                if entry.digest and not match.is_known:
+                if entry.digest and not (match.is_known or match.next_id):
                     entry.copy = self._save(entry, _time_of(entry, match))
             self._store.sync()
         except BaseException:
@@ -165,21 +186,29 @@ class VersionMerger:
         if entry.source_id:
             original = read_version(self._conn, self._store, entry.source_id)
             body, headers = original.body, headers or original.headers
-        checksum = digest(body)
+        checksum, served, html = digest(body), Version(url, body, headers), entry.capture.rendering
+        skim = reader.skim(*(renderings.as_rendered(served, html) if html else served))
         return Copy(
             url=url,
             headers=headers,
             media_type=media_types.media_type(body, headers, url),
-            noarchive=reader.skim(url, body, headers).directives.noarchive,
+            noarchive=skim.directives.noarchive,
             digest=checksum.hex(),
             bytes=len(body),
             path=self._store.save(url, body, checksum, headers, at),
+            rendering=rendering_digest(skim) if html else None,
+            rendered=renderings.compress(html) if html else None,
         )
 
     def _write_versions(self, entries: list[_Entry]) -> list[Copy]:
         """Matches again, since a crawler may have written since. Returns the copies not needed."""
         rows, unused = [], []
         for entry, match in self._matches(entries):
+            if match.next_id and entry.is_final:
+                self._backdate(entry, match)
+                continue
+            if match.next_id:
+                match = match._replace(version_id=match.next_id, is_known=True)
             if match.is_known:
                 unused += [entry.copy] if entry.copy else []
                 self._handle_known(entry, match)
@@ -198,6 +227,13 @@ class VersionMerger:
         self._conn.execute(_queries.add_originals, arguments)
         return unused
 
+    def _backdate(self, entry: _Entry, match: _Match) -> None:
+        """The next version is older than was known. Its time until now is then just a capture."""
+        assert match.next_at
+        self._conn.execute(_queries.backdate, {"id": match.next_id, "at": _time_of(entry, match)})
+        later = Capture(entry.capture.url, match.next_at, 200 if entry.digest else 410)
+        self._defer(later, match.next_id)
+
     def _handle_known(self, entry: _Entry, match: _Match) -> None:
         if not entry.is_final:
             self._defer(entry.capture, match.version_id)
@@ -214,10 +250,13 @@ class VersionMerger:
 
     def _row(self, entry: _Entry, match: _Match) -> dict[str, Any]:
         url = entry.capture.url
-        role = entry.copy and self._scope.role_of(url, entry.copy.media_type)
+        role = entry.copy and (
+            entry.capture.role or self._scope.role_of(url, entry.copy.media_type)
+        )
         return {
             "candidate": url_columns(url) | {"role": role},
             "at": _time_of(entry, match),
+            "due_at": entry.capture.due_at,
             "status": entry.capture.status,
             "known_id": match.version_id if match.is_known else None,
             "copy": None if match.is_known else entry.copy,

@@ -10,7 +10,7 @@ CREATE INDEX ON deferred (at, id);
 CREATE INDEX ON deferred (key, at);
 CREATE TEMPORARY TABLE entry (
     candidate candidate_url, at timestamptz, status smallint, known_id bigint, copy copy,
-    identifiers text[]);
+    identifiers text[], due_at timestamptz);
 SET enable_seqscan = off  -- the tables outgrow their statistics, and every read here is by key
 
 -- name: analyze
@@ -40,8 +40,11 @@ DELETE FROM deferred miss WHERE status = 404 AND NOT EXISTS (
 -- name: take_deferred
 -- Takes the earliest deferred captures, each with the version that has its body. A revisit whose
 -- original is not in this import gets the version of that time, which may not be the one meant.
+-- It takes one of each page, since merging that may defer another before the page's next.
 WITH taken AS (
-    DELETE FROM deferred WHERE id = ANY (ARRAY(SELECT id FROM deferred ORDER BY at, id LIMIT %s))
+    DELETE FROM deferred WHERE id = ANY (ARRAY(
+        SELECT DISTINCT ON (key) id FROM (SELECT * FROM deferred ORDER BY at, id LIMIT %s) first
+        ORDER BY key, at, id))
     RETURNING *)
 SELECT taken.url, at, status, taken.headers, payload_digest, source.id AS source_id,
        encode(source.digest, 'hex') AS digest,
@@ -63,13 +66,15 @@ ORDER BY at, taken.id
 -- name: match_versions
 -- For each capture: the version that was current then, or the one made of it before; and whether
 -- that says the same. If it is the page's last, also when it was last seen, if that is later.
+-- Then the next version, if only that says the same.
 -- Different captures of one instant lie within a millisecond of it.
-SELECT version.id AS version_id, version.fetched_at AS since,
-       version.digest IS NOT DISTINCT FROM decode(capture.digest, 'hex') AS is_known,
+SELECT version.id AS version_id, version.fetched_at AS since, is_known,
        CASE WHEN version.id = page.version_id AND page.fetched_at > at + interval '1 ms'
-            THEN page.fetched_at END AS confirmed_at
-FROM ROWS FROM (jsonb_to_recordset(%s::jsonb) AS (key uuid, at timestamptz, digest text))
-    WITH ORDINALITY AS capture (key, at, digest, ordinal)
+            THEN page.fetched_at END AS confirmed_at,
+       next.id AS next_id, next.fetched_at AS next_at
+FROM ROWS FROM (jsonb_to_recordset(%s::jsonb) AS (
+        key uuid, at timestamptz, digest text, is_distinct boolean, is_rendered boolean))
+    WITH ORDINALITY AS capture (key, at, digest, is_distinct, is_rendered, ordinal)
 LEFT JOIN page USING (key) LEFT JOIN LATERAL (
     (SELECT id, fetched_at, digest, 1 AS choice FROM version
      WHERE page_id = page.id AND fetched_at BETWEEN at AND at + interval '1 ms'
@@ -80,7 +85,28 @@ LEFT JOIN page USING (key) LEFT JOIN LATERAL (
      ORDER BY fetched_at DESC LIMIT 1)
     ORDER BY choice LIMIT 1
 ) version ON true
+CROSS JOIN LATERAL (
+    SELECT version.digest IS NOT DISTINCT FROM decode(capture.digest, 'hex')
+           AND NOT (is_distinct AND choice IS DISTINCT FROM 1)
+) compared (is_known)
+LEFT JOIN LATERAL (
+    SELECT id, fetched_at, digest, noarchive FROM version later
+    WHERE page_id = page.id AND fetched_at > at + interval '1 ms' ORDER BY fetched_at LIMIT 1
+) next ON next.digest IS NOT DISTINCT FROM decode(capture.digest, 'hex')
+    AND NOT (is_known OR is_distinct OR is_rendered OR noarchive)
+    AND NOT EXISTS (SELECT FROM rendering WHERE version_id = next.id)
 ORDER BY ordinal
+
+-- name: backdate
+-- Moves a version to an earlier time, with no other in between.
+WITH moved AS (
+    UPDATE version SET fetched_at = %(at)s, due_at = NULL WHERE id = %(id)s RETURNING page_id
+), dated AS (
+    UPDATE page SET changed_at = least(changed_at, %(at)s) FROM moved
+    WHERE id = page_id AND NOT EXISTS (
+        SELECT FROM version WHERE page_id = page.id AND fetched_at > %(at)s AND id <> %(id)s)
+    RETURNING id, role)
+INSERT INTO ready_to_parse (page_id) SELECT id FROM dated WHERE role = 'page'
 
 -- name: upsert_hosts
 -- Adds the hosts and sites of a batch.
@@ -105,14 +131,20 @@ WITH new AS MATERIALIZED (
     WHERE known_id IS NULL
 ), added AS (
     INSERT INTO version (
-        page_id, url, fetched_at, change, headers, media_type, noarchive, digest, bytes, path)
+        page_id, url, fetched_at, change, headers, media_type, noarchive, digest, bytes, path,
+        due_at)
     SELECT page_id, (candidate).url, at,
         CASE WHEN status <> 200 THEN 'deleted'
              WHEN (SELECT digest FROM version WHERE page_id = new.page_id AND fetched_at < at
                    ORDER BY fetched_at DESC LIMIT 1) IS NULL THEN 'created' END::change,
         (copy).headers, (copy).media_type, coalesce((copy).noarchive, false),
-        decode((copy).digest, 'hex'), (copy).bytes, (copy).path
+        decode((copy).digest, 'hex'), (copy).bytes, (copy).path, due_at
     FROM new
+    RETURNING id, page_id
+), rendered AS (
+    INSERT INTO rendering
+    SELECT id, decode((copy).rendering, 'hex'), decode((copy).rendered, 'base64')
+    FROM added JOIN new USING (page_id) WHERE (copy).rendering IS NOT NULL
 ), following AS (
     UPDATE version SET change = CASE WHEN status <> 200 THEN 'created' END::change
     FROM new, LATERAL (
@@ -124,15 +156,21 @@ INSERT INTO ready_to_parse (page_id) SELECT page_id FROM following WHERE role = 
 
 -- name: update_pages
 -- Brings the pages in line with their histories. An import overrides `remove` and the seeds'
--- filters and limits, but not what the site has told the crawler, such as a redirect or robots.txt.
+-- filters and limits, unless it says itself that the page is excluded. It does not override what
+-- the site has told the crawler, such as a redirect or robots.txt.
 -- MATERIALIZED: each lateral lookup runs once per page, not once per use of its columns.
 WITH decided AS MATERIALIZED (
-    SELECT page.id, at, status, known_id, (candidate).role AS new_role, copy_id, copy_bytes,
+    SELECT page.id, at, status, known_id, coalesce(said.role, (candidate).role) AS new_role,
+        copy_id, copy_bytes,
         latest.fetched_at AS latest_at, latest.digest IS NULL AS is_gone, was_excluded,
         page.role IN ('page', 'asset') AND (was_excluded OR known_id IS NULL AND (
             state IN ('queued', 'failed') OR state IN ('fetched', 'gone') AND at = latest.fetched_at
-        )) AS state_changes
-    FROM jsonb_populate_recordset(NULL::entry, %(rows)s::jsonb) JOIN page ON key = (candidate).key,
+        ) OR state = 'redirect' AND imported AND seed_id IS NULL AND (at > redirected_at) IS TRUE
+        ) AS state_changes
+    FROM jsonb_populate_recordset(NULL::entry, %(rows)s::jsonb) JOIN page ON key = (candidate).key
+    LEFT JOIN LATERAL (
+        SELECT role, state = 'excluded' AS is_excluded FROM described WHERE key = page.key
+    ) said ON true,
     LATERAL (
         SELECT fetched_at, digest FROM version WHERE page_id = page.id
         ORDER BY fetched_at DESC LIMIT 1) latest,
@@ -140,7 +178,7 @@ WITH decided AS MATERIALIZED (
         SELECT id AS copy_id, bytes AS copy_bytes FROM version
         WHERE page_id = page.id AND digest IS NOT NULL ORDER BY fetched_at DESC LIMIT 1) last_copy,
     LATERAL (
-        SELECT state = 'excluded' AND cause IN (
+        SELECT state = 'excluded' AND is_excluded IS NOT TRUE AND cause IN (
             'removed', 'scope', 'filter', 'depth', 'limit', 'repeating path', 'endless space'
         ) AS was_excluded) rules)
 UPDATE page SET
@@ -154,6 +192,9 @@ UPDATE page SET
     reason = CASE WHEN NOT state_changes THEN reason WHEN is_gone THEN 'by an imported capture' END,
     http_status = CASE WHEN NOT state_changes THEN http_status WHEN NOT is_gone THEN 200
                        ELSE coalesce(nullif(status, 200), 410) END,
+    redirect_url = CASE WHEN NOT state_changes THEN redirect_url END,
+    redirect_key = CASE WHEN NOT state_changes THEN redirect_key END,
+    redirected_at = CASE WHEN NOT state_changes THEN redirected_at END,
     version_id = copy_id,
     bytes = copy_bytes,
     etag = CASE WHEN version_id = copy_id THEN etag END,

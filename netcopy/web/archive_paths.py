@@ -4,12 +4,12 @@ import re
 from datetime import UTC, datetime
 from urllib.parse import quote, urlencode
 
-from netcopy.reports.archive import Change
+from netcopy.reports.changes import Change
 
 _ROUTE_SIGN = "%23%23"  # a browser would not send the # of a route, and a URL may have one %23
 
 
-def _escaped(url: str) -> str:
+def escape_route(url: str) -> str:
     return re.sub("#(?=[/!])", _ROUTE_SIGN, url)
 
 
@@ -24,15 +24,19 @@ def timestamp(moment: datetime) -> str:
 
 def memento_path(url: str, moment: datetime | None = None, mode: str = "") -> str:
     """Without a moment, the path of the TimeGate, which redirects to the latest memento."""
-    return f"/web/{timestamp(moment)}{mode}/{_escaped(url)}" if moment else f"/web/{_escaped(url)}"
+    return (
+        f"/web/{timestamp(moment)}{mode}/{escape_route(url)}"
+        if moment
+        else f"/web/{escape_route(url)}"
+    )
 
 
 def timeline_path(url: str) -> str:
-    return f"/web/*/{_escaped(url)}"
+    return f"/web/*/{escape_route(url)}"
 
 
 def timemap_path(url: str) -> str:
-    return f"/web/timemap/link/{_escaped(url)}"
+    return f"/web/timemap/link/{escape_route(url)}"
 
 
 def diff_path(url: str, new: datetime) -> str:
@@ -41,7 +45,7 @@ def diff_path(url: str, new: datetime) -> str:
 
 def change_path(change: Change) -> str:
     """The page that best shows a change."""
-    if change.change == "deleted":
+    if change.change in ("deleted", "redirected"):
         return timeline_path(change.url)
     at = change.fetched_at
     return memento_path(change.url, at) if change.change == "created" else diff_path(change.url, at)

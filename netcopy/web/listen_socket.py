@@ -32,8 +32,16 @@ def listen(settings: WebSettings, port: int | None) -> socket.socket:
 
 
 def base_url(listener: socket.socket) -> str:
-    host, port = listener.getsockname()[:2]
-    if ipaddress.ip_address(host).is_unspecified:
+    return _url(*listener.getsockname()[:2])
+
+
+def expected_url(settings: WebSettings) -> str:
+    """Where a server would answer, if its first port is free."""
+    return _url(settings.address, settings.port or DEFAULT_PORT)
+
+
+def _url(host: str, port: int) -> str:
+    if host in ("0.0.0.0", "::"):
         host = "localhost"
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 

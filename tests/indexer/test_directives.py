@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from netcopy.parse.robots_meta import directives
-from netcopy.reports.archive import recent_changes
+from netcopy.reports.changes import recent_changes
 from tests.support.corpus import page
 from tests.support.web import Reply
 

@@ -4,7 +4,7 @@ from io import BytesIO
 
 import pytest
 
-from netcopy.warc.record_reader import read_records
+from netcopy.warc.containers import records_of
 from tests.warc.files import record, zipped
 
 BLOCKS = [random.Random(n).randbytes(size) for n, size in enumerate([300, 90_000, 300])]
@@ -14,7 +14,7 @@ FORMS = {"plain": b"".join(RECORDS), "gzipped": zipped(*RECORDS)}
 
 def read(data, max_bytes=10**6):
     found = []
-    for each in read_records(BytesIO(data), max_bytes, lambda _: found.append("damage")):
+    for each in records_of(BytesIO(data), max_bytes, lambda _: found.append("damage")):
         found.append(each.block)
     return found
 

@@ -1,4 +1,4 @@
-"""`netcopy import` and `export`: WARC files."""
+"""`netcopy import` and `export`: WARC, WACZ and ARC files."""
 
 import sys
 from functools import partial
@@ -21,7 +21,7 @@ _MAX_ERRORS_SHOWN = 20
 )
 @click.option("--no-index", is_flag=True, help="Leave the pages for `netcopy indexer`.")
 def import_(files: tuple[str, ...], no_index: bool) -> None:
-    """Take in WARC files, with their capture dates, and index them.
+    """Take in WARC, WACZ or ARC files, with their capture dates, and index them.
 
     It makes no request, and is safe to repeat. - is standard input.
     """
@@ -41,9 +41,8 @@ def import_(files: tuple[str, ...], no_index: bool) -> None:
         except OSError as error:
             record_error(name, error.strerror or str(error))
     done = importer.finish()
-    deletions = f" and {counted(done.deletions, 'deletion')}" if done.deletions else ""
     known = f"; {counted(done.known, 'capture')} said nothing new" if done.known else ""
-    echo(f"Imported {counted(done.versions, 'version')}{deletions}{known}")
+    echo(f"Imported {_listed(done.versions, done.deletions, done.redirects)}{known}")
     for reason, number in done.skipped.most_common():
         echo(f"Skipped {counted(number, 'record')}: {reason}")
     if no_index:
@@ -58,7 +57,8 @@ def import_(files: tuple[str, ...], no_index: bool) -> None:
 def export(file: str) -> None:
     """Write every version of every page as WARC 1.1.
 
-    A name that ends in .gz is gzipped, record by record. - is standard output.
+    A name that ends in .gz is gzipped, record by record, and one in .wacz is a WACZ package.
+    - is standard output.
     """
     from netcopy.warc import warc_export
 
@@ -68,10 +68,15 @@ def export(file: str) -> None:
         raise click.UsageError("A WARC file is not for a terminal; name a file, or use a pipe.")
     else:
         done = warc_export.export(connect(), get_settings(), sys.stdout.buffer, gzipped=False)
-    deletions = f" and {counted(done.deletions, 'deletion')}" if done.deletions else ""
     withheld = f"; left out {done.withheld:,} for noarchive" if done.withheld else ""
-    echo_err(f"Exported {counted(done.versions, 'version')}{deletions}{withheld}")
+    echo_err(f"Exported {_listed(done.versions, done.deletions, done.redirects)}{withheld}")
     _raise_if_any("the export lacks these damaged versions", done.damaged)
+
+
+def _listed(versions: int, deletions: int, redirects: int) -> str:
+    others = {"deletion": deletions, "redirect": redirects}
+    *first, last = [counted(versions, "version"), *(counted(n, k) for k, n in others.items() if n)]
+    return f"{', '.join(first)} and {last}" if first else last
 
 
 def _raise_if_any(summary: str, errors: list[str]) -> None:

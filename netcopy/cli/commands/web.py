@@ -50,7 +50,7 @@ def web(
     settings = get_settings()
     listener = listen(port) if descriptor is None else socket.socket(fileno=descriptor)
     app = create_app(settings)
-    with pidfiles.pidfile(settings.home, "web"):
+    with pidfiles.pidfile(settings.home, "web", listen_socket.base_url(listener)):
         if not supervised:  # or one that is slow to start could undo a `netcopy down`
             db.connect(settings).close()
             announce(listener)

@@ -90,13 +90,20 @@ class RequestInterceptor:
     def _check(self, wanted: BrowserRequest) -> None:
         """As for assets: `--include` and `--max-depth` choose pages, not what a page needs."""
         scope = self.context.scope
-        covering = urls.is_fetchable(wanted.url) and scope.seed_for(wanted.url, self.seed.id)
+        covering = urls.is_fetchable(wanted.url) and self._seed_for(wanted)
         if not covering:
             raise _RefusedError(OUT_OF_SCOPE.reason)
         if refusal := scope.refusal(wanted.url, covering, 1, "asset"):
             raise _RefusedError(refusal.reason)
         if wanted.method not in ("GET", "OPTIONS"):
             raise _RefusedError(f"netcopy sends no {wanted.method[:20]} requests")
+
+    def _seed_for(self, wanted: BrowserRequest) -> Seed | None:
+        """Under --assets, a page's scripts and style sheets belong to it wherever they lie."""
+        is_own = wanted.is_code and self.seed.options.assets
+        return self.context.scope.seed_for(wanted.url, self.seed.id) or (
+            self.seed if is_own else None
+        )
 
     def _cache_key(self, url: str) -> tuple[int, str, str]:
         """Credentials and the guard go by the page that asks."""
@@ -153,7 +160,7 @@ class RequestInterceptor:
 
     def _ask(self, fetcher: PoliteFetcher, wanted: BrowserRequest) -> Response:
         url, scope, throttle = wanted.url, self.context.scope, fetcher.session.throttle
-        covering = scope.seed_for(url, self.seed.id) or self.seed
+        covering = scope.seed_for(url, self.seed.id) or scope.as_guest(url, self.seed)
         # A stranger's page must reach neither a private network nor the seed's login.
         is_trusted = scope.is_named(self.task.url)
         headers = {n: v for n, v in wanted.headers.items() if not n.lower().startswith(_UNSENT)}

@@ -16,9 +16,9 @@ from netcopy.crawler.scope import REMOVED, CrawlScope, Removal, check_scope, loa
 from netcopy.crawler.seed import Options, Seed
 from netcopy.crawler.seeds import reschedule
 from netcopy.crawler.seeds.adoption import adopt_recovered
-from netcopy.crawler.seeds.exclusive_assets import exclusive_assets
+from netcopy.crawler.seeds.page_assets import exclusive_assets, needed_assets
 from netcopy.crawler.seeds.reconcile import reconcile_pages
-from netcopy.crawler.stored_links import KnownPage, enqueue_stored_links
+from netcopy.crawler.stored_links import KnownPage, enqueue_stored_assets, enqueue_stored_links
 from netcopy.db import Connection, Queries, as_json, fetch_all, fetch_column, fetch_value
 from netcopy.errors import InputError, NetcopyError
 from netcopy.frontier.candidates import enqueue
@@ -77,17 +77,17 @@ def add(
         sites = sorted({urls.site(scope.seeds[each].start_url) for each in changed})
         reconcile_pages(conn, scope, seeds=changed, sites=sites)
         frontier.execute(conn, _queries.reread_listings, (sites,))
-    if rescoped := {seed_id for seed_id, old, new in saved if _wants_more_links(old, new)}:
+    if rescoped := {seed_id for seed_id, old, new in saved if old and old.scope != new.scope}:
         enqueue_stored_links(conn, Store(settings), scope, sorted(rescoped))
+    if toggled := [n for n, old, new in saved if new.assets != bool(old and old.assets)]:
+        # A seed that gives up its assets may have held those of other seeds too.
+        gave_up = not all(scope.seeds[each].options.assets for each in toggled)
+        enqueue_stored_assets(conn, Store(settings), scope, scope.seeds if gave_up else toggled)
     if refocused := {seed_id for seed_id, old, new in saved if needs_rescoring(old, new)}:
         from netcopy.crawler.focus.rescoring import rescore_seeds  # NumPy is slow to import
 
         rescore_seeds(conn, settings, scope, sorted(refocused))
     return [scope.seeds[seed_id] for seed_id, _, _ in saved]
-
-
-def _wants_more_links(old: Options | None, new: Options) -> bool:
-    return (new.assets and not (old and old.assets)) or bool(old and old.scope != new.scope)
 
 
 def _save(
@@ -183,6 +183,8 @@ def remove(conn: Connection, settings: Settings, url: str) -> Removed:
             conn.execute(_queries.note_removal, (removal.identity, removal.whole_folder))
     after = load_scope(conn, settings.crawler)
     taken_out = reconcile_pages(conn, after, seeds=gone, sites=sites)
+    if any(seed.options.assets for seed in seeds):  # other seeds may have shared those
+        enqueue_stored_assets(conn, Store(settings), after, after.seeds)
     return Removed(seeds, taken_out, covered, list(spared.values()))
 
 
@@ -218,20 +220,28 @@ def purge(conn: Connection, settings: Settings, removed: Removed) -> int:
 
 
 def recrawl(conn: Connection, settings: Settings, url: str | None) -> int:
-    """Make due a seed's pages, a folder's, one page, or with no URL all. Returns how many."""
+    """Make due a seed's pages, a folder's, one page, or with no URL all. Returns how many.
+
+    Their assets are due with them, and are not counted.
+    """
     arguments: dict[str, Any] = dict.fromkeys(("key", "site", "folder"))
     arguments |= {"everything": url is None, "seeds": []}
     scope = load_scope(conn, settings.crawler)
     adopt_recovered(conn, scope)
+    if url:
+        url = known_spelling(conn, settings, url)
+        arguments |= {"seeds": [seed.id for seed in scope.seeds_at(url)], "key": urls.key(url)}
+        if url.endswith("/"):
+            arguments |= {"site": urls.site(url), "folder": urls.target(url)}
+    # All of a seed's assets are chosen with it, and only other seeds can hold some of its own.
+    sharing = sum(seed.options.assets for seed in scope.seeds.values()) - bool(arguments["seeds"])
+    stored = fetch_column(conn, int, _queries.to_recrawl, arguments) if url and sharing > 0 else []
+    arguments["assets"] = list(needed_assets(conn, settings, stored))
     with frontier.transaction(conn):
-        if url:
-            url = known_spelling(conn, settings, url)
-            named = [seed.id for seed in scope.seeds_at(url)]
-            arguments |= {"seeds": named, "key": urls.key(url)}
-            conn.execute(_queries.trust, (urls.key(url),))
-            if url.endswith("/"):
-                arguments |= {"site": urls.site(url), "folder": urls.target(url)}
+        conn.execute(_queries.trust, arguments)
         pages = fetch_value(conn, int, _queries.recrawl, arguments)
+        if pages == 1 and not arguments["seeds"]:
+            conn.execute(_queries.believe_404, arguments)
     if url and not pages:
         raise NetcopyError(f"{url} is not being crawled; `netcopy why` tells why")
     return pages

@@ -5,6 +5,16 @@ CREATE FUNCTION may_recrawl(page page, site site, is_named boolean) RETURNS bool
     AND (page.state <> 'excluded' OR page.cause IN ('robots', 'address', 'media type', 'soft 404')
          OR is_named AND page.cause IN ('endless space', 'focus'));
 
+-- Those that `recrawl` takes of all pages, of one, of some seeds' and of a folder's.
+CREATE FUNCTION pages_named(
+    everything boolean, page_key uuid, seed_ids bigint[], site_name text, folder text)
+RETURNS SETOF page STABLE BEGIN ATOMIC
+    SELECT page.* FROM page JOIN site ON site.id = site_id
+    WHERE may_recrawl(page, site, key = page_key)
+      AND (everything OR key = page_key OR seed_id = ANY (seed_ids)
+           OR site.name = site_name AND starts_with(substring(url FROM '//[^/]*(.*)'), folder));
+END;
+
 -- name: known_seeds
 -- The present options of some seeds.
 SELECT key, options FROM seed WHERE key = ANY (%s::uuid[])
@@ -120,20 +130,29 @@ SELECT exclude_pages(ARRAY(SELECT id FROM seedless), 'removed', %s)
 -- Keeps wider seeds from adopting what was removed.
 INSERT INTO removal (identity, whole_folder) VALUES (%s, %s)
 
+-- name: to_recrawl
+-- The stored pages that `recrawl` is about to make due.
+SELECT id FROM pages_named(%(everything)s, %(key)s, %(seeds)s, %(site)s, %(folder)s)
+WHERE state = 'fetched' AND role IN ('page', 'asset')
+
 -- name: recrawl
--- Makes due the pages of some seeds, those under a folder, one page, or all.
+-- Makes due the pages that the operator named, and some assets.
 WITH chosen AS (
-    SELECT page.id, key, role FROM page JOIN site ON site.id = site_id
-    WHERE may_recrawl(page, site, key = %(key)s)
-      AND (%(everything)s OR key = %(key)s OR seed_id = ANY (%(seeds)s::bigint[])
-           OR site.name = %(site)s AND starts_with(substring(url FROM '//[^/]*(.*)'), %(folder)s)))
-SELECT count(*) FILTER (WHERE role = 'page' OR key = %(key)s) AS pages,
-       recrawl(coalesce(array_agg(id), '{}'))
+    SELECT id, role = 'page' OR key = %(key)s AS counts
+    FROM pages_named(%(everything)s, %(key)s, %(seeds)s, %(site)s, %(folder)s)
+    UNION ALL
+    SELECT page.id, false FROM page JOIN site ON site.id = site_id
+    WHERE page.id = ANY (%(assets)s::bigint[]) AND may_recrawl(page, site, false))
+SELECT count(*) FILTER (WHERE counts) AS pages, recrawl(coalesce(array_agg(DISTINCT id), '{}'))
 FROM chosen
 
 -- name: trust
 -- Takes a page that the operator named out of its URL cluster.
-UPDATE page SET family = NULL WHERE key = %s
+UPDATE page SET family = NULL WHERE key = %(key)s
+
+-- name: believe_404
+-- Whoever asks for one page knows that it has changed, so one 404 is enough to delete it.
+UPDATE page SET misses = 1 WHERE key = %(key)s AND state = 'fetched'
 
 -- name: can_recrawl
 -- Whether `recrawl` would make the page with this key due.

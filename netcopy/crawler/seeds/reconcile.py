@@ -9,12 +9,14 @@ from netcopy import frontier
 from netcopy.crawler.scope import NO_ASSETS, OUT_OF_SCOPE, REMOVED, CrawlScope, load_scope
 from netcopy.crawler.seed import Seed
 from netcopy.crawler.seeds.adoption import adopt_recovered
+from netcopy.crawler.stored_links import enqueue_stored_assets
 from netcopy.db import Connection, Queries, as_json, fetch_all, fetch_value
 from netcopy.frontier import quotas
 from netcopy.frontier.candidates import CandidateUrl, enqueue
 from netcopy.frontier.tasks import RULED_OUT, Cause, Refusal, Role, State
 from netcopy.parse import urls
 from netcopy.settings import CrawlerSettings
+from netcopy.store import Store
 
 _queries = Queries.beside(__file__)
 
@@ -47,7 +49,7 @@ class _Page(NamedTuple):
     under_trap_limit: bool | None
 
 
-def follow_settings(conn: Connection, settings: CrawlerSettings) -> None:
+def follow_settings(conn: Connection, store: Store, settings: CrawlerSettings) -> None:
     """Check every page again if the filters or limits are not those of the last run."""
     filters = [getattr(settings, name) for name in _FILTERS]
     chosen = quotas.limits(settings) + as_json(filters)
@@ -56,6 +58,7 @@ def follow_settings(conn: Connection, settings: CrawlerSettings) -> None:
     adopt_recovered(conn, scope)  # a seed's redirects may have led to them since it was added
     if fetch_value(conn, str | None, _queries.settings_digest) != digest:
         reconcile_pages(conn, scope)
+        enqueue_stored_assets(conn, store, scope, scope.seeds)
         conn.execute(_queries.set_settings_digest, (digest,))
 
 
@@ -117,9 +120,10 @@ def _reconcile_batch(
 
 def _classify(scope: CrawlScope, page: _Page) -> tuple[Seed | None, Refusal | None]:
     seed = scope.seed_for(page.url, page.seed_id)
-    if page.role == "asset" and seed:
-        covering, seed = seed, scope.seed_for(page.url, page.seed_id, "asset")
-        if seed is None:
+    if page.role == "asset":
+        covering = seed or scope.seeds.get(page.seed_id or 0)
+        seed = scope.seed_for(page.url, page.seed_id, "asset")
+        if covering and seed is None:
             return None, scope.refusal(page.url, covering, page.depth, "asset") or NO_ASSETS
     elif page.role in ("listing", "probe"):
         seed = scope.seeds.get(page.seed_id or 0) or seed or scope.seed_on_site(page.url)

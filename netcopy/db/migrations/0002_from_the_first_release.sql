@@ -42,6 +42,12 @@ CREATE INDEX ON document (dated_at) INCLUDE (id);
 ALTER TABLE page ADD listed_publication timestamptz;
 ALTER TABLE page ADD recovered boolean NOT NULL DEFAULT false;
 CREATE INDEX ON page (id) WHERE recovered;
+ALTER TABLE page ADD redirected_at timestamptz;
+CREATE INDEX ON page (redirected_at) WHERE redirected_at IS NOT NULL;
+ALTER TABLE version ADD due_at timestamptz, ADD title text;
+CREATE INDEX version_unclassified ON version (fetched_at) WHERE change IS NULL;
+INSERT INTO ready_to_parse (page_id)  -- for their titles
+SELECT id FROM page WHERE role = 'page' AND state <> 'fetched' AND version_id IS NOT NULL;
 
 CREATE TABLE scanned_page (
     version_id bigint REFERENCES version ON DELETE CASCADE,

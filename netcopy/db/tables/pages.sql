@@ -120,7 +120,7 @@ CREATE TABLE page (
     site_id bigint NOT NULL REFERENCES site,
     host_id bigint NOT NULL,
     seed_id bigint,
-    imported boolean NOT NULL DEFAULT false,  -- from a WARC file, so it needs no seed
+    imported boolean NOT NULL DEFAULT false,  -- from a WARC file or `save`, so it needs no seed
     state page_state NOT NULL,
     cause cause,
     reason text,
@@ -159,6 +159,7 @@ CREATE TABLE page (
 
     listed_publication timestamptz,  -- the earliest date that a feed gave it
     recovered boolean NOT NULL DEFAULT false,  -- counts as imported only until a seed covers it
+    redirected_at timestamptz,  -- since when it has led to redirect_url
 
     CHECK (state <> 'fetched' OR role <> 'page' OR version_id IS NOT NULL),
     CHECK (state <> 'redirect' OR redirect_key IS NOT NULL),
@@ -168,6 +169,7 @@ CREATE INDEX ON page (site_id, look);
 CREATE INDEX ON page (plain_key) WHERE plain_key IS NOT NULL;
 CREATE INDEX ON page (seed_id);
 CREATE INDEX ON page (id) WHERE recovered;
+CREATE INDEX ON page (redirected_at) WHERE redirected_at IS NOT NULL;  -- for the feeds of changes
 CREATE INDEX ON page (redirect_key) WHERE redirect_key IS NOT NULL;
 
 -- Content fingerprints: a site's pages that say the same, numbers and dates aside, share one.

@@ -76,12 +76,16 @@ CREATE TABLE version (
     damaged boolean NOT NULL DEFAULT false,  -- set by `check --repair`, until it is refetched
     failed_at timestamptz,  -- see may_retry()
 
+    due_at timestamptz,  -- of the revisit that found it, which tells the versions of one crawl
+    title text,  -- of a page's last copy, once the page has left the index
+
     CHECK ((digest IS NULL) = (change IS NOT DISTINCT FROM 'deleted')),
     CHECK (num_nonnulls(path, pack_id, chain_id) = num_nonnulls(digest)),
     CHECK ((chain_id IS NULL) = (place IS NULL))
 );
 CREATE INDEX ON version (page_id, fetched_at);
 CREATE INDEX ON version (fetched_at);  -- for the feeds of changes
+CREATE INDEX version_unclassified ON version (fetched_at) WHERE change IS NULL;  -- assets stay so
 CREATE INDEX ON version USING hash (path) WHERE path IS NOT NULL;
 CREATE INDEX ON version (pack_id) WHERE pack_id IS NOT NULL;
 CREATE INDEX ON version (packed_digest) WHERE packed_digest IS NOT NULL;

@@ -1,12 +1,13 @@
-"""Handles the admin pages' forms: add or remove seeds, recrawl, and give a verdict on a trap."""
+"""Handles the desk's forms: add or remove seeds, recrawl, save a page, and judge a trap."""
 
 import re
+import threading
 from contextlib import suppress
 from typing import Annotated, Any, Literal
 from urllib.parse import urlencode
 
-from fastapi import APIRouter, Depends, Form, Request
-from fastapi.responses import Response
+from fastapi import APIRouter, Depends, Form, HTTPException, Request
+from fastapi.responses import RedirectResponse, Response
 from pydantic import BaseModel, Field, ValidationError
 
 from netcopy.crawler.folders.seeds import check_allowed
@@ -18,7 +19,8 @@ from netcopy.parse import urls
 from netcopy.parse.url_lists.cells import read_url
 from netcopy.reports import trap_warnings
 from netcopy.settings import Settings
-from netcopy.web import auth, validation
+from netcopy.warc.save_page import save_page
+from netcopy.web import archive_paths, auth, validation
 from netcopy.web.admin import dashboard, notices
 from netcopy.web.auth import FormField
 from netcopy.web.services import AppServices
@@ -31,6 +33,8 @@ router = APIRouter(
 _OPERATOR_ONLY = [Depends(auth.operator)]
 _URL_WITH_CREDENTIALS = re.compile(r"\W*\w+://[^/?#]*@|[^/?#]*:[^/?#]*@")
 _FOLDER = re.compile(r"(?i)/(?!/)|file:")
+_SAVE_SECONDS = 50  # proxies give up on an answer after a minute
+_saving = threading.Semaphore(3)  # each holds a thread and two connections
 _LABELS = {
     "scope": "Scope",
     "delay": "Delay in seconds",
@@ -96,6 +100,17 @@ def recrawl(services: AppServices, url: FormField) -> Response:
             return notices.redirect(why, "It cannot be crawled, for the reason below.", "warn")
         pages = manage.recrawl(conn, services.settings, url)
     return notices.redirect(why, f"{counted(pages, 'page')} due now.")
+
+
+@router.post("/save", dependencies=_OPERATOR_ONLY)
+def save(services: AppServices, url: FormField) -> Response:
+    if not _saving.acquire(blocking=False):
+        raise HTTPException(429, "Other pages are being saved. Try again in a minute.")
+    try:
+        saved = save_page(services.settings, urls.page_from_user(url), seconds=_SAVE_SECONDS)
+    finally:
+        _saving.release()
+    return RedirectResponse(archive_paths.memento_path(saved.url), 303)
 
 
 @router.post("/traps")

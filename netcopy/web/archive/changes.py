@@ -1,33 +1,46 @@
 """The archive's front page: recent changes on one site or all, as HTML and as an Atom feed."""
 
 from datetime import UTC, datetime
+from typing import Annotated
 
-from fastapi import APIRouter, Depends, Request
+from fastapi import APIRouter, Depends, Query, Request
 from fastapi.responses import RedirectResponse, Response
 
 from netcopy.parse import urls
-from netcopy.reports.archive import recent_changes, resolve_site
+from netcopy.reports.changes import recent_changes, resolve_site
 from netcopy.reports.search_results import get_coverage
 from netcopy.web import archive_paths, auth
 from netcopy.web.services import AppServices
-from netcopy.web.templating import render
+from netcopy.web.templating import paginate, render
 
 router = APIRouter(dependencies=[Depends(auth.reader)])
 
+_PAGE_SIZE = 50
+_FEED_SIZE = 200
+
+PageNumber = Annotated[int, Query(ge=1, le=100_000)]
+
 
 @router.get("/web/")
-def archive_home(request: Request, services: AppServices, url: str = "") -> Response:
+def archive_home(
+    request: Request, services: AppServices, url: str = "", page: PageNumber = 1
+) -> Response:
     if url.strip():
         return RedirectResponse(archive_paths.timeline_path(urls.page_from_user(url)), 303)
-    return changes_page(request, services, None)
+    return changes_page(request, services, None, page)
 
 
+@router.get("/changes")
 @router.get("/changes/{site}")
-def changes_page(request: Request, services: AppServices, site: str | None) -> Response:
+def changes_page(
+    request: Request, services: AppServices, site: str | None = None, page: PageNumber = 1
+) -> Response:
     with services.read_pool.borrow() as conn:
         site = site and resolve_site(conn, site)
-        changes, coverage = recent_changes(conn, site), get_coverage(conn)
-    return render(request, "archive/changes.html", site=site, changes=changes, coverage=coverage)
+        changes = recent_changes(conn, site, _PAGE_SIZE + 1, (page - 1) * _PAGE_SIZE)
+        coverage = get_coverage(conn)
+    shown = paginate(changes, page, _PAGE_SIZE)
+    return render(request, "archive/changes.html", site=site, coverage=coverage, **shown)
 
 
 @router.get("/changes.atom")
@@ -35,7 +48,7 @@ def changes_page(request: Request, services: AppServices, site: str | None) -> R
 def feed(request: Request, services: AppServices, site: str | None = None) -> Response:
     with services.read_pool.borrow() as conn:
         site = site and resolve_site(conn, site)
-        changes = recent_changes(conn, site, limit=200)
+        changes = recent_changes(conn, site, _FEED_SIZE)
     updated = changes[0].fetched_at if changes else datetime.now(UTC)
     atom = "application/atom+xml"
     return render(

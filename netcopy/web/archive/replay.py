@@ -1,7 +1,9 @@
 """Wayback-style replay: routes /web/…/URL to a memento, the TimeGate, TimeMap or timeline."""
 
 import re
+from contextlib import suppress
 from datetime import datetime
+from functools import partial
 from typing import Annotated
 from urllib.parse import unquote
 
@@ -10,9 +12,18 @@ from fastapi.responses import PlainTextResponse, RedirectResponse, Response
 
 from netcopy.access import logins
 from netcopy.access.logins import Session
+from netcopy.errors import NetcopyError
 from netcopy.parse import urls
+from netcopy.parse.media_types import HTML
 from netcopy.parse.timestamps import parse_timestamp
-from netcopy.reports.archive import MovedError, NotArchivedError, WithheldError
+from netcopy.reports.archive import (
+    MovedError,
+    NotArchivedError,
+    Timeline,
+    WithheldError,
+    capture_in_second,
+)
+from netcopy.store.versions import Version
 from netcopy.web import archive_paths, auth
 from netcopy.web.archive import memento, sandbox
 from netcopy.web.archive.history import load_timeline, timeline_page
@@ -85,20 +96,54 @@ def _respond(
             return Response(memento.timemap(origin, timeline), media_type=memento.LINK_FORMAT)
         if parsed["listing"]:
             return timeline_page(request, timeline)
-        copy = timeline.at(moment)
-        exact_path = archive_paths.memento_path(timeline.url, copy.at, mode)
-        if not parsed["stamp"]:
-            headers = memento.timegate_headers(origin, timeline, copy)
-            return RedirectResponse(exact_path, 302, headers)
-        if parsed["stamp"] != archive_paths.timestamp(copy.at) and not parsed["embed"]:
+        if moment is None or not parsed["stamp"]:
+            return _timegate(request, timeline, moment)
+        # A copy's links carry its time. That stays in the address, so that the next links keep it.
+        is_full = len(parsed["stamp"]) == 14 and parsed["stamp"].isdigit()
+        linked_from = capture_in_second(conn, moment) if is_full and mode != "id_" else None
+        is_linked = bool(linked_from or parsed["embed"])
+        copy = timeline.in_crawl(linked_from or moment) if is_linked else timeline.at(moment)
+        is_exact = parsed["stamp"] == archive_paths.timestamp(copy.at)
+        if not (is_exact or is_linked):
+            exact_path = archive_paths.memento_path(timeline.url, copy.at, mode)
             return RedirectResponse(exact_path, 302, {"Link": f'<{timeline.url}>; rel="original"'})
         version = timeline.read(copy, as_served=mode in sandbox.RAW_MODES)
         recognized = {} if mode in sandbox.RAW_MODES else timeline.recognized(copy)
     needs_ticket = services.settings.web.private or timeline.page.withheld
     # A style sheet's images are those of the time of the page that asked for it.
     prefixes = sandbox.link_prefixes(parsed["stamp"], viewer.ticket if needs_ticket else "")
-    response = sandbox.respond(request, timeline, copy, version, recognized, mode, prefixes)
+    read_asset = partial(_read_asset, services, viewer, linked_from or moment)
+    shown = sandbox.Shown(timeline, copy, version, recognized, read_asset)
+    response = sandbox.respond(request, shown, mode, prefixes)
+    if not is_exact:
+        response.headers["Content-Location"] = archive_paths.memento_path(
+            timeline.url, copy.at, mode
+        )
     response.headers.update(memento.memento_headers(origin, timeline, copy))
     if viewer.role:  # by a cookie or by a ticket
         response.headers["Cache-Control"] = "no-store"
     return response
+
+
+def _timegate(request: Request, timeline: Timeline, moment: datetime | None) -> Response:
+    """A browser that asks for the latest copy gets it with the latest styles and images."""
+    copy = timeline.at(moment)
+    wants_look = moment is None and HTML in request.headers.get("accept", "")
+    path = archive_paths.memento_path(
+        timeline.url, timeline.latest_look() if wants_look else copy.at
+    )
+    return RedirectResponse(
+        path, 302, memento.timegate_headers(request_origin(request), timeline, copy)
+    )
+
+
+def _read_asset(services: Services, viewer: Session, moment: datetime, url: str) -> Version | None:
+    with services.read_pool.borrow() as conn, suppress(NetcopyError):
+        try:
+            timeline = load_timeline(conn, services, viewer, url)
+            copy = timeline.in_crawl(moment)
+        except MovedError as moved:
+            timeline = load_timeline(conn, services, viewer, moved.target)
+            copy = timeline.in_crawl(moment)
+        return timeline.read(copy, as_served=True)
+    return None

@@ -11,6 +11,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from netcopy.parse import urls
 from netcopy.parse.assets import replace_css_urls, replace_srcset_urls
 from netcopy.parse.charset import decode
 from netcopy.parse.html.elements import names
@@ -19,6 +20,8 @@ from netcopy.parse.html.tokens import StartTag, Token, tokenize
 from netcopy.parse.links import LinkResolver
 from netcopy.parse.media_types import XHTML, media_type
 from netcopy.store.versions import Version
+from netcopy.web.archive import script_effects, sprites
+from netcopy.web.archive_paths import escape_route
 
 # It is kept to the letter, since even a typing error in it selects the browser's quirks mode.
 _DOCTYPE = re.compile(rb"(?is)(?>\s+|<!--.*?-->|<\?[^>]*>)*?(<!doctype[^<>]*>)")
@@ -34,6 +37,7 @@ _DROPPED_ATTRIBUTES = names("""
     ping referrerpolicy srcdoc target
 """)
 _ASSET_ATTRIBUTES = names("background href poster src xlink:href")
+# No policy stops a browser from connecting to what a `preconnect` link names.
 _KEPT_RELATIONS = names("alternate icon shortcut stylesheet")
 
 
@@ -50,13 +54,17 @@ def rewrite_css(version: Version, prefixes: Prefixes) -> str:
     return replace_css_urls(decode(version.body, version.headers), rewriter.asset)
 
 
-def rewrite_html(version: Version, prefixes: Prefixes) -> str:
+def rewrite_html(
+    version: Version, prefixes: Prefixes, read_asset: sprites.ReadAsset = lambda _: None
+) -> str:
     utf8, encoding = decode_source(version.body, version.headers)
-    tokens = tokenize(utf8)
+    tokens = list(script_effects.apply(tokenize(utf8)))
     bases = (tag.attributes for tag in tokens if isinstance(tag, StartTag) and tag.name == "base")
-    base = next((attributes["href"] for attributes in bases if "href" in attributes), None)
+    base = next((attributes for attributes in bases if "href" in attributes), {})
+    resolver = LinkResolver(version.url, base.get("href"), encoding, "data-rendered" in base)
+    tokens = list(sprites.inline(tokens, resolver, read_asset))
     is_xml = media_type(version.body, version.headers) == XHTML
-    rewriter = _Rewriter(LinkResolver(version.url, base, encoding), prefixes, is_xml)
+    rewriter = _Rewriter(resolver, prefixes, is_xml)
     doctype = _DOCTYPE.match(utf8)
     return (doctype[1].decode() if doctype else "") + "".join(rewriter.serialize(tokens))
 
@@ -109,6 +117,8 @@ class _Rewriter:
             return self._rewrite_url(value, self._prefixes.frame, also="about:blank")
         if key in _ASSET_ATTRIBUTES:
             return self.asset(value)
+        if tag == "link" and key == "rel":
+            return " ".join(each for each in value.lower().split() if each in _KEPT_RELATIONS)
         if key == "srcset":
             return replace_srcset_urls(value, self.asset)
         return replace_css_urls(value, self.asset) if key == "style" else value
@@ -116,18 +126,21 @@ class _Rewriter:
     def _rewrite_url(self, reference: str, prefix: str, *, also: str) -> str | None:
         """None for anything but the web, a place in this page, and the scheme that is `also`."""
         reference = _LEADING_CONTROLS.sub("", reference)
-        if reference.lower().startswith(("#", also)):
+        if reference.lower().startswith(also):
             return reference
         url = self._resolver.resolve(reference)
+        if url and "#" in url and prefix == self._prefixes.link:  # a route of a rendered page
+            return prefix + escape_route(url)
+        if reference.startswith("#"):
+            return reference
+        url = url and urls.without_route(url)
         return url and prefix + url + "".join(reference.partition("#")[1:])
 
 
 def _is_kept(tag: StartTag) -> bool:
-    """No policy stops a browser from connecting to what a `preconnect` link names."""
     match tag.name:
         case "link":
-            relations = set(tag.attributes.get("rel", "").lower().split())
-            return bool(relations & {"stylesheet", "icon"}) and relations <= _KEPT_RELATIONS
+            return bool({"stylesheet", "icon"} & set(tag.attributes.get("rel", "").lower().split()))
         case "meta":
             return tag.attributes.get("name", "").lower() in ("viewport", "color-scheme")
         case "set" | "animate":

@@ -1,19 +1,20 @@
 """Serves a stored version in a CSP sandbox, which runs no script and loads only from this host."""
 
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import quote
 
 from fastapi import Request
 from fastapi.responses import HTMLResponse, Response
 
-from netcopy.parse import filetypes, reader, urls
-from netcopy.parse.assets import CSS
+from netcopy.parse import filetypes, reader
+from netcopy.parse.assets import CSS, is_font, is_style_sheet
 from netcopy.parse.charset import decode, decode_with_encoding
 from netcopy.parse.media_types import HTML, XHTML, is_binary, media_type
 from netcopy.parse.page import UnreadableError
 from netcopy.reports.archive import Memento, Timeline
 from netcopy.store.versions import Version
 from netcopy.web.archive.rewriting import Prefixes, rewrite_css, rewrite_html
+from netcopy.web.archive.sprites import ReadAsset
 from netcopy.web.templating import render_to_string
 
 HEADERS = {
@@ -31,23 +32,23 @@ RAW_MODES = ("id_", *_ASSET_MODES)  # these get the bytes as fetched, never a re
 # A browser executes nothing in these, so they need not be downloads.
 _RASTER_IMAGES = {"image/png", "image/jpeg", "image/gif", "image/webp", "image/avif"}
 _INERT_TYPES = {CSS, "text/plain", *_RASTER_IMAGES}
-_FONT_SIGNATURES = (b"wOFF", b"wOF2", b"OTTO", b"true", b"ttcf", b"\0\1\0\0")
+
+
+class Shown(NamedTuple):
+    timeline: Timeline
+    copy: Memento
+    version: Version
+    recognized: dict[int, str]  # the text of its scanned pages
+    read_asset: ReadAsset  # of the same time
 
 
 def link_prefixes(stamp: str, ticket: str) -> Prefixes:
     return Prefixes(f"/web/{stamp}/", f"/web/{stamp}if_{ticket}/", f"/web/{stamp}im_{ticket}/")
 
 
-def respond(
-    request: Request,
-    timeline: Timeline,
-    copy: Memento,
-    version: Version,
-    recognized: dict[int, str],
-    mode: str,
-    prefixes: Prefixes,
-) -> Response:
+def respond(request: Request, shown: Shown, mode: str, prefixes: Prefixes) -> Response:
     """The modes are Wayback's: none for a page with our bar, `if_` without, `id_` unchanged."""
+    timeline, copy, version, recognized, read_asset = shown
     kind = media_type(version.body, version.headers, version.url)
     is_markup = kind in (HTML, XHTML)
     if mode in _ASSET_MODES:
@@ -56,14 +57,14 @@ def respond(
         return _raw_response(version, kind)
     context = {"timeline": timeline, "copy": copy}
     if is_markup:
-        page = rewrite_html(version, prefixes)
+        page = rewrite_html(version, prefixes, read_asset)
         if "<frameset" in page and not mode:  # a browser drops whatever follows one
             page = render_to_string(
                 request, "archive/frameset.html", source=prefixes.frame + timeline.url, **context
             )
     else:
-        shown = _content(version, recognized, kind, prefixes)
-        page = render_to_string(request, "archive/file.html", media_type=kind, **shown, **context)
+        content = _content(version, recognized, kind, prefixes)
+        page = render_to_string(request, "archive/file.html", media_type=kind, **content, **context)
     bar = "" if mode else render_to_string(request, "archive/bar.html", **context)
     return HTMLResponse(page + bar, headers=HEADERS)
 
@@ -83,12 +84,12 @@ def _content(
 
 
 def _asset_response(version: Version, kind: str, prefixes: Prefixes) -> Response:
-    if kind == CSS or (kind == "text/plain" and urls.path(version.url).endswith(".css")):
+    if is_style_sheet(version.url, kind):
         css = rewrite_css(version, prefixes).encode(errors="replace")
         response = Response(css, 200, HEADERS, CSS)
     else:
         response = _raw_response(version, kind)
-    if version.body.startswith(_FONT_SIGNATURES) and is_binary(version.body):
+    if is_font(version.body):
         response.headers["Access-Control-Allow-Origin"] = "null"  # the sandbox's opaque origin
     response.headers["Cache-Control"] = "private, max-age=600"
     return response

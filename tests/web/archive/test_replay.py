@@ -1,12 +1,12 @@
 from urllib.parse import quote
 
 import pytest
-from tests.parse.test_pdf import pdf
 
 from netcopy.crawler.seeds import manage
 from netcopy.crawler.traps import trappers
 from netcopy.store.renderings import compress
 from tests.support.corpus import page
+from tests.support.documents.__init__ import pdf
 from tests.support.page_store import corrupt
 from tests.web.serving import AS_BROWSER, main_text, store_versions, texts
 

@@ -14,7 +14,7 @@
     <category term="{{ each.change }}"/>
     <link rel="alternate" type="text/html" href="{{ origin }}{{ paths.change_path(each) }}"/>
     <link rel="related" href="{{ each.url }}"/>
-    <summary type="text">{{ {"created": "New page", "deleted": "Deleted"}.get(each.change, each.change | capitalize ~ " change") }}: {{ each.url }}</summary>
+    <summary type="text">{{ {"created": "New page", "deleted": "Deleted", "redirected": "Redirects"}.get(each.change, each.change | capitalize ~ " change") }}: {{ each.url }}{{ " to " ~ each.redirects_to if each.redirects_to }}</summary>
   </entry>
   {% endfor %}
 </feed>

@@ -1,0 +1,40 @@
+"""`netcopy save`: one page into the archive, now."""
+
+import click
+
+from netcopy.cli import pidfiles
+from netcopy.cli.commands.bots import catch_up_index
+from netcopy.cli.context import command, connect, get_settings, verified_store
+from netcopy.cli.output import counted, echo, echo_err, printable
+from netcopy.cli.url_argument import parse_page_argument
+from netcopy.reports.archive import Timeline
+from netcopy.store import Store
+from netcopy.warc.save_page import save_page
+from netcopy.web import archive_paths, listen_socket
+
+_MAX_MISSING_SHOWN = 10
+
+
+@command
+@click.argument("url")
+@click.option("--render", is_flag=True, help="Keep the page as its scripts leave it.")
+def save(url: str, render: bool) -> None:
+    """Fetch one page now, with its styles and images, and print the address of its copy.
+
+    It needs no seed and adds none. The page is searchable, and is not visited again.
+    """
+    url, settings, conn = parse_page_argument(url), get_settings(), connect()
+    verified_store()
+    saved = save_page(settings, url, render=render)
+    outcome = "Saved" if saved.is_new else "No change in"
+    echo_err(f"{outcome} {saved.url}, with {counted(saved.assets, 'asset')}")
+    for asset, reason in list(saved.missing.items())[:_MAX_MISSING_SHOWN]:
+        echo_err(printable(f"Missing {asset}: {reason}"))
+    if len(saved.missing) > _MAX_MISSING_SHOWN:
+        echo_err(f"{len(saved.missing):,} are missing in all")
+    timeline = Timeline(conn, Store(settings), saved.url, as_editor=True)
+    catch_up_index(conn)
+    if (address := pidfiles.web_address(settings.home)) is None:
+        address = listen_socket.expected_url(settings.web)
+        echo_err("`netcopy web` or `netcopy up` serves the copy")
+    echo(address + archive_paths.memento_path(timeline.url, timeline.latest_look()))

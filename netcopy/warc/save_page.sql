@@ -1,0 +1,7 @@
+-- name: stored
+-- What a new answer is compared with, as the crawler would have it.
+SELECT jsonb_build_object(
+    'page_id', page.id, 'url', page.url, 'seed_id', seed_id, 'bytes', page.bytes,
+    'digest', encode(live_digest(page.id), 'hex'), 'title', title,
+    'rendering', (SELECT encode(digest, 'hex') FROM rendering WHERE version_id = page.version_id))
+FROM page LEFT JOIN document ON page_id = page.id WHERE key = %s AND state = 'fetched'
