@@ -32,7 +32,7 @@ with atheris.instrument_imports(include=["netcopy"]):
     from netcopy.settings import CrawlerSettings
     from netcopy.store.versions import Version
     from netcopy.tracker import log_parser
-    from netcopy.warc import captures, http_message
+    from netcopy.warc import captures, containers, http_message
     from netcopy.web.archive import rewriting
 
 URL = "http://a.test/a/b"
@@ -115,8 +115,16 @@ def warc(data: bytes) -> None:
     records = containers.records_of(io.BytesIO(data), LIMIT, on_damage=lambda _: None)
     for record, method in captures.with_methods(records):
         with suppress(http_message.UnusableError):
-            found = captures.read_capture(record, method, CrawlerSettings())
-            storable(found.url, found.payload_digest, *found.identifiers, *sum(found.headers, ()))
+            if record.type == "metadata":
+                found = captures.read_state(record, CrawlerSettings())
+            else:
+                found = captures.read_capture(record, method, CrawlerSettings())
+            if isinstance(found, captures.Capture):
+                storable(found.url, found.payload_digest, *found.identifiers)
+                storable(*sum(found.headers, ()))
+            elif found:
+                url, state = found
+                storable(url, state.reason, state.redirect_url, state.category)
 
 
 def logs(data: bytes) -> None:
