@@ -36,7 +36,7 @@ def kept(home, site):
 
 
 @pytest.mark.parametrize("later", [False, True])
-def test_assets_in_scope_are_kept_but_are_no_pages(home, site, later):
+def test_assets_are_kept_but_are_no_pages(home, site, later):
     if later:
         home.up(site.url("/d/"))
         assert asked(site) == ["/d/", "/d/photo", "/d/b"]
@@ -44,8 +44,8 @@ def test_assets_in_scope_are_kept_but_are_no_pages(home, site, later):
     assert kept(home, site) == KEPT
     assert home.states() == dict.fromkeys(["/d/", "/d/b", "/d/page"], "indexed")
     assert home.sql("SELECT pages FROM seed") == [(3,)]
-    assert not {"/out.png", "/d/hidden.png"} & set(site.paths)
-    assert (site.paths.count("/d/b"), home.looked_up) == (1, [])
+    assert "/d/hidden.png" not in site.paths
+    assert (site.paths.count("/d/b"), set(home.looked_up)) == (1, {"far.test"})
     (answer,) = reports.why(home.conn, home.settings, site.url("/d/hidden.png"))
     assert (answer.state, "robots.txt disallows it" in answer.reason) == ("asset", True)
 
@@ -92,3 +92,31 @@ def test_a_seed_that_was_removed_before_can_be_purged(home, site):
     for _ in range(2):
         removed = manage.remove(home.conn, home.settings, site.url("/d/b"))
     assert manage.purge(home.conn, home.settings, removed) == 3
+
+
+@pytest.mark.parametrize("later", [False, True])
+def test_a_pages_assets_are_kept_wherever_they_lie(home, serve, later):
+    cdn = serve(
+        {
+            "/robots.txt": plain("User-agent: *\nDisallow: /no"),
+            "/s.css": plain("p { background: url(i.png) }", "text/css"),
+            "/i.png": plain("i", "image/png"),
+            "/no.png": plain("no", "image/png"),
+            "/page": html("Not an asset", prose("far"), ["/further"]),
+        }
+    )
+    shown = f"<link rel=stylesheet href={cdn.url('/s.css')}><img src=/static/a.png>"
+    shown += f"<img src={cdn.url('/no.png')}><img src={cdn.url('/page')}>"
+    site = serve({"/d/": html("Front", shown, ["/out"]), "/static/a.png": plain("a", "image/png")})
+    if later:  # until a seed names it, the address guard refuses the other host
+        home.up(site.url("/d/"), assets=True, secrets={"Authorization": "secret"})
+        assert cdn.hits == []
+        (answer,) = reports.why(home.conn, home.settings, cdn.url("/s.css"))
+        assert "is not a public address" in answer.reason
+    else:
+        home.add(site.url("/d/"), assets=True, secrets={"Authorization": "secret"})
+    home.up(cdn.url("/elsewhere/"))
+    assert kept(home, site) == {"/static/a.png", cdn.url("/s.css"), cdn.url("/i.png")}
+    assert sorted(asked(cdn)) == ["/elsewhere/", "/i.png", "/page", "/s.css"]
+    assert not any(hit.headers["Authorization"] for hit in cdn.hits)
+    assert home.states() == {"/d/": "indexed", "/elsewhere/": "gone"}

@@ -50,7 +50,7 @@ def test_an_export_is_valid_and_holds_every_version(
     for record in ArchiveIterator(BytesIO(data), check_digests="raise"):
         body = record.content_stream().read()
         assert (record.rec_headers.protocol, record.digest_checker.passed) == ("WARC/1.1", True)
-        if record.rec_headers["WARC-Target-URI"] == site.url("/plum"):
+        if record.http_headers and record.rec_headers["WARC-Target-URI"] == site.url("/plum"):
             assert record.http_headers["Content-Length"] == str(len(body))
             bodies.append(body)
     assert bodies == [page("plum"), page("pear"), b"", page("plum")]

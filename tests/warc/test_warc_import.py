@@ -1,7 +1,9 @@
 import gzip
 import hashlib
+import io
 import shutil
 import subprocess
+import zipfile
 
 import pytest
 
@@ -76,7 +78,7 @@ def test_what_is_no_good_copy_is_counted_and_left_out(home, cli, take):
     assert take(b"".join(records)).stdout.splitlines() == [
         "Imported 1 version",
         "Skipped 2 records: an error response",
-        "Skipped 1 record: a redirect",
+        "Skipped 1 record: a redirect to the same page, or to none",
         "Skipped 1 record: the body was cut short when it was captured",
         "Skipped 1 record: the answer to a request other than GET",
         "Skipped 1 record: dated in the future",
@@ -157,3 +159,52 @@ def test_public_files(home, cli, public_data):
     assert [hit.url for hit in home.search("illustrative")] == ["http://example.com/"]
     assert cli("cat", "example.com", "--at", "2017-03-06").stdout.startswith("<!doctype html>")
     assert cli("cat", "iana.org").stdout.rstrip().endswith("</html>")
+
+
+def test_an_older_capture_of_the_same_bytes_dates_the_version_back(home, cli, take):
+    take(response(PLUM, 9))
+    take(response(PLUM, 2))
+    assert timeline(home) == [(2, PLUM)]
+    take(response(PEAR, 5))
+    assert timeline(home) == [(2, PLUM), (5, PEAR), (9, PLUM)]
+    cli("check")
+
+
+def test_another_tools_redirects_are_kept(home, take):
+    take(response(b"", 1, URL + "2", 301, "Location: /plum") + response(PLUM))
+    assert home.states() == {"/plum": "indexed", "/plum2": "redirect"}
+
+
+def package(**members):
+    with zipfile.ZipFile(file := io.BytesIO(), "w") as made:
+        for name, content in members.items():
+            made.writestr(name, content)
+    return file.getvalue()
+
+
+def arc_record(url, block):
+    return f"{url} 127.0.0.1 20200103120000 text/html {len(block)}\n".encode() + block + b"\n"
+
+
+_ARC = (
+    arc_record("filedesc://a.arc", b"1 0 a\nURL IP-address Archive-date Content-type Length\n"),
+    arc_record(URL, b"HTTP/1.0 200 OK\r\nContent-Type: text/html\r\n\r\n" + PLUM),
+)
+_WACZ = package(**{"archive/a.warc.gz": zipped(response(PLUM, 3)), "datapackage.json": "{}"})
+
+
+@pytest.mark.parametrize(
+    "content",
+    [b"".join(_ARC), zipped(*_ARC), _WACZ, package(**{"crawl.wacz": _WACZ})],
+    ids=["arc", "arc.gz", "wacz", "nested wacz"],
+)
+def test_other_containers_are_read_whatever_their_names(home, take, content):
+    assert take(content).stdout == "Imported 1 version\n"
+    assert timeline(home) == [(3, PLUM)]
+
+
+def test_bad_containers_are_named(take):
+    errors = take(_WACZ[:-30], package(notes="x"), b"".join(_ARC)[:-30], exits=1).stderr
+    assert "0.warc: this ZIP or WACZ file is damaged, or cut short" in errors
+    assert "1.warc: this ZIP file holds no WARC file" in errors
+    assert "2.warc: after 1 whole record: the file ends in the middle" in errors

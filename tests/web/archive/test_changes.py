@@ -1,5 +1,7 @@
 import xml.etree.ElementTree as ET
 
+from tests.crawler.sites import prose
+from tests.support.web import html, redirect
 from tests.web.serving import main_text, store_versions, texts
 
 
@@ -25,3 +27,23 @@ def test_the_feed_lists_a_sites_changes_as_text(crawled):
 
     assert crawled.other.origin in crawled.web.get("/changes.atom").text
     assert crawled.web.get("/changes/no%00such/feed.atom").status_code == 404
+
+
+def test_a_pager_reaches_every_change(web, publish):
+    publish({f"/p{number}": html(f"Page {number}", prose(number)) for number in range(60)})
+    first = web.page("/changes")
+    (onward,) = first.xpath("//a[@rel='next']/@href")
+    second = web.page(onward)
+    shown = [texts(each, "//ul[contains(@class, 'changes')]//p") for each in (first, second)]
+    assert (len(shown[0]), len({*shown[0], *shown[1]})) == (50, 60)
+    assert second.xpath("//a[@rel='next']") == []
+
+
+def test_a_page_that_becomes_a_redirect_is_a_change(home, web, publish):
+    site = publish({"/old": html("Old", prose("old")), "/new": html("New", prose("new"))})
+    site.pages["/old"] = redirect("/new")
+    for _ in range(2):
+        home.recrawl(site.url("/old"))
+    said = f"Redirects: {site.url('/old')} to {site.url('/new')}"
+    assert web.get("/changes.atom").text.count(said) == 1
+    assert texts(web.page("/changes"), "//ul[contains(@class, 'changes')]//a")[0] == "Old"

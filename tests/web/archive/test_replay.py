@@ -124,17 +124,17 @@ def test_noarchive_leaves_no_copy_and_no_history(crawled):
 @pytest.mark.parametrize("how", ["removed", "trapper"])
 def test_what_left_search_is_for_editors_only(shared_web, publish_shared, how):
     home, web = shared_web.home, shared_web
-    site = publish_shared({"/plum": page(how, "<p>greengage", title="Plum")})
+    site = publish_shared({"/plum": page(how, "<p>greengage", title="Reine Claude")})
     url = site.url("/plum")
     assert web.get("/api/suggest", q="green").json()[1] == ["greengage"]
-    assert "Plum" in web.get("/changes.atom").text
+    assert "Reine Claude" in web.get("/changes.atom").text
     if how == "removed":
         manage.remove(home.conn, home.settings, url)
     else:
         trappers.set_verdict(home.conn, site.name, "mark")
 
     assert {web.get(path).status_code for path in ways_to(url)} == {403}
-    assert "Plum" not in web.get("/changes.atom").text
+    assert "Reine Claude" not in web.get("/changes.atom").text
     assert web.get("/api/suggest", q="green").json()[1] == []
     assert web.client("editor").page(f"/web/{url}").findtext(".//p") == "greengage"
 
