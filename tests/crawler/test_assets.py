@@ -119,4 +119,4 @@ def test_a_pages_assets_are_kept_wherever_they_lie(home, serve, later):
     assert kept(home, site) == {"/static/a.png", cdn.url("/s.css"), cdn.url("/i.png")}
     assert sorted(asked(cdn)) == ["/elsewhere/", "/i.png", "/page", "/s.css"]
     assert not any(hit.headers["Authorization"] for hit in cdn.hits)
-    assert home.states() == {"/d/": "indexed", "/elsewhere/": "gone"}
+    assert home.states() == {"/d/": "indexed", "/elsewhere/": "failed"}

@@ -29,7 +29,7 @@ def test_one_page_is_saved_with_its_assets_and_no_seed(home, cli, site):
     assert result.stderr.splitlines()[:3] == [
         f"Saved {site.url('/plum')}, with 2 assets",
         f"Missing {site.url('/lost.png')}: HTTP 404 Not Found",
-        f"Missing {site.url('/no.png')}: robots.txt disallows it",
+        f"Missing {site.url('/no.png')}: the site's robots.txt disallows it",
     ]
     assert sorted(asked(site)) == ["/i.png", "/lost.png", "/old", "/plum", "/s.css"]
     assert home.found("greengage") == ["/plum"]
@@ -61,11 +61,12 @@ def test_saving_a_crawled_page_leaves_it_to_its_seed(home, cli, site):
     assert home.page(site.url("/plum")).next_visit_at is not None
 
 
-def test_a_removed_page_is_not_made_public_again(home, cli, site):
+def test_a_removed_page_comes_back_when_it_is_saved_again(home, cli, site):
     cli("save", site.url("/plum"))
     cli("remove", site.url("/plum"))
-    assert "removed" in cli("save", site.url("/plum"), exits=1).stderr
     assert home.found("greengage") == []
+    cli("save", site.url("/plum"))
+    assert home.found("greengage") == ["/plum"]
 
 
 def test_a_page_can_be_saved_as_its_scripts_leave_it(home, site):
