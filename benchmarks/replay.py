@@ -27,6 +27,7 @@ from PIL import Image
 from playwright.sync_api import Browser, Route, sync_playwright
 
 from netcopy import db, settings
+from netcopy.web.archive_paths import escape_route
 
 _SITES = ("postgres", "python", "django", "apache", "sqlite")
 _APP = Path(__file__).with_name("single_page_app")
@@ -146,7 +147,7 @@ def main() -> None:
 
         _netcopy(first.home, "export", scratch / "all.wacz")
         _netcopy(second.home, "import", scratch / "all.wacz")
-        wrong, escaped = {}, [url.replace("#", "%23") for url in urls]
+        wrong, escaped = {}, [escape_route(url) for url in urls]
         for name, each in (("archived", first), ("imported", second)):
             with web_server(each.home) as origin:
                 copies = camera.shoot(name, escaped, f"{origin}/web/")

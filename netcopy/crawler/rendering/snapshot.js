@@ -23,7 +23,8 @@
   const writePixels = (canvas) => {
     const image = document.createElement("img");
     image.style.cssText = `width: ${canvas.clientWidth}px; height: ${canvas.clientHeight}px`;
-    image.src = canvas.toDataURL("image/webp", 0.9);
+    const lossless = canvas.toDataURL("image/png");
+    image.src = lossless.length < 200_000 ? lossless : canvas.toDataURL("image/webp", 0.9);
     if (image.src.length < most / 20) {
       canvas.replaceChildren(image);
     }
