@@ -156,6 +156,13 @@ class ProctorSettings(Struct, frozen=True):
     window: Seconds = 90 * DAY
 
 
+class NotifierSettings(Struct, frozen=True):
+    quiet_time: Gap = 5.0
+    max_wait: Gap = HOUR / 2
+    timeout: Annotated[float, Meta(gt=0, le=600)] = 60.0
+    keep_days: Days = 90
+
+
 class TrackerSettings(Struct, frozen=True):
     host: str = "127.0.0.1"
     port: Annotated[int, Meta(ge=0, le=65535)] = 8471
@@ -187,6 +194,7 @@ class WebSettings(Struct, frozen=True):
     title: Annotated[str, Meta(min_length=1, max_length=60)] = "netcopy"
     address: str = "127.0.0.1"
     port: Annotated[int, Meta(ge=0, le=65535)] | None = None
+    public_url: Annotated[str, Meta(pattern=r"\A(https?://[!-~]+)?\Z")] = ""
     hosts: tuple[str, ...] = ()
     private: bool = False
     cors_origins: tuple[str, ...] = ()
@@ -217,6 +225,7 @@ class Settings(Struct, frozen=True):
     compressor: CompressorSettings = CompressorSettings()
     archiver: ArchiverSettings = ArchiverSettings()
     proctor: ProctorSettings = ProctorSettings()
+    notifier: NotifierSettings = NotifierSettings()
     tracker: TrackerSettings = TrackerSettings()
     web: WebSettings = WebSettings()
     database: DatabaseSettings = DatabaseSettings()

@@ -7,7 +7,8 @@ SET enable_seqscan = off
 SELECT site_id, array_agg(DISTINCT page_id) AS page_ids FROM (
     SELECT id, page_id FROM ready_to_archive
     WHERE may_retry(failed_at)
-      AND (NOT after_indexer OR page_id NOT IN (SELECT page_id FROM ready_to_parse))
+      AND (NOT after_indexer OR page_id NOT IN (
+          SELECT page_id FROM ready_to_parse UNION ALL SELECT page_id FROM ready_to_notify))
     ORDER BY id LIMIT 500
 ) request JOIN page ON page.id = page_id
 GROUP BY site_id ORDER BY min(request.id)
@@ -19,13 +20,14 @@ SELECT url, version_id, now(),
 FROM page WHERE id = %(page)s
 
 -- name: awaits_indexer
--- Whether the indexer has yet to compare a version of the page with the one before it.
+-- Whether the indexer or the notifier has yet to compare a version with the one before it.
 SELECT EXISTS (
-    SELECT FROM version
-    WHERE page_id = %s AND change IS NULL AND page_id IN (SELECT page_id FROM ready_to_parse))
+    SELECT FROM version WHERE page_id = %s AND (
+        change IS NULL AND page_id IN (SELECT page_id FROM ready_to_parse)
+        OR page_id IN (SELECT page_id FROM ready_to_notify)))
 
 -- name: wait_for_indexer
--- Holds queue entries back until the indexer has processed their page.
+-- Holds queue entries back until those have processed their page.
 UPDATE ready_to_archive SET after_indexer = true WHERE id = ANY (%s::bigint[])
 
 -- name: postpone

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 import click
 
 from netcopy.cli.output import printable
-from netcopy.reports.text_diff import Run, Section, compare_words, sections
+from netcopy.parse.text_diff import Run, Section, compare_words, sections
 
 _CONTEXT = 80  # characters of the unchanged line on each side of a change
 _MAX_UNCHANGED = 400  # characters between two changed words

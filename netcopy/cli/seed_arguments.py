@@ -18,6 +18,7 @@ from netcopy.cli.url_argument import names_folder, parse_page_argument, parse_ur
 from netcopy.crawler.seed import Options
 from netcopy.errors import InputError, NetcopyError
 from netcopy.parse import filetypes
+from netcopy.parse.durations import parse_duration
 from netcopy.parse.url_lists import MAX_BYTES, read_url_list
 from netcopy.settings import LABEL_PATTERN
 
@@ -41,6 +42,19 @@ def _validate_label(_: click.Context, __: click.Parameter, value: str | None) ->
     return value
 
 
+def _parse_period(_: click.Context, __: click.Parameter, value: str | None) -> float | None:
+    try:
+        return None if value is None else parse_duration(value)
+    except InputError as error:
+        raise click.BadParameter(str(error)) from None
+
+
+every_option = option(
+    "--every",
+    callback=_parse_period,
+    metavar="TIME",
+    help="How often the pages are visited, such as 15m, 1h or 7d.",
+)
 delay_option = option(
     "--delay",
     type=FloatRange(0, 86400),
@@ -50,12 +64,13 @@ delay_option = option(
 )
 scope_option = option(
     "--scope",
-    type=click.Choice(["folder", "host", "domain", "web"]),
+    type=click.Choice(["page", "folder", "host", "domain", "web"]),
     help="How far links are followed (the seed's folder).",
 )
 
 _OPTIONS = (
     delay_option,
+    every_option,
     scope_option,
     option("--include", multiple=True, metavar="GLOB", help="Fetch only URLs that match."),
     option("--exclude", multiple=True, metavar="GLOB", help="Fetch no URL that matches."),

@@ -138,7 +138,7 @@ class Discovery:
         # A seed's listings wait until its redirects have settled which of their URLs are in scope.
         if seed is None or result.declared_listings is None or result.visit.onward:
             return
-        if result.visit.fields.state == "redirect":
+        if result.visit.fields.state == "redirect" or seed.options.scope == "page":
             return
         origin = urls.origin(task.url)
         if self._auxiliaries.is_first(origin, seed.id):

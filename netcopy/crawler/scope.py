@@ -70,7 +70,8 @@ class CrawlScope:
         self._named_sites: set[str] = set()
         for seed in sorted(self.seeds.values(), key=lambda seed: seed.id):
             self._by_start[seed.start] = self._by_start[urls.identity(seed.url)] = seed
-            self._by_prefix.setdefault(seed.prefix, seed)
+            if seed.options.scope != "page":
+                self._by_prefix.setdefault(seed.prefix, seed)
             self._by_site.setdefault(urls.site(seed.start_url), seed)
             if seed.options.scope in ("domain", "web"):
                 self._by_domain.setdefault(urls.domain(seed.start_url), seed)
@@ -88,7 +89,8 @@ class CrawlScope:
         source = self.seeds.get(via or 0)
         for prefix in _folders_upward(identity):
             if seed := self._by_prefix.get(prefix):
-                return source if source and source.prefix == prefix else seed
+                is_own = source and source.prefix == prefix and source.options.scope != "page"
+                return source if is_own else seed
         if self._by_domain and (seed := self._by_domain.get(urls.domain(url))):
             return seed
         return source if source and source.options.scope == "web" else None

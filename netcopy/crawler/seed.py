@@ -10,8 +10,9 @@ from typing import Literal
 import msgspec
 
 from netcopy.parse import urls
+from netcopy.parse.durations import format_duration
 
-ScopeKind = Literal["folder", "host", "domain", "web"]
+ScopeKind = Literal["page", "folder", "host", "domain", "web"]
 
 _MAX_BOOST = 1000  # the queue's bands have room for no more
 
@@ -30,6 +31,7 @@ class Options(msgspec.Struct, frozen=True, omit_defaults=True):
     hard: bool = False
     render: bool = False
     label: str = ""
+    every: float | None = None  # seconds between visits
 
     def as_flags(self) -> Iterator[str]:
         """Those that are not at their defaults, as `netcopy add` takes them."""
@@ -37,6 +39,8 @@ class Options(msgspec.Struct, frozen=True, omit_defaults=True):
             flag = name.replace("_", "-")
             if name == "priorities":
                 flag, value = "priority", tuple(f"{glob}={number}" for glob, number in value)
+            if name == "every":
+                value = format_duration(value)
             if isinstance(value, bool):
                 yield f"--{'' if value else 'no-'}{flag}"
             else:
@@ -63,7 +67,7 @@ class Seed:
 
     @cached_property
     def folder(self) -> str:
-        return urls.folder(self.start_url) if self.options.scope == "folder" else "/"
+        return urls.folder(self.start_url) if self.options.scope in ("page", "folder") else "/"
 
     @cached_property
     def prefix(self) -> str:
@@ -73,6 +77,8 @@ class Seed:
     @property
     def scope_in_words(self) -> str:
         match self.options.scope:
+            case "page":
+                return "that page alone"
             case "folder" | "host":
                 return f"everything under {urls.origin(self.start_url)}{self.folder}"
             case "domain":

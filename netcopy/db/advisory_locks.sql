@@ -51,7 +51,8 @@ CREATE FUNCTION lock_store() RETURNS void RETURN pg_advisory_xact_lock(185214270
 
 CREATE FUNCTION lock_watch() RETURNS void RETURN pg_advisory_xact_lock(1852142708, 9);
 
--- Whoever checks a site holds the session lock (check_locks(), site id).
+-- Whoever checks a site holds the session lock (check_locks(), site id), and for a named URL the
+-- negative of its id.
 CREATE FUNCTION check_locks() RETURNS integer IMMUTABLE RETURN 1852142722;
 
 -- Whoever writes hits holds this shared, from reading a key on. Deleting keys needs it alone.
@@ -59,3 +60,6 @@ CREATE FUNCTION keys_lock() RETURNS bigint IMMUTABLE RETURN 1852142720;
 
 -- Whoever counts or rates a site holds the transaction lock (traffic_locks(), site id).
 CREATE FUNCTION traffic_locks() RETURNS integer IMMUTABLE RETURN 1852142721;
+
+-- Whoever sends to a recipient holds the session lock (recipient_locks(), its id).
+CREATE FUNCTION recipient_locks() RETURNS integer IMMUTABLE RETURN 1852142723;

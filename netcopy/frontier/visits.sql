@@ -238,8 +238,12 @@ BEGIN
             redirected_at = CASE
                 WHEN NOT fields ? 'redirect_key' OR (fields ->> 'redirect_key')::uuid = redirect_key
                     THEN redirected_at
-                WHEN fields ->> 'redirect_key' IS NOT NULL THEN clock_timestamp() END
-        FROM unnest(valid) visit LEFT JOIN recorded USING (page_id)
+                WHEN fields ->> 'redirect_key' IS NOT NULL THEN clock_timestamp() END,
+            failing_since = CASE WHEN has_failed THEN coalesce(failing_since, now()) END,
+            failed_at = CASE WHEN has_failed THEN now() END
+        FROM unnest(valid) visit LEFT JOIN recorded USING (page_id), LATERAL (
+            SELECT fields ->> 'cause' = 'unreachable' OR (fields ->> 'http_status')::integer >= 500
+        ) outcome (has_failed)
         WHERE page.id = visit.page_id)
     SELECT taken || array_agg(path) INTO taken FROM recorded WHERE path IS NOT NULL;
 
@@ -253,8 +257,8 @@ BEGIN
     WHERE queued.page_id = visit.page_id AND next_in IS NULL;
     UPDATE to_be_crawled queued SET
         band = CASE WHEN next_in > 0 THEN revisit_band() ELSE band_of(page) END,
-        due_at = now() + seconds(next_in), attempts = coalesce(visit.attempts, 0),
-        trail = visit.trail
+        due_at = now() + seconds(visit_period(page, next_in, confirmed)),
+        attempts = coalesce(visit.attempts, 0), trail = visit.trail
     FROM unnest(valid) visit JOIN page ON page.id = visit.page_id
     WHERE queued.page_id = visit.page_id;
 

@@ -7,6 +7,7 @@ from typing import Literal
 
 from netcopy.db import Connection, Queries, fetch_mapping
 from netcopy.parse import reader
+from netcopy.parse.changed_lines import changed_lines, lasting_lines
 from netcopy.parse.page import Page, UnreadableError
 from netcopy.parse.volatile_text import without_timestamps
 from netcopy.store import DamagedError, Store
@@ -32,6 +33,9 @@ def classify_versions(
         try:
             before, after = (reader.read(*read_shown(conn, store, each)) for each in (old, new))
             change = classify(before, after, major_share)
+            if change != "none":
+                lines = changed_lines(*(lasting_lines(each.lines) for each in (before, after)))
+                conn.execute(_queries.keep_lines, {"old": old, "new": new, "lines": lines})
         except (UnreadableError, DamagedError):
             change = "major"  # nothing shows that any text is left of it
         conn.execute(_queries.set_change, (change, new))

@@ -11,6 +11,19 @@ FROM version WHERE page_id = ANY (%s::bigint[]) AND change IS NULL
 -- Records a version as no, a minor or a major change.
 UPDATE version SET change = %s WHERE id = %s
 
+-- name: keep_lines
+-- Keeps a change's lines for the feeds, unless it would show a version that says noarchive.
+WITH expired AS (
+    DELETE FROM changed_text WHERE version_id IN (
+        SELECT version_id FROM changed_text
+        WHERE compared_at < now() - interval '90 days' AND version_id <> %(new)s
+        LIMIT 10 FOR UPDATE SKIP LOCKED))
+INSERT INTO changed_text (version_id, lines)
+SELECT id, %(lines)s FROM version
+WHERE id = %(new)s AND NOT noarchive AND NOT (SELECT noarchive FROM version WHERE id = %(old)s)
+FOR KEY SHARE
+ON CONFLICT (version_id) DO UPDATE SET lines = excluded.lines
+
 -- name: restore_changed_at
 -- Dates a page by its last change of text, after a version that had none.
 UPDATE page SET changed_at = coalesce((

@@ -74,6 +74,11 @@ class Page:
     def text(self) -> str:
         return "\n".join(block.text for block in self.blocks)
 
+    @property
+    def lines(self) -> list[str]:
+        """What a diff compares: the title, then each block."""
+        return [f"Title: {self.title}"] * bool(self.title) + [block.text for block in self.blocks]
+
 
 @dataclass(slots=True)
 class Skim:

@@ -51,3 +51,7 @@ def without_volatile_values(text: str) -> str:
 def without_timestamps(lines: str) -> str:
     """Without those that say how the page was made. The time of a meeting is content."""
     return _STAMP.sub(lambda stamp: stamp["lead"] or stamp["name"] or "", lines)
+
+
+def is_timestamp(text: str) -> bool:
+    return bool(_STAMP.fullmatch(text.rstrip(".")))

@@ -20,6 +20,7 @@ class Change(NamedTuple):
     fetched_at: datetime
     change: str
     redirects_to: str | None
+    lines: list[str]
 
 
 def resolve_site(conn: Connection, typed: str) -> str:

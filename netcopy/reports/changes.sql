@@ -14,13 +14,15 @@ WITH listed AS NOT MATERIALIZED (
     WHERE (site.name = %(site)s OR %(site)s::text IS NULL) AND role = 'page' AND NOT noarchive
       AND NOT is_withheld(page, site) AND (verdict = 'indexed' OR page.state <> 'fetched'))
 SELECT md5(key::text || extract(epoch FROM fetched_at))::uuid AS id, url, title, site, fetched_at,
-       change, redirects_to
+       change, redirects_to,
+       coalesce((SELECT lines FROM changed_text WHERE version_id = both_kinds.id), '{}') AS lines
 FROM (
-    (SELECT key, listed.url, listed.title, site, fetched_at, change::text, NULL AS redirects_to
+    (SELECT key, listed.url, listed.title, site, fetched_at, change::text, NULL AS redirects_to,
+            version.id
      FROM version JOIN listed ON listed.id = page_id WHERE change <> 'none' AND NOT noarchive
      ORDER BY fetched_at DESC, key LIMIT %(offset)s::integer + %(limit)s)
     UNION ALL
-    (SELECT key, url, title, site, redirected_at, 'redirected', redirect_url
+    (SELECT key, url, title, site, redirected_at, 'redirected', redirect_url, NULL
      FROM listed WHERE state = 'redirect' AND redirected_at IS NOT NULL
      ORDER BY redirected_at DESC, key LIMIT %(offset)s::integer + %(limit)s)) both_kinds
 ORDER BY fetched_at DESC, key OFFSET %(offset)s LIMIT %(limit)s

@@ -7,7 +7,7 @@ from netcopy.db import Connection, Queries, fetch_all, fetch_optional
 from netcopy.errors import NetcopyError
 from netcopy.frontier.spellings import known_spelling
 from netcopy.parse import urls
-from netcopy.parse.page import Page, UnreadableError
+from netcopy.parse.page import UnreadableError
 from netcopy.settings import Settings
 from netcopy.store import Store
 from netcopy.store.renderings import read_shown
@@ -103,11 +103,7 @@ class History:
         except UnreadableError as error:
             when = _time(entry.fetched_at)
             raise NetcopyError(f"the version of {when} has no text to compare: {error}") from None
-        return page_lines(page)
-
-
-def page_lines(page: Page) -> list[str]:
-    return [f"Title: {page.title}"] * bool(page.title) + [block.text for block in page.blocks]
+        return page.lines
 
 
 def _time(moment: datetime) -> str:

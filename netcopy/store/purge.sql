@@ -21,6 +21,8 @@ WITH tainted AS (
     WHERE id IN (SELECT pack_id FROM trace WHERE page_id = ANY (%(pages)s::bigint[]))
 ), chains AS (
     DELETE FROM chain WHERE page_id = ANY (%(pages)s::bigint[])
+), events AS (
+    DELETE FROM watch_event WHERE page_id = ANY (%(pages)s::bigint[])
 ), queued AS (
     DELETE FROM ready_to_archive WHERE page_id = ANY (%(pages)s::bigint[]))
 DELETE FROM version WHERE page_id = ANY (%(pages)s::bigint[])

@@ -24,7 +24,9 @@ SAVED_TABLES = (
     "trace", "chain", "version", "ready_to_archive", "look", "family", "warning", "to_be_crawled",
     "lane", "watch", "check_day", "outage", "alert",
     "log_digest", "page_traffic", "site_traffic", "site_rating", "average_rating", "page_rating",
-    "classifier", "topic", "rendering",
+    "classifier", "topic", "rendering", "url_check", "failed_link", "failed_reference",
+    "subscription", "recipient", "subscriber", "ready_to_notify", "watch_event", "notification",
+    "delivery", "known_broken_link",
 )
 # fmt: on
 

@@ -11,7 +11,7 @@ from netcopy.cli.output import Format, echo, echo_err, format_options, print_row
 from netcopy.cli.url_argument import parse_page_argument
 from netcopy.parse.timestamps import parse_timestamp
 from netcopy.reports.history import Entry, History
-from netcopy.reports.text_diff import compare
+from netcopy.parse.text_diff import compare
 
 _COLUMNS = ("url", "fetched_at", "digest", "bytes", "change", "storage")
 

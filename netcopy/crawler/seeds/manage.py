@@ -132,6 +132,8 @@ def _save(
             # Now, while we still have the robots.txt that a retry forgets.
             reschedule.shorten_waits(conn, settings.crawler, by_operator=True)
         conn.execute(_queries.retry_starts, (ids,))
+        if options.get("every"):
+            conn.execute(_queries.shorten_periods, (ids,))
         toggled = [key for key, was in before.items() if was.render != after[key].render]
         conn.execute(_queries.render_anew, (toggled,))
         if secret_headers is not None:
@@ -156,9 +158,11 @@ def remove(conn: Connection, settings: Settings, url: str) -> Removed:
     ids = [seed.id for seed in seeds]
     others = [seed for seed in before.seeds.values() if seed.id not in ids]
     # A wider seed would adopt what is removed, unless it is told not to.
-    remaining = {seed.prefix for seed in others}
+    remaining = {seed.prefix for seed in others if seed.options.scope != "page"}
     removals = [named] + [
-        Removal(seed.start, False, 0) if seed.prefix in remaining else Removal(seed.prefix, True, 0)
+        Removal(seed.start, False, 0)
+        if seed.prefix in remaining or seed.options.scope == "page"
+        else Removal(seed.prefix, True, 0)
         for seed in seeds
     ]
     spared = {seed.id: seed for seed in others if _starts_in(seed, removals)}

@@ -72,6 +72,10 @@ SELECT recrawl(ARRAY(
     WHERE seed.id = ANY (%s::bigint[]) AND (state <> 'fetched' OR seed.url ~ '^file:' OR EXISTS (
         SELECT FROM host WHERE id = host_id AND trouble IS NOT NULL AND NOT pause_was_asked))))
 
+-- name: shorten_periods
+-- After some seeds were given --every.
+SELECT shorten_visit_periods(ARRAY(SELECT id FROM page WHERE seed_id = ANY (%s::bigint[])))
+
 -- name: retry_denied
 -- Pages that wanted a login may let us in now.
 SELECT make_due(ARRAY(

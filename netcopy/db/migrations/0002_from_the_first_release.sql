@@ -44,6 +44,7 @@ ALTER TABLE page ADD recovered boolean NOT NULL DEFAULT false;
 CREATE INDEX ON page (id) WHERE recovered;
 ALTER TABLE page ADD redirected_at timestamptz;
 CREATE INDEX ON page (redirected_at) WHERE redirected_at IS NOT NULL;
+ALTER TABLE page ADD failing_since timestamptz, ADD failed_at timestamptz;
 ALTER TABLE version ADD due_at timestamptz, ADD title text;
 CREATE INDEX version_unclassified ON version (fetched_at) WHERE change IS NULL;
 INSERT INTO ready_to_parse (page_id)  -- for their titles
@@ -341,3 +342,126 @@ INSERT INTO ready_to_rank DEFAULT VALUES;
 
 DROP TABLE vocabulary, content, gist, standing;
 DROP FUNCTION pg_temp.new_words;
+
+ALTER TABLE watch ADD certificate_expires_at timestamptz;
+CREATE TABLE url_check (
+    id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    url text NOT NULL,
+    key uuid NOT NULL UNIQUE,
+    due_at timestamptz NOT NULL DEFAULT now(),
+    checked_at timestamptz,
+    health health,
+    detail text,
+    latency real,
+    certificate_expires_at timestamptz,
+    up integer NOT NULL DEFAULT 0,
+    down integer NOT NULL DEFAULT 0,
+    outages integer NOT NULL DEFAULT 0,
+    down_since timestamptz,
+    down_cause text
+) WITH (fillfactor = 50);
+
+CREATE TABLE subscription (
+    id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    url text,
+    key uuid,
+    site text,
+    folder text,
+    query text,
+    topics text[] NOT NULL,
+    selector text,
+    ignore text[] NOT NULL,
+    every double precision,
+    feed_token uuid NOT NULL UNIQUE DEFAULT gen_random_uuid(),
+    awaits_crawl boolean NOT NULL,
+    added_at timestamptz NOT NULL DEFAULT clock_timestamp(),
+    links_checked_at timestamptz,
+    CHECK (num_nonnulls(url, query) = 1)
+);
+CREATE INDEX ON subscription (site);
+
+CREATE TABLE recipient (
+    id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    url text NOT NULL UNIQUE,
+    shown text NOT NULL
+);
+
+CREATE TABLE subscriber (
+    subscription_id bigint REFERENCES subscription ON DELETE CASCADE,
+    recipient_id bigint REFERENCES recipient,
+    PRIMARY KEY (subscription_id, recipient_id)
+);
+
+CREATE TABLE ready_to_notify (
+    id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    subscription_id bigint NOT NULL REFERENCES subscription ON DELETE CASCADE,
+    page_id bigint NOT NULL,
+    version_id bigint NOT NULL,
+    is_baseline boolean NOT NULL
+);
+CREATE INDEX ON ready_to_notify (page_id);
+
+CREATE TABLE watch_event (
+    id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    subscription_id bigint NOT NULL REFERENCES subscription ON DELETE CASCADE,
+    kind text NOT NULL,
+    page_id bigint,
+    url text NOT NULL,
+    title text NOT NULL,
+    lines text[] NOT NULL,
+    happened_at timestamptz NOT NULL DEFAULT clock_timestamp(),
+    noticed_at timestamptz NOT NULL DEFAULT clock_timestamp()
+);
+CREATE INDEX ON watch_event (subscription_id, id);
+CREATE INDEX ON watch_event (page_id);
+
+CREATE TABLE notification (
+    id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    recipient_id bigint NOT NULL REFERENCES recipient ON DELETE CASCADE,
+    events integer NOT NULL DEFAULT 0,
+    created_at timestamptz NOT NULL DEFAULT clock_timestamp(),
+    attempts integer NOT NULL DEFAULT 0,
+    attempted_at timestamptz,
+    sent_at timestamptz,
+    trouble text
+);
+CREATE UNIQUE INDEX ON notification (recipient_id) WHERE sent_at IS NULL;
+
+CREATE TABLE delivery (
+    event_id bigint REFERENCES watch_event ON DELETE CASCADE,
+    recipient_id bigint REFERENCES recipient ON DELETE CASCADE,
+    PRIMARY KEY (event_id, recipient_id)
+);
+CREATE INDEX ON delivery (recipient_id);
+
+CREATE TABLE known_broken_link (
+    subscription_id bigint REFERENCES subscription ON DELETE CASCADE,
+    source_id bigint,
+    target_digest uuid,
+    PRIMARY KEY (subscription_id, source_id, target_digest)
+);
+
+CREATE TABLE changed_text (
+    version_id bigint PRIMARY KEY REFERENCES version ON DELETE CASCADE,
+    lines text[] NOT NULL,
+    compared_at timestamptz NOT NULL DEFAULT now()
+);
+CREATE INDEX ON changed_text (compared_at);
+
+CREATE TABLE failed_link (
+    key uuid PRIMARY KEY,
+    cause cause NOT NULL,
+    http_status smallint,
+    reason text NOT NULL,
+    failing_since timestamptz NOT NULL DEFAULT now(),
+    failed_at timestamptz NOT NULL DEFAULT now()
+);
+
+CREATE TABLE failed_reference (
+    version_id bigint NOT NULL REFERENCES version ON DELETE CASCADE,
+    target text NOT NULL,
+    target_key uuid NOT NULL,
+    target_version_id bigint,
+    text text NOT NULL
+);
+CREATE INDEX ON failed_reference (version_id);

@@ -16,7 +16,8 @@ CREATE TABLE watch (
     latency real,
     uptime double precision,
     uptime_votes integer,
-    downtime_votes integer
+    downtime_votes integer,
+    certificate_expires_at timestamptz  -- as last seen
 ) WITH (fillfactor = 50);
 
 -- Checks are summed as they are made, so a site costs one row a day.
@@ -38,6 +39,24 @@ CREATE TABLE outage (
     PRIMARY KEY (site_id, started_at)
 );
 CREATE UNIQUE INDEX ON outage (site_id) WHERE ended_at IS NULL;
+
+-- The URLs whose outages are watched. They must exist, and their outages are not their sites'.
+CREATE TABLE url_check (
+    id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    url text NOT NULL,
+    key uuid NOT NULL UNIQUE,
+    due_at timestamptz NOT NULL DEFAULT now(),
+    checked_at timestamptz,
+    health health,
+    detail text,
+    latency real,
+    certificate_expires_at timestamptz,
+    up integer NOT NULL DEFAULT 0,
+    down integer NOT NULL DEFAULT 0,
+    outages integer NOT NULL DEFAULT 0,
+    down_since timestamptz,
+    down_cause text
+) WITH (fillfactor = 50);
 
 -- What the webhook has yet to be told, in order.
 CREATE TABLE alert (

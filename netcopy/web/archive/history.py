@@ -11,8 +11,7 @@ from netcopy.parse import reader, urls
 from netcopy.parse.page import UnreadableError
 from netcopy.parse.timestamps import parse_timestamp
 from netcopy.reports.archive import Timeline
-from netcopy.reports.history import page_lines
-from netcopy.reports.text_diff import build_diff
+from netcopy.parse.text_diff import build_diff
 from netcopy.web import auth
 from netcopy.web.services import AppServices, Services
 from netcopy.web.templating import paginate, render
@@ -64,7 +63,7 @@ def diff_page(
         old, new = sorted((old, new), key=lambda copy: copy.at)
         versions = [(*timeline.read(copy), timeline.recognized(copy)) for copy in (old, new)]
     try:
-        diff = build_diff(*(page_lines(reader.read(*each)) for each in versions))
+        diff = build_diff(*(reader.read(*each).lines for each in versions))
     except UnreadableError:
         diff = None
     return render(request, "archive/diff.html", timeline=timeline, old=old, new=new, diff=diff)

@@ -6,7 +6,7 @@ import click
 import pytest
 
 from netcopy.cli import diff_view
-from netcopy.reports.text_diff import compare
+from netcopy.parse.text_diff import compare
 from tests.support.web import Reply, html, redirect
 from tests.warc.files import URL, response
 

@@ -1,4 +1,5 @@
 <?xml version="1.0" encoding="UTF-8"?>
+{% import "macros.html" as macros with context %}
 <feed xmlns="http://www.w3.org/2005/Atom">
   <id>{{ origin }}{{ paths.feed_path(site) }}</id>
   <title type="text">Changes on {{ site or "all sites" }}</title>
@@ -15,6 +16,9 @@
     <link rel="alternate" type="text/html" href="{{ origin }}{{ paths.change_path(each) }}"/>
     <link rel="related" href="{{ each.url }}"/>
     <summary type="text">{{ {"created": "New page", "deleted": "Deleted", "redirected": "Redirects"}.get(each.change, each.change | capitalize ~ " change") }}: {{ each.url }}{{ " to " ~ each.redirects_to if each.redirects_to }}</summary>
+    {% if each.lines %}
+    <content type="xhtml">{{ macros.feed_lines(each.lines) }}</content>
+    {% endif %}
   </entry>
   {% endfor %}
 </feed>

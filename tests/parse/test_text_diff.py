@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from netcopy.reports.text_diff import Run, compare, compare_words
+from netcopy.parse.text_diff import Run, compare, compare_words
 
 texts = st.lists(st.sampled_from("abcde "))
 

@@ -1,0 +1,75 @@
+-- name: save
+-- Adds a watch, or finds the same one. It awaits a crawl while its pages are unknown or unfetched.
+WITH same AS (
+    UPDATE subscription SET every = coalesce(%(every)s, every)
+    WHERE (key, folder, query, topics, selector, ignore) IS NOT DISTINCT FROM (
+        %(key)s::uuid, %(folder)s::text, %(query)s::text, %(topics)s::text[], %(selector)s::text,
+        %(ignore)s::text[])
+    RETURNING id
+), added AS (
+    INSERT INTO subscription (
+        url, key, site, folder, query, topics, selector, ignore, every, awaits_crawl)
+    SELECT %(url)s, %(key)s, %(site)s, %(folder)s, %(query)s, %(topics)s, %(selector)s, %(ignore)s,
+           coalesce(%(every)s::float8, %(usual_every)s), %(query)s::text IS NULL AND (
+        SELECT coalesce(bool_or(state = 'queued' AND version_id IS NULL), true)
+        FROM page JOIN site ON site.id = site_id
+        WHERE name = %(site)s AND role = 'page' AND CASE WHEN %(folder)s::text IS NULL
+            THEN key = %(key)s ELSE starts_with(substring(url FROM '//[^/]*(.*)'), %(folder)s) END)
+    WHERE NOT EXISTS (TABLE same)
+    RETURNING id)
+TABLE same UNION ALL TABLE added
+
+-- name: subscribe
+-- Gives a watch more recipients. Watches share one, so that their events make one digest.
+WITH known AS (
+    INSERT INTO recipient (url, shown)
+    SELECT DISTINCT * FROM unnest(%(urls)s::text[], %(shown)s::text[])
+    ON CONFLICT (url) DO UPDATE SET shown = excluded.shown
+    RETURNING id)
+INSERT INTO subscriber SELECT %(id)s, id FROM known ON CONFLICT DO NOTHING
+
+-- name: shorten_periods
+-- Brings forward the visits to a watch's pages.
+SELECT shorten_visit_periods(ARRAY(
+    SELECT page.id FROM site JOIN page ON site_id = site.id
+    WHERE name = subscription.site AND covers(subscription, page.key, page.url)
+    UNION SELECT id FROM final_page(subscription.key)))
+FROM subscription WHERE id = %s AND every IS NOT NULL
+
+-- name: note_broken_links
+-- The links that are broken when a watch begins are no news.
+WITH begun AS (
+    UPDATE subscription SET links_checked_at = now()
+    WHERE id = %s AND 'links' = ANY (topics) AND links_checked_at IS NULL
+    RETURNING id)
+INSERT INTO known_broken_link
+SELECT id, source_id, target_digest FROM begun, watched_broken_links(id) ON CONFLICT DO NOTHING
+
+-- name: why_excluded
+-- The reason, if the page with this key is excluded.
+SELECT reason FROM final_page(%s) WHERE state = 'excluded'
+
+-- name: current_version
+-- Of the page that a key leads to, if it has one.
+SELECT version_id FROM final_page(%s) WHERE state = 'fetched' AND role = 'page'
+
+-- name: one
+-- The watch with an id.
+SELECT * FROM watches WHERE id = %s::numeric
+
+-- name: by_token
+-- The watch whose feed has this token.
+SELECT * FROM watches WHERE id = (SELECT id FROM subscription WHERE feed_token = %s)
+
+-- name: latest_events
+-- A watch's events, the newest first.
+SELECT id, kind, url, title, lines, happened_at, is_archived FROM shown_event
+WHERE subscription_id = %s AND NOT is_withheld ORDER BY id DESC LIMIT %s
+
+-- name: remove
+-- Its queued work and its events go with it.
+DELETE FROM subscription WHERE id = %s
+
+-- name: forget_recipients
+-- A secret is not kept longer than a watch needs it.
+DELETE FROM recipient WHERE id NOT IN (SELECT recipient_id FROM subscriber)
