@@ -39,7 +39,10 @@ class OutOfTimeError(Exception):
 
 
 class OnDemandFetcher(AbstractContextManager["OnDemandFetcher"]):
-    """Its start URLs become seeds that exist only in memory, and set its scope."""
+    """Its start URLs become seeds that exist only in memory, and set its scope.
+
+    One that `roams` follows redirects to any site, and keeps credentials for those of its starts.
+    """
 
     def __init__(
         self,
@@ -49,12 +52,14 @@ class OnDemandFetcher(AbstractContextManager["OnDemandFetcher"]):
         scope: ScopeKind = "folder",
         delay: float | None = None,
         seconds: float = math.inf,
+        *,
+        roams: bool = False,
     ) -> None:
         self.requests = 0  # for pages, answered or not
         self._settings = settings.crawler
         check_scope(scope, self._settings)
         self.home_scope = load_scope(conn, self._settings)
-        self._delay = delay
+        self._delay, self._roams = delay, roams
         seeds = (Seed(n, url, url, Options(scope=scope)) for n, url in enumerate(starts, 1))
         self.scope = CrawlScope(self._settings, seeds)
         self._warned = bool(self._settings.contact)
@@ -79,8 +84,8 @@ class OnDemandFetcher(AbstractContextManager["OnDemandFetcher"]):
     ) -> Response:
         """The readable page at which a URL's redirects end, if they lead to one that `is_new`.
 
-        An asset may have any type, and lie anywhere. Raises NotFetchedError, HostUnavailableError
-        (after `max_wait`) or OutOfTimeError.
+        An asset may have any type. Raises NotFetchedError, HostUnavailableError (after `max_wait`)
+        or OutOfTimeError.
         """
         task, is_start = Task(0, url, seed.id, role), url == seed.url
         while True:
@@ -98,7 +103,7 @@ class OnDemandFetcher(AbstractContextManager["OnDemandFetcher"]):
                 seed = replace(seed, start_url=target)
                 seeds = self.scope.seeds | {seed.id: seed}
                 self.scope = CrawlScope(self._settings, seeds.values())
-            elif role == "page" and not self.scope.seed_for(target, seed.id):
+            elif not (self._roams or self.scope.seed_for(target, seed.id)):
                 raise NotFetchedError(f"it redirects to {target}, which is out of scope")
             if urls.key(target) != urls.key(task.url) and not is_new(target):
                 raise NotFetchedError(f"it redirects to {target}, which has been read")
@@ -120,7 +125,7 @@ class OnDemandFetcher(AbstractContextManager["OnDemandFetcher"]):
             raise NotFetchedError("the URL is too long")
         if refusal := self.scope.refusal(url, seed, 0, role):
             raise NotFetchedError(refusal.reason)
-        if is_logout_url(url) and url != seed.url and self.site_policy(url).headers_for(url):
+        if is_logout_url(url) and url != seed.url and self.credentials(url):
             raise NotFetchedError(LOGOUT.reason)
 
     def _readable(self, response: Response, role: Role) -> Response:
@@ -137,7 +142,7 @@ class OnDemandFetcher(AbstractContextManager["OnDemandFetcher"]):
 
         url, is_asset, tries = task.url, task.role == "asset", 0
         policy = self.site_policy(url)
-        headers = redirects.with_cookies(policy.headers_for(url), task.redirect_chain)
+        headers = redirects.with_cookies(self.credentials(url), task.redirect_chain)
         wants = None if is_asset else self.scope.may_be_wanted
         request = Request(url, headers, allow_private=is_named(url), wants=wants)
         while True:
@@ -157,6 +162,11 @@ class OnDemandFetcher(AbstractContextManager["OnDemandFetcher"]):
             tries += 1
             if response.status not in (429, 503) or tries == QUICK_TRIES:
                 return response
+
+    def credentials(self, url: str) -> dict[str, str]:
+        """A stranger's image or redirect must not make a request with another site's login."""
+        is_led_to = self._roams and not self.scope.is_named(url)
+        return {} if is_led_to else self.site_policy(url).headers_for(url)
 
     def site_policy(self, url: str) -> Seed:
         """The delay and the credentials of the home's own seed on that site, if it has one."""

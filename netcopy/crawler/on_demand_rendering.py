@@ -23,7 +23,9 @@ def render_last(fetcher: OnDemandFetcher, settings: Settings, response: Response
     """Its scripts may ask their own host for anything. Raises NotFetchedError."""
     url, policy = response.url, fetcher.site_policy(response.url)
     options = Options(policy.options.delay, scope="host", assets=True, render=True)
-    seed = Seed(-1, url, url, options, math.inf, policy.headers_for(url))
+    # Where a redirect has left the site that was named, its scripts get no more trust than any.
+    named = url if fetcher.scope.is_named(url) else next(iter(fetcher.scope.seeds.values())).url
+    seed = Seed(-1, named, url, options, math.inf, fetcher.credentials(url))
     scope = CrawlScope(settings.crawler, [*fetcher.home_scope.seeds.values(), seed])
     context = CrawlContext(settings, Store(settings), fetcher.broker, scope, FocusController())
     browsers = BrowserPool(settings)

@@ -159,7 +159,7 @@ class ResponseHandler:
             visit = self._outcomes.confirmed(response, changed=True)
             visit.fields.fingerprint = fingerprints.fingerprint
             return visit
-        if _only_redirects(skim, task.url):
+        if only_redirects(skim, task.url):
             return self._redirected(skim.refresh)
         signs = self._signs(shown, skim, fingerprints.fingerprint)
         if result.compared_with:
@@ -227,7 +227,7 @@ def rendering_digest(skim: Skim) -> str:
     return digest(repr(said).encode(errors="replace")).hex()
 
 
-def _only_redirects(skim: Skim, url: str) -> bool:
+def only_redirects(skim: Skim, url: str) -> bool:
     return (
         skim.refresh is not None
         and skim.refresh_delay <= _STUB_SECONDS

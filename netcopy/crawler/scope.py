@@ -142,6 +142,15 @@ class CrawlScope:
         may_be_trap = seed.options.trap_limits and not seed.is_folder
         return url_patterns.repetition(url) if may_be_trap else None
 
+    def part_refusal(self, url: str, page_url: str) -> Refusal | None:
+        """Why an asset or a frame is not saved with its page. Saving undoes the page's removals."""
+        identity, page, holder = urls.identity(url), urls.identity(page_url), self.seed_for(url)
+        removals = (r for r in self._removals if r.covers(identity) and not r.covers(page))
+        if any(holder is None or removal.binds(holder) for removal in removals):
+            return REMOVED
+        seed = self.seed_for(page_url) or self.seed_on_site(page_url)
+        return _asset_refusal(url, seed, 1) if seed else None
+
     def media_refusal(self, media_type: str) -> Refusal | None:
         if any(fnmatchcase(media_type, wanted) for wanted in self.settings.media_types):
             return None

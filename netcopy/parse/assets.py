@@ -77,6 +77,15 @@ def assets_of(url: str, body: bytes, headers: Headers) -> list[str]:
     return []
 
 
+def frames_of(url: str, body: bytes, headers: Headers) -> list[str]:
+    """Likewise."""
+    if media_type(body, headers) not in (HTML, XHTML):
+        return []
+    utf8, encoding = decode_source(body, headers)
+    found = parse_events(utf8, _AssetCollector)
+    return LinkResolver(url, found.base, encoding).targets(filter(None, found.frames))
+
+
 def replace_css_urls(css: str, new_url: Callable[[str], str]) -> str:
     """The style sheet with each of its references replaced."""
 
@@ -105,12 +114,15 @@ class _AssetCollector(Target):
         super().__init__()
         self.base: str | None = None
         self.references: list[str | None] = []
+        self.frames: list[str | None] = []
         self._text: list[str] = []  # since the last start tag
         self.data = self._text.append
 
     def open(self, tag: str, attributes: Attributes) -> Callable[[], None] | None:
         if tag == "base" and self.base is None:
             self.base = attributes.get("href")
+        elif tag in ("iframe", "frame"):
+            self.frames += map(attributes.get, ("src", *LAZY_ATTRIBUTES["src"]))
         self.references += _element_references(tag, attributes)
         self._text.clear()
         return self._end_style if tag == "style" else None

@@ -2,6 +2,7 @@ from contextlib import closing
 
 import pytest
 
+from netcopy.fetch import address_guard
 from tests.crawler.sites import asked, plain, prose
 from tests.support.web import html, redirect
 from tests.web.serving import AS_BROWSER, Web, main_text
@@ -87,3 +88,103 @@ def test_the_button_is_for_operators_and_opens_the_copy(home, site):
         assert "greengage" in operator.page(answer.headers["Location"]).text_content()
         refused = operator.send("/admin/save", url=site.url("/no"))
         assert (refused.status_code < 500, "robots.txt" in refused.text) == (True, True)
+
+
+@pytest.fixture
+def public(site, serve, monkeypatch):
+    """A second site, whose address the guard takes for a public one."""
+    other = serve(
+        {"/far": html("Far", f"quetsch {prose('far')}"), "/i.png": plain("i", "image/png")}
+    )
+    monkeypatch.setattr(address_guard, "is_public", lambda address: str(address) == other.address)
+    return other
+
+
+@pytest.mark.parametrize("how", ["status", "refresh"])
+def test_a_short_link_is_followed_to_another_site(home, cli, site, public, how):
+    far = public.url("/far")
+    stub = f"<meta http-equiv=refresh content='0; url={far}'>"
+    site.pages["/short"] = redirect(far) if how == "status" else stub
+    assert cli("save", site.url("/short")).stdout.strip().endswith(far)
+    assert home.found("quetsch") == ["/far"]
+    assert home.states() == {"/short": "redirect", "/far": "indexed"}
+
+
+def test_a_redirect_does_not_lead_into_a_private_network(home, cli, site, serve):
+    inside = serve({"/": html("Inside", prose("inside"))})
+    home.add(inside.url("/docs/"))
+    site.pages["/short"] = redirect(inside.url())
+    assert "not a public address" in cli("save", site.url("/short"), exits=1).stderr
+    assert inside.hits == []
+
+
+def test_refreshes_in_a_circle_end(cli, site):
+    for one, other in ("ab", "ba"):
+        site.pages[f"/{one}"] = f"<meta http-equiv=refresh content='0; url=/{other}'>"
+    assert "without end" in cli("save", site.url("/a"), exits=1).stderr
+
+
+def test_only_the_site_that_was_named_gets_its_credentials(home, cli, site, public):
+    home.add(public.url("/docs/"), secrets={"Authorization": "theirs"})
+    home.add(site.url("/docs/"), secrets={"Authorization": "ours"})
+    site.pages["/plum"] += f"<img src={public.url('/i.png')}>"
+    site.pages["/short"] = redirect(public.url("/far"))
+    cli("save", site.url("/plum"))
+    cli("save", site.url("/short"))
+    sent = {hit.path: hit.headers["Authorization"] for hit in site.hits + public.hits}
+    assert [sent[path] for path in ("/s.css", "/i.png", "/far")] == ["ours", None, None]
+
+
+def test_what_was_removed_or_excluded_does_not_come_back_with_a_page(home, cli, site):
+    cli("save", site.url("/plum"))
+    cli("remove", site.url("/i.png"))
+    home.add(site.url("/docs/"), exclude=["/lost*"])
+    site.hits.clear()
+    said = cli("save", site.url("/plum")).stderr
+    assert f"Missing {site.url('/i.png')}: it was removed" in said
+    assert sorted(asked(site)) == ["/plum", "/s.css"]
+    with closing(Web(home)) as web:
+        assert web.get(f"/web/{site.url('/i.png')}").status_code == 403
+
+
+def test_a_page_of_a_removed_site_comes_back_with_its_assets(cli, site):
+    cli("save", site.url("/plum"))
+    cli("remove", site.url())
+    assert "with 2 assets" in cli("save", site.url("/plum")).stderr
+
+
+def test_frames_on_the_pages_site_are_saved(home, cli, site, public):
+    site.pages["/set"] = f"<frameset><frame src=/old><frame src={public.url('/far')}></frameset>"
+    said = cli("save", site.url("/set")).stderr
+    assert f"Missing {public.url('/far')}: it is a frame from another site" in said
+    assert (home.found("greengage"), public.hits) == (["/plum"], [])
+    assert "/i.png" in site.paths
+
+
+def test_a_redirect_to_what_is_not_kept_leaves_no_page(home, cli, site):
+    site.pages["/lost.png"] = redirect("/shy")
+    cli("save", site.url("/plum"))
+    assert home.states() == {"/plum": "indexed"}
+
+
+@pytest.mark.parametrize("is_crawled", [False, True])
+def test_a_file_that_is_saved_is_a_page_though_another_embeds_it(home, cli, site, is_crawled):
+    site.pages["/d/"] = html("Notes", f"{prose('notes')}<object data=/terms.txt></object>")
+    site.pages["/terms.txt"] = plain(f"sloe {prose('sloe')}")
+    if is_crawled:
+        home.up(site.url("/d/"), assets=True)
+    else:
+        cli("save", site.url("/d/"))
+    cli("save", site.url("/terms.txt"))
+    assert home.found("sloe") == ["/terms.txt"]
+    site.pages["/terms.txt"] = plain(f"bullace {prose('bullace')}")
+    cli("save", site.url("/d/"))
+    home.recrawl()
+    assert home.found("bullace") == ["/terms.txt"]
+    cli("check")
+
+
+def test_an_empty_shell_is_pointed_out(cli, site):
+    site.pages["/app"] = "<title>App</title><div id=root></div><script src=/app.js></script>"
+    assert "--render" in cli("save", site.url("/app")).stderr
+    assert "--render" not in cli("save", site.url("/plum")).stderr

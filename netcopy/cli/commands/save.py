@@ -32,6 +32,8 @@ def save(url: str, render: bool) -> None:
         echo_err(printable(f"Missing {asset}: {reason}"))
     if len(saved.missing) > _MAX_MISSING_SHOWN:
         echo_err(f"{len(saved.missing):,} are missing in all")
+    if saved.is_shell:
+        echo_err("It is an empty shell that a script fills in; save it with --render")
     timeline = Timeline(conn, Store(settings), saved.url, as_editor=True)
     catch_up_index(conn)
     if (address := pidfiles.web_address(settings.home)) is None:
