@@ -116,8 +116,9 @@ class Indexer:
         jobs = [job for job in jobs if job.page_id in analyzed or job.version_id is None]
         readable = [each.job.page_id for each in documents if each.verdict != "failed"]
         major_share = self._settings.revisit.major_change
-        change_detection.classify_versions(conn, self._store, readable, major_share)
+        # An imported page may be gone or removed before its changes were ever classified.
         leaving = [job.page_id for job in jobs if job.version_id is None]
+        change_detection.classify_versions(conn, self._store, readable + leaving, major_share)
         last_titles.keep(conn, self._store, leaving)
         with conn.transaction():
             writer.lock(conn)

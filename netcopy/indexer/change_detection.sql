@@ -6,6 +6,7 @@ SELECT id, coalesce((
     WHERE page_id = version.page_id AND digest IS NOT NULL AND fetched_at < version.fetched_at
     ORDER BY fetched_at DESC LIMIT 1), 0) AS previous_id
 FROM version WHERE page_id = ANY (%s::bigint[]) AND change IS NULL
+  AND (SELECT role FROM page WHERE id = page_id) = 'page'
 
 -- name: set_change
 -- Records a version as no, a minor or a major change.

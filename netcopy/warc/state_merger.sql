@@ -11,10 +11,11 @@ CREATE TEMPORARY TABLE described (
     category text, relevance numeric(9, 8), trapper boolean)
 
 -- name: remember
--- Keeps a batch of states, unless their pages have later ones.
+-- Keeps a batch of states, unless their pages have later ones. A removal has no date of its own, so
+-- it counts as later than another state of the same capture.
 WITH given AS (
     SELECT DISTINCT ON (key) * FROM jsonb_populate_recordset(NULL::described, %(rows)s::jsonb)
-    ORDER BY key, as_of DESC NULLS LAST, role NULLS LAST)
+    ORDER BY key, as_of DESC NULLS LAST, role IS NULL, cause IS DISTINCT FROM 'removed')
 INSERT INTO described AS known (
     key, candidate, state, as_of, role, cause, reason, http_status, depth, sitemap_priority,
     listed_publication, fetched_at, changed_at, redirect_url, redirect_key, redirect_is_permanent,
@@ -32,8 +33,10 @@ ON CONFLICT (key) DO UPDATE SET (
     excluded.http_status, excluded.depth, excluded.sitemap_priority, excluded.listed_publication,
     excluded.fetched_at, excluded.changed_at, excluded.redirect_url, excluded.redirect_key,
     excluded.redirect_is_permanent, excluded.redirected_at, excluded.category, excluded.relevance)
-WHERE (coalesce(excluded.as_of, '-infinity'), excluded.role IS NOT NULL)
-   >= (coalesce(known.as_of, '-infinity'), known.role IS NOT NULL)
+WHERE (coalesce(excluded.as_of, '-infinity'), excluded.role IS NOT NULL,
+       excluded.cause IS NOT DISTINCT FROM 'removed')
+   >= (coalesce(known.as_of, '-infinity'), known.role IS NOT NULL,
+       known.cause IS NOT DISTINCT FROM 'removed')
 
 -- name: upsert_hosts
 -- Adds the hosts and sites of a batch.

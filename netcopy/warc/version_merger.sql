@@ -123,9 +123,10 @@ WHERE NOT EXISTS (SELECT FROM page WHERE key = (candidate).key)
 
 -- name: add_versions
 -- Adds the new versions. The indexer classifies each change, and again that of the next version,
--- which now has another predecessor. MATERIALIZED: the JSON is unpacked once.
+-- which now has another predecessor. Nothing else tells it of a page that stays excluded.
+-- MATERIALIZED: the JSON is unpacked once.
 WITH new AS MATERIALIZED (
-    SELECT page.id AS page_id, role, entry.*
+    SELECT page.id AS page_id, role, state, entry.*
     FROM jsonb_populate_recordset(NULL::entry, %(rows)s::jsonb) entry
     JOIN page ON key = (candidate).key
     WHERE known_id IS NULL
@@ -153,6 +154,7 @@ WITH new AS MATERIALIZED (
     WHERE version.id = next.id AND digest IS NOT NULL
     RETURNING new.page_id, role)
 INSERT INTO ready_to_parse (page_id) SELECT page_id FROM following WHERE role = 'page'
+UNION SELECT page_id FROM new WHERE role = 'page' AND state = 'excluded'
 
 -- name: update_pages
 -- Brings the pages in line with their histories. An import overrides `remove` and the seeds'

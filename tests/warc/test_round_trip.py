@@ -42,6 +42,8 @@ def site(home, serve, cli):
     site.pages["/"] = html("Front", "<link rel=stylesheet href=s.css>", paths)
     site.pages["/s.css"] = plain("p { color: red }", "text/css")
     home.up(site.url(), assets=True)
+    site.pages |= {path: page(f"{path} anew") for path in ("/deleted", "/moved", "/removed")}
+    home.recrawl()
     site.pages |= {"/edited": page("new"), "/moved": redirect("/")}
     site.pages |= dict.fromkeys(["/deleted", "/back"], Reply(status=410))
     home.recrawl()
@@ -62,6 +64,17 @@ def test_pages_and_versions_are_the_same(home, empty, site, tmp_path, name):
     with closing(Web(empty)) as web:
         assert web.get(f"/web/{site.url('/removed')}").status_code == 403
         assert web.get(f"/web/{site.url('/alias')}").headers["Location"].endswith("/edited")
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_removal_holds_among_several_exports(home, empty, cli, publish, tmp_path, order):
+    site = publish({"/plum": html("Plum", "greengage")})
+    files = [tmp_path / "before.warc", tmp_path / "after.warc"]
+    cli("export", files[0])
+    cli("remove", site.url("/plum"))
+    cli("export", files[1])
+    assert empty.run("import", *files[::order]).returncode == 0
+    assert (empty.states()["/plum"], empty.found("greengage")) == ("excluded", [])
 
 
 def test_a_trappers_pages_stay_out_of_sight(home, empty, publish, tmp_path):
