@@ -227,6 +227,8 @@ CREATE TABLE page (
     listed_publication timestamptz,  -- the earliest date that a feed gave it
     recovered boolean NOT NULL DEFAULT false,  -- counts as imported only until a seed covers it
     redirected_at timestamptz,  -- since when it has led to redirect_url
+    failing_since timestamptz,  -- the first and the last of its latest failed visits in a row
+    failed_at timestamptz,
 
     CHECK (state <> 'fetched' OR role <> 'page' OR version_id IS NOT NULL),
     CHECK (state <> 'redirect' OR redirect_key IS NOT NULL),
@@ -815,7 +817,8 @@ CREATE TABLE watch (
     latency real,
     uptime double precision,
     uptime_votes integer,
-    downtime_votes integer
+    downtime_votes integer,
+    certificate_expires_at timestamptz  -- as last seen
 ) WITH (fillfactor = 50);
 
 -- Checks are summed as they are made, so a site costs one row a day.
@@ -837,6 +840,24 @@ CREATE TABLE outage (
     PRIMARY KEY (site_id, started_at)
 );
 CREATE UNIQUE INDEX ON outage (site_id) WHERE ended_at IS NULL;
+
+-- The URLs whose outages are watched. They must exist, and their outages are not their sites'.
+CREATE TABLE url_check (
+    id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    url text NOT NULL,
+    key uuid NOT NULL UNIQUE,
+    due_at timestamptz NOT NULL DEFAULT now(),
+    checked_at timestamptz,
+    health health,
+    detail text,
+    latency real,
+    certificate_expires_at timestamptz,
+    up integer NOT NULL DEFAULT 0,
+    down integer NOT NULL DEFAULT 0,
+    outages integer NOT NULL DEFAULT 0,
+    down_since timestamptz,
+    down_cause text
+) WITH (fillfactor = 50);
 
 -- What the webhook has yet to be told, in order.
 CREATE TABLE alert (
@@ -948,12 +969,144 @@ CREATE TABLE page_rating (
 CREATE INDEX ON page_rating (site_id);
 
 ----------------------------------------------------------------------------------------------------
+-- netcopy/db/tables/watches.sql
+-- What people want to be told of, what has happened, and the messages about it.
+
+-- A watch. (The table `watch` is the proctor's list of sites.)
+CREATE TABLE subscription (
+    id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    url text,
+    key uuid,
+    site text,
+    folder text,  -- the path under which it covers every page; NULL for one page
+    query text,
+    topics text[] NOT NULL,  -- changes, outages, logins or links
+    selector text,
+    ignore text[] NOT NULL,
+    every double precision,  -- seconds
+    feed_token uuid NOT NULL UNIQUE DEFAULT gen_random_uuid(),
+    awaits_crawl boolean NOT NULL,  -- the pages that their first crawl finds are no news
+    added_at timestamptz NOT NULL DEFAULT clock_timestamp(),
+    links_checked_at timestamptz,
+    CHECK (num_nonnulls(url, query) = 1)
+);
+CREATE INDEX ON subscription (site);
+
+-- An apprise URL. It is a secret, and `shown` stands for it.
+CREATE TABLE recipient (
+    id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    url text NOT NULL UNIQUE,
+    shown text NOT NULL
+);
+
+CREATE TABLE subscriber (
+    subscription_id bigint REFERENCES subscription ON DELETE CASCADE,
+    recipient_id bigint REFERENCES recipient,
+    PRIMARY KEY (subscription_id, recipient_id)
+);
+
+-- New versions that a watch covers, and that have yet to be compared with the one before.
+CREATE TABLE ready_to_notify (
+    id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    subscription_id bigint NOT NULL REFERENCES subscription ON DELETE CASCADE,
+    page_id bigint NOT NULL,
+    version_id bigint NOT NULL,
+    is_baseline boolean NOT NULL  -- a first copy, of interest only if the selector misses it
+);
+CREATE INDEX ON ready_to_notify (page_id);
+
+CREATE TABLE watch_event (
+    id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    subscription_id bigint NOT NULL REFERENCES subscription ON DELETE CASCADE,
+    kind text NOT NULL,
+    page_id bigint,
+    url text NOT NULL,
+    title text NOT NULL,
+    lines text[] NOT NULL,
+    happened_at timestamptz NOT NULL DEFAULT clock_timestamp(),
+    noticed_at timestamptz NOT NULL DEFAULT clock_timestamp()
+);
+CREATE INDEX ON watch_event (subscription_id, id);
+CREATE INDEX ON watch_event (page_id);
+
+-- One message. Its text is made from its events at each attempt.
+CREATE TABLE notification (
+    id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    recipient_id bigint NOT NULL REFERENCES recipient ON DELETE CASCADE,
+    events integer NOT NULL DEFAULT 0,
+    created_at timestamptz NOT NULL DEFAULT clock_timestamp(),
+    attempts integer NOT NULL DEFAULT 0,
+    attempted_at timestamptz,
+    sent_at timestamptz,
+    trouble text
+);
+CREATE UNIQUE INDEX ON notification (recipient_id) WHERE sent_at IS NULL;
+
+-- The outbox: the events that a recipient has yet to get.
+CREATE TABLE delivery (
+    event_id bigint REFERENCES watch_event ON DELETE CASCADE,
+    recipient_id bigint REFERENCES recipient ON DELETE CASCADE,
+    PRIMARY KEY (event_id, recipient_id)
+);
+CREATE INDEX ON delivery (recipient_id);
+
+-- The broken links that a watch has told of, or that it began with.
+CREATE TABLE known_broken_link (
+    subscription_id bigint REFERENCES subscription ON DELETE CASCADE,
+    source_id bigint,
+    target_digest uuid,
+    PRIMARY KEY (subscription_id, source_id, target_digest)
+);
+
+-- What a recent version changed, for the feeds. It is derived, and not in backups.
+CREATE TABLE changed_text (
+    version_id bigint PRIMARY KEY REFERENCES version ON DELETE CASCADE,
+    lines text[] NOT NULL,
+    compared_at timestamptz NOT NULL DEFAULT now()
+);
+CREATE INDEX ON changed_text (compared_at);
+
+----------------------------------------------------------------------------------------------------
+-- netcopy/db/tables/link_checks.sql
+-- What `netcopy broken` found beyond the crawl.
+
+-- A URL that the crawl does not fetch, and that failed when it was last asked for.
+CREATE TABLE failed_link (
+    key uuid PRIMARY KEY,
+    cause cause NOT NULL,
+    http_status smallint,
+    reason text NOT NULL,
+    failing_since timestamptz NOT NULL DEFAULT now(),
+    failed_at timestamptz NOT NULL DEFAULT now()
+);
+
+-- A version's reference to an asset that failed, or to a fragment that its target lacks.
+CREATE TABLE failed_reference (
+    version_id bigint NOT NULL REFERENCES version ON DELETE CASCADE,
+    target text NOT NULL,
+    target_key uuid NOT NULL,
+    target_version_id bigint,  -- that lacks the fragment; NULL for an asset
+    text text NOT NULL
+);
+CREATE INDEX ON failed_reference (version_id);
+
+----------------------------------------------------------------------------------------------------
 -- netcopy/db/time.sql
 -- Small helpers for times and intervals.
 
 CREATE FUNCTION seconds(double precision) RETURNS interval IMMUTABLE RETURN $1 * interval '1 s';
 
 CREATE FUNCTION utc_today() RETURNS date STABLE RETURN (now() AT TIME ZONE 'UTC')::date;
+
+----------------------------------------------------------------------------------------------------
+-- netcopy/db/url_parts.sql
+-- Parts of a normalised http or https URL, as parse/urls.py finds them.
+
+CREATE FUNCTION origin_in(url text) RETURNS text
+IMMUTABLE RETURN split_part(url, '/', 1) || '//' || split_part(url, '/', 3);
+
+CREATE FUNCTION site_in(url text) RETURNS text
+IMMUTABLE RETURN regexp_replace(split_part(url, '/', 3), '^www\.', '');
 
 ----------------------------------------------------------------------------------------------------
 -- netcopy/db/advisory_locks.sql
@@ -1010,7 +1163,8 @@ CREATE FUNCTION lock_store() RETURNS void RETURN pg_advisory_xact_lock(185214270
 
 CREATE FUNCTION lock_watch() RETURNS void RETURN pg_advisory_xact_lock(1852142708, 9);
 
--- Whoever checks a site holds the session lock (check_locks(), site id).
+-- Whoever checks a site holds the session lock (check_locks(), site id), and for a named URL the
+-- negative of its id.
 CREATE FUNCTION check_locks() RETURNS integer IMMUTABLE RETURN 1852142722;
 
 -- Whoever writes hits holds this shared, from reading a key on. Deleting keys needs it alone.
@@ -1018,6 +1172,9 @@ CREATE FUNCTION keys_lock() RETURNS bigint IMMUTABLE RETURN 1852142720;
 
 -- Whoever counts or rates a site holds the transaction lock (traffic_locks(), site id).
 CREATE FUNCTION traffic_locks() RETURNS integer IMMUTABLE RETURN 1852142721;
+
+-- Whoever sends to a recipient holds the session lock (recipient_locks(), its id).
+CREATE FUNCTION recipient_locks() RETURNS integer IMMUTABLE RETURN 1852142723;
 
 ----------------------------------------------------------------------------------------------------
 -- netcopy/store/store.sql
@@ -1875,6 +2032,55 @@ BEGIN
 END $$;
 
 ----------------------------------------------------------------------------------------------------
+-- netcopy/frontier/visit_periods.sql
+-- What `--every` makes of the time between a page's visits.
+
+CREATE FUNCTION covers(subscription subscription, page_key uuid, page_url text) RETURNS boolean
+IMMUTABLE RETURN CASE WHEN subscription.folder IS NULL THEN subscription.key = page_key
+    ELSE starts_with(substring(page_url FROM '//[^/]*(.*)'), subscription.folder) END;
+
+-- The watches of a page, or of a folder that it lies in. One of a redirect follows it.
+CREATE FUNCTION subscriptions_to(page page) RETURNS SETOF subscription STABLE BEGIN ATOMIC
+    SELECT subscription.* FROM site JOIN subscription ON subscription.site = site.name
+    WHERE site.id = (page).site_id AND covers(subscription, (page).key, (page).url)
+    UNION
+    (WITH RECURSIVE alias (key) AS (
+        SELECT key FROM page hop WHERE hop.redirect_key = (page).key AND hop.state = 'redirect'
+        UNION
+        SELECT hop.key FROM alias JOIN page hop ON hop.redirect_key = alias.key
+        WHERE hop.state = 'redirect')
+    SELECT subscription.* FROM alias JOIN subscription USING (key) WHERE folder IS NULL);
+END;
+
+-- Seconds until a page's next visit. A seed's period replaces the revisit policy's, and a watch's
+-- can only shorten it. Listings keep pace with their seed, since they announce its new pages.
+CREATE FUNCTION visit_period(page page, usual float8, is_confirmed boolean) RETURNS float8
+LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
+DECLARE
+    of_seed constant float8 := (SELECT options ->> 'every' FROM seed WHERE id = page.seed_id);
+BEGIN
+    IF page.state = 'excluded' OR NOT (
+        page.role = 'page' OR page.role = 'listing' AND page.state = 'fetched')
+    THEN
+        RETURN usual;
+    END IF;
+    usual := CASE WHEN is_confirmed AND page.role = 'page' THEN coalesce(of_seed, usual)
+                  ELSE least(of_seed, usual) END;
+    IF EXISTS (SELECT FROM subscription WHERE every IS NOT NULL) THEN
+        RETURN least(usual, (SELECT min(every) FROM subscriptions_to(page)));
+    END IF;
+    RETURN usual;
+END $$;
+
+-- Applies a new period to the visits that are planned already.
+CREATE FUNCTION shorten_visit_periods(ids bigint[]) RETURNS void BEGIN ATOMIC
+    SELECT lock_frontier();
+    UPDATE to_be_crawled SET due_at = least(due_at, coalesce(fetched_at, now()) + seconds(period))
+    FROM page, visit_period(page, NULL, false) period
+    WHERE page.id = page_id AND page.id = ANY (ids) AND period IS NOT NULL;
+END;
+
+----------------------------------------------------------------------------------------------------
 -- netcopy/frontier/visits.sql
 -- Recording what a fetch found.
 
@@ -2116,8 +2322,12 @@ BEGIN
             redirected_at = CASE
                 WHEN NOT fields ? 'redirect_key' OR (fields ->> 'redirect_key')::uuid = redirect_key
                     THEN redirected_at
-                WHEN fields ->> 'redirect_key' IS NOT NULL THEN clock_timestamp() END
-        FROM unnest(valid) visit LEFT JOIN recorded USING (page_id)
+                WHEN fields ->> 'redirect_key' IS NOT NULL THEN clock_timestamp() END,
+            failing_since = CASE WHEN has_failed THEN coalesce(failing_since, now()) END,
+            failed_at = CASE WHEN has_failed THEN now() END
+        FROM unnest(valid) visit LEFT JOIN recorded USING (page_id), LATERAL (
+            SELECT fields ->> 'cause' = 'unreachable' OR (fields ->> 'http_status')::integer >= 500
+        ) outcome (has_failed)
         WHERE page.id = visit.page_id)
     SELECT taken || array_agg(path) INTO taken FROM recorded WHERE path IS NOT NULL;
 
@@ -2131,8 +2341,8 @@ BEGIN
     WHERE queued.page_id = visit.page_id AND next_in IS NULL;
     UPDATE to_be_crawled queued SET
         band = CASE WHEN next_in > 0 THEN revisit_band() ELSE band_of(page) END,
-        due_at = now() + seconds(next_in), attempts = coalesce(visit.attempts, 0),
-        trail = visit.trail
+        due_at = now() + seconds(visit_period(page, next_in, confirmed)),
+        attempts = coalesce(visit.attempts, 0), trail = visit.trail
     FROM unnest(valid) visit JOIN page ON page.id = visit.page_id
     WHERE queued.page_id = visit.page_id;
 
@@ -4790,6 +5000,122 @@ BEGIN
 END $$;
 
 ----------------------------------------------------------------------------------------------------
+-- netcopy/search/matching.sql
+-- Whether one document has all the words of a query, outside its menus, and passes its filters.
+CREATE FUNCTION matches_query(of_document integer, query parsed_query) RETURNS boolean STABLE RETURN
+    (query.words <> '{}' OR query.has_filters)
+    AND EXISTS (SELECT FROM admitted(ARRAY[of_document], query))
+    AND coalesce(query.all_bits, 0) & ~(
+        SELECT coalesce(bit_or(bit), 0) FROM term_vector, unnest(query.terms) wanted
+        WHERE document_id = of_document AND NOT is_boilerplate_only(entry_of(entries, term))
+          AND (next_term IS NULL OR entry_of(entries, next_term) <> 0)) = 0;
+
+----------------------------------------------------------------------------------------------------
+-- netcopy/notifier/triggers.sql
+-- Notes what happens to watched pages and sites, in the transaction in which it happens.
+
+CREATE FUNCTION queue_for_notifier() RETURNS trigger
+LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+BEGIN
+    IF NOT EXISTS (SELECT FROM subscription) THEN RETURN NULL; END IF;
+    INSERT INTO ready_to_notify (subscription_id, page_id, version_id, is_baseline)
+    SELECT watching.id, page.id, added.id, is_baseline
+    FROM added JOIN page ON page.id = added.page_id, LATERAL (
+        SELECT * FROM subscriptions_to(page)
+        UNION ALL
+        SELECT * FROM subscription WHERE site IS NULL AND added.digest IS NOT NULL
+    ) watching, LATERAL (
+        SELECT awaits_crawl AND NOT EXISTS (
+            SELECT FROM version WHERE page_id = page.id AND fetched_at < added.fetched_at)
+    ) first (is_baseline)
+    WHERE role = 'page' AND 'changes' = ANY (topics)
+      AND added.fetched_at >= added_at  -- an imported capture of the past is no news
+      AND (NOT is_baseline OR folder IS NULL AND selector IS NOT NULL)
+    ORDER BY added.fetched_at;
+    IF FOUND THEN NOTIFY ready_to_notify; END IF;
+    RETURN NULL;
+END $$;
+
+CREATE TRIGGER notify AFTER INSERT ON version REFERENCING NEW TABLE AS added
+    EXECUTE FUNCTION queue_for_notifier();
+
+CREATE FUNCTION notice_visits() RETURNS trigger
+LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+BEGIN
+    IF NOT EXISTS (SELECT FROM subscription) THEN RETURN NULL; END IF;
+    -- A first crawl is over once something is revisited, or the one watched page is missing.
+    UPDATE subscription SET awaits_crawl = false
+    FROM after JOIN before USING (id) JOIN site ON site.id = after.site_id
+    WHERE awaits_crawl AND subscription.site = site.name
+      AND CASE WHEN folder IS NULL THEN after.key = subscription.key AND after.state = 'failed'
+          ELSE after.visits > before.visits AND (
+              after.role = 'listing' OR covers(subscription, after.key, after.url)) END;
+
+    INSERT INTO watch_event (subscription_id, kind, page_id, url, title, lines)
+    SELECT watching.id, 'redirected', page.id, page.url, coalesce(title, page.url),
+           ARRAY['It now leads to ' || page.redirect_url]
+    FROM after JOIN before USING (id) JOIN page USING (id)
+    LEFT JOIN document ON document.page_id = page.id, subscriptions_to(page) watching
+    WHERE after.state = 'redirect' AND before.state = 'fetched' AND after.role = 'page'
+      AND after.redirected_at >= added_at AND 'changes' = ANY (topics);
+    RETURN NULL;
+END $$;
+
+CREATE TRIGGER notify AFTER UPDATE ON page REFERENCING OLD TABLE AS before NEW TABLE AS after
+    EXECUTE FUNCTION notice_visits();
+
+CREATE FUNCTION outage_in_words(started_at timestamptz, ended_at timestamptz, cause text)
+RETURNS text[] STABLE RETURN ARRAY[CASE WHEN ended_at IS NULL THEN cause ELSE
+    format('It was down for %s: %s', date_trunc('second', ended_at - started_at), cause) END];
+
+-- A watch of one page goes by the checks of its own URL instead.
+CREATE FUNCTION notice_outage() RETURNS trigger
+LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+BEGIN
+    INSERT INTO watch_event (subscription_id, kind, url, title, lines, happened_at)
+    SELECT subscription.id, CASE WHEN NEW.ended_at IS NULL THEN 'down' ELSE 'up' END, url, name,
+           outage_in_words(NEW.started_at, NEW.ended_at, NEW.cause),
+           coalesce(NEW.ended_at, NEW.started_at)
+    FROM site JOIN subscription ON subscription.site = name
+    WHERE site.id = NEW.site_id AND 'outages' = ANY (topics)
+      -- The outage of a site that is no longer checked ends, but not in a recovery.
+      AND (name = local_files() OR folder IS NOT NULL AND site.id IN (SELECT site_id FROM watch));
+    RETURN NULL;
+END $$;
+
+CREATE TRIGGER notify AFTER INSERT OR UPDATE OF ended_at ON outage FOR EACH ROW
+    EXECUTE FUNCTION notice_outage();
+
+CREATE FUNCTION notice_interstitial() RETURNS trigger
+LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+BEGIN
+    INSERT INTO watch_event (subscription_id, kind, url, title, lines)
+    SELECT subscription.id, CASE WHEN NEW.interstitial IS NULL THEN 'open' ELSE 'blocked' END,
+           url, name, array_remove(ARRAY[CASE WHEN NEW.interstitial <> '' THEN NEW.trouble END], NULL)
+    FROM site JOIN subscription ON subscription.site = name
+    WHERE site.id = NEW.site_id AND 'logins' = ANY (topics);
+    RETURN NULL;
+END $$;
+
+CREATE TRIGGER notify AFTER UPDATE OF interstitial ON host FOR EACH ROW
+    WHEN ((OLD.interstitial IS NULL) <> (NEW.interstitial IS NULL))
+    EXECUTE FUNCTION notice_interstitial();
+
+CREATE FUNCTION fill_outbox() RETURNS trigger
+LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+BEGIN
+    INSERT INTO delivery SELECT id, recipient_id FROM added JOIN subscriber USING (subscription_id);
+    IF FOUND THEN NOTIFY ready_to_notify; END IF;
+    RETURN NULL;
+END $$;
+
+CREATE TRIGGER deliver AFTER INSERT ON watch_event REFERENCING NEW TABLE AS added
+    EXECUTE FUNCTION fill_outbox();
+
+CREATE TRIGGER announce AFTER INSERT OR DELETE OR UPDATE OF topics ON subscription
+    EXECUTE FUNCTION announce_seeds();
+
+----------------------------------------------------------------------------------------------------
 -- netcopy/reports/archive.sql
 -- Whether the operator, an editor or robots.txt wants a page's copies kept from the public. Turning
 -- --assets off is no such wish.
@@ -4817,6 +5143,103 @@ FROM (
           AND due_at BETWEEN lane.due_at AND now()) due
     WHERE lane.due_at <= now() AND NOT trapper AND (down_until > now()) IS NOT TRUE
     GROUP BY host.id) each_host;
+
+CREATE VIEW last_check AS
+SELECT 'site' AS kind, name, health, checked_at, uptime, latency, detail, certificate_expires_at,
+       (SELECT count(*) FROM outage WHERE outage.site_id = site.id) AS outages
+FROM watch JOIN site ON site.id = site_id
+UNION ALL
+SELECT 'url', url, health, checked_at, up::float8 / nullif(up + down, 0), latency, detail,
+       certificate_expires_at, outages
+FROM url_check;
+
+----------------------------------------------------------------------------------------------------
+-- netcopy/reports/broken_links.sql
+-- Which links are broken, and which could only not be checked.
+
+-- A server that turns a robot away, or is away itself for a while, says nothing of the link.
+CREATE FUNCTION link_verdict(
+    cause cause, http_status integer, is_unknown_host boolean, failing_for interval)
+RETURNS text IMMUTABLE RETURN CASE
+    WHEN cause IN ('redirect loop', 'soft 404') OR is_unknown_host
+      OR cause = 'status' AND (http_status IN (404, 410) OR http_status BETWEEN 300 AND 399)
+      OR failing_for >= '3 days'
+         AND (cause = 'unreachable' OR cause = 'status' AND http_status BETWEEN 500 AND 599)
+    THEN 'broken' ELSE 'unchecked' END;
+
+-- The words of fetch/dns_cache.py.
+CREATE FUNCTION says_no_such_host(reason text) RETURNS boolean
+IMMUTABLE RETURN reason LIKE '%the name does not resolve';
+
+-- Whether the crawl leaves a URL alone for a reason that is no bar to asking for it once.
+CREATE FUNCTION is_outside_crawl(target uuid) RETURNS boolean STABLE SECURITY DEFINER RETURN
+    NOT EXISTS (
+        SELECT FROM final_page(target)
+        WHERE (seed_id IS NOT NULL OR cause = 'removed') AND (state <> 'excluded' OR cause NOT IN (
+            'scope', 'depth', 'limit', 'focus', 'repeating path', 'endless space')));
+
+-- The URLs that the crawl could not get, also by way of redirects.
+CREATE VIEW crawl_failure AS
+SELECT known.key, known.url, last.http_status::integer, told.reason,
+       link_verdict(cause, last.http_status, addresses = '{}' AND says_no_such_host(told.reason),
+                    last.failed_at - last.failing_since) AS verdict
+FROM (SELECT key, url, state AS first_state, page FROM page) known, LATERAL (
+    SELECT (known.page).* WHERE first_state <> 'redirect'
+    UNION ALL
+    SELECT * FROM final_page(known.key) WHERE first_state = 'redirect'
+) last JOIN host ON host.id = last.host_id, coalesce(last.reason, host.trouble) told (reason)
+WHERE cause IN (
+    'status', 'unreachable', 'redirect loop', 'soft 404', 'interstitial', 'robots', 'address')
+   OR cause IS NULL AND last.state = 'queued' AND paused_until IS NOT NULL AND trouble <> '';
+
+CREATE VIEW link_problem AS
+WITH checked AS NOT MATERIALIZED (
+    SELECT key, http_status::integer, reason,
+           link_verdict(cause, http_status, says_no_such_host(reason), failed_at - failing_since)
+               AS verdict
+    FROM failed_link
+), problem (source_id, target, text, http_status, reason, verdict, kind, is_outside) AS (
+    SELECT source_id, url, text, http_status, reason, verdict, 'link', false
+    FROM crawl_failure JOIN link ON target_key = key
+    UNION ALL
+    SELECT source_id, coalesce(known.url, target), text, checked.http_status, checked.reason,
+           verdict, 'link', true
+    FROM checked JOIN link ON target_key = checked.key LEFT JOIN page known ON known.key = target_key
+    WHERE is_outside_crawl(checked.key)
+    UNION ALL
+    SELECT page.id, target, text, checked.http_status, checked.reason, verdict, 'asset',
+           site_in(target) <> site_in(page.url)
+    FROM failed_reference JOIN checked ON checked.key = target_key
+    JOIN version ON version.id = failed_reference.version_id
+    JOIN page ON page.id = version.page_id AND page.version_id = version.id
+    WHERE target_version_id IS NULL
+    UNION ALL
+    SELECT page.id, target, text, NULL, 'the page has no such anchor', 'broken', 'fragment', false
+    FROM failed_reference JOIN version ON version.id = failed_reference.version_id
+    JOIN page ON page.id = version.page_id AND page.version_id = version.id
+    WHERE target_version_id = (
+        SELECT version_id FROM final_page(target_key) WHERE state = 'fetched' AND cause IS NULL))
+SELECT source.key AS source_key, source.url AS source, site.name AS site, problem.*
+FROM problem JOIN page source ON source.id = source_id JOIN site ON site.id = site_id
+WHERE source.state = 'fetched';
+
+CREATE VIEW public.broken_links AS
+SELECT source.url AS source, failure.url AS target, kind, internal, text, failure.http_status,
+       failure.reason
+FROM crawl_failure failure JOIN link ON target_key = failure.key
+JOIN page source ON source.id = source_id
+WHERE source.state = 'fetched' AND verdict = 'broken';
+
+COMMENT ON VIEW public.broken_links IS
+    'Links to URLs in scope that are missing or have failed for days, also by way of redirects.';
+
+CREATE VIEW public.link_problems AS
+SELECT site, source, target, kind, is_outside AS external, text, http_status, reason, verdict
+FROM link_problem;
+
+COMMENT ON VIEW public.link_problems IS
+    'What the crawl and `netcopy broken` have found. The kind is link, fragment or asset, and the '
+    'verdict is broken or unchecked.';
 
 ----------------------------------------------------------------------------------------------------
 -- netcopy/reports/views.sql
@@ -4912,20 +5335,6 @@ WHERE page.state = 'fetched';
 COMMENT ON VIEW public.links IS
     'One row for each page and each URL that it links to. The kind is a, iframe or area.';
 
-CREATE VIEW public.broken_links AS
-SELECT source.url AS source, known.url AS target, kind, internal, text,
-       dead.http_status::integer, dead.reason
-FROM page known, LATERAL (
-    SELECT known.cause, known.http_status, known.reason WHERE known.state <> 'redirect'
-    UNION ALL
-    SELECT cause, http_status, reason FROM final_page(known.key) WHERE known.state = 'redirect'
-) dead, link JOIN page source ON source.id = source_id
-WHERE target_key = known.key AND source.state = 'fetched' AND dead.http_status IS DISTINCT FROM 429
-  AND dead.cause IN ('status', 'unreachable', 'redirect loop', 'soft 404');
-
-COMMENT ON VIEW public.broken_links IS
-    'Links to URLs in scope that failed when last tried, also by way of redirects.';
-
 CREATE VIEW public.versions AS
 SELECT page.url, version.fetched_at, encode(digest, 'hex') AS digest, version.bytes, change::text,
        CASE WHEN path IS NOT NULL THEN 'loose' WHEN pack_id IS NOT NULL THEN 'packed'
@@ -4989,9 +5398,62 @@ SELECT name AS site, kind, evidence, verdict, raised_at FROM warning JOIN site O
 COMMENT ON VIEW public.warnings IS
     'Signs that a site is a trap. The verdict is NULL until an editor says trapper or dismissed.';
 
-INSERT INTO installed_routines VALUES (31, 0, '9d700afa75185aeb', '{
+----------------------------------------------------------------------------------------------------
+-- netcopy/watches/views.sql
+-- The views of watches and their messages.
+
+-- An event as it may be shown now. A page that has since left the archive loses its lines.
+CREATE VIEW shown_event AS
+SELECT event.id, subscription_id, kind, event.url, event.title, happened_at,
+       CASE WHEN is_hidden AND kind IN ('changed', 'created') THEN '{}' ELSE lines END AS lines,
+       version.id IS NOT NULL AND NOT is_hidden AS is_archived,
+       is_withheld(page, site) IS TRUE AS is_withheld
+FROM watch_event event LEFT JOIN page ON page.id = page_id LEFT JOIN site ON site.id = site_id
+LEFT JOIN version ON version.id = version_id,
+LATERAL (SELECT (noarchive OR is_withheld(page, site)) IS TRUE) seen (is_hidden);
+
+CREATE FUNCTION watched_broken_links(watch_id bigint)
+RETURNS TABLE (source_id bigint, target_digest uuid, source text, target text, reason text)
+STABLE BEGIN ATOMIC
+    SELECT source_id, md5(target)::uuid, source, target, reason
+    FROM subscription JOIN link_problem USING (site)
+    WHERE id = watch_id AND verdict = 'broken' AND covers(subscription, source_key, source);
+END;
+
+CREATE VIEW public.watches AS
+SELECT id, url, query,
+       CASE WHEN query IS NOT NULL THEN 'query' WHEN folder IS NULL THEN 'page'
+            WHEN folder = '/' THEN 'site' ELSE 'folder' END AS kind,
+       topics, selector, ignore, seconds(every) AS every,
+       ARRAY(SELECT shown FROM subscriber JOIN recipient ON recipient.id = recipient_id
+             WHERE subscription_id = subscription.id ORDER BY recipient.id) AS notify,
+       added_at,
+       (SELECT happened_at FROM watch_event WHERE subscription_id = subscription.id
+        ORDER BY id DESC LIMIT 1) AS last_event_at,
+       format('/watches/%s/feed.atom', feed_token) AS feed
+FROM subscription;
+
+COMMENT ON VIEW public.watches IS
+    'What is watched, for which topics, and who is told. Notification URLs are masked.';
+
+CREATE VIEW public.notifications AS
+SELECT notification.id, shown AS recipient, events, created_at, sent_at, attempts, trouble
+FROM notification JOIN recipient ON recipient.id = recipient_id
+WHERE sent_at IS NOT NULL OR recipient.id IN (SELECT recipient_id FROM delivery);
+
+COMMENT ON VIEW public.notifications IS
+    'One row for each message. One that has no sent_at is being tried, and the trouble says why.';
+
+CREATE VIEW failing_delivery AS
+SELECT format('notifications to %s fail (%s); events waiting: %s, attempts: %s',
+              recipient, trouble, events, attempts) AS note
+FROM notifications WHERE sent_at IS NULL AND trouble IS NOT NULL ORDER BY id LIMIT 20;
+
+INSERT INTO installed_routines VALUES (32, 0, '1781f30ee8bcc601', '{
 "CREATE FUNCTION seconds(double precision)": "f5ec58c8217ef5fb",
 "CREATE FUNCTION utc_today()": "35f9c68a77afe0a8",
+"CREATE FUNCTION origin_in(url text)": "a7cb1eff327cc2c9",
+"CREATE FUNCTION site_in(url text)": "72e41e106a2ccdf2",
 "CREATE FUNCTION bot_locks()": "f4aa113d29a3ab56",
 "CREATE VIEW running_bot": "42f2e71eef39c3c7",
 "CREATE FUNCTION keep_plans_current()": "522d4c2d46a25fdf",
@@ -5007,6 +5469,7 @@ INSERT INTO installed_routines VALUES (31, 0, '9d700afa75185aeb', '{
 "CREATE FUNCTION check_locks()": "a0d5b8603196ac84",
 "CREATE FUNCTION keys_lock()": "7ef2fd13d17ebabb",
 "CREATE FUNCTION traffic_locks()": "52024dd5c55c668a",
+"CREATE FUNCTION recipient_locks()": "519c49959346513b",
 "CREATE VIEW stored_file": "5d29248a6c663cf6",
 "CREATE FUNCTION may_retry(failed_at timestamptz)": "4de005fe0da98a8e",
 "CREATE FUNCTION queue_for_deletion()": "360614bee9e09d74",
@@ -5055,6 +5518,10 @@ INSERT INTO installed_routines VALUES (31, 0, '9d700afa75185aeb', '{
 "CREATE FUNCTION sync_leases( me uuid, my_label text, lease_seconds real, held bigint[], off_network bigint[], requests jsonb, due_hosts integer, time_slice real, per_network integer, limits jsonb, revisits_until timestamptz)": "2e3364efa1a5cbc6",
 "CREATE TYPE lease_report": "abf6af325f5a8c0e",
 "CREATE FUNCTION end_leases(batch jsonb)": "ae3581231df40c94",
+"CREATE FUNCTION covers(subscription subscription, page_key uuid, page_url text)": "235321a7dabf1eea",
+"CREATE FUNCTION subscriptions_to(page page)": "086cfa99ef2c77d3",
+"CREATE FUNCTION visit_period(page page, usual float8, is_confirmed boolean)": "b351b64f0db9f0c0",
+"CREATE FUNCTION shorten_visit_periods(ids bigint[])": "4187fde32f119c55",
 "CREATE FUNCTION final_page(start uuid, only_permanent boolean)": "277fe558b7646951",
 "CREATE FUNCTION track_page_changes()": "fd0838302a5593b0",
 "CREATE TRIGGER follow AFTER UPDATE ON page": "2c921fdf7581bda8",
@@ -5067,7 +5534,7 @@ INSERT INTO installed_routines VALUES (31, 0, '9d700afa75185aeb', '{
 "CREATE FUNCTION record_redirects(visits visit[])": "4853bbb1846ba91d",
 "CREATE FUNCTION repair_versions(visits visit[])": "66d2bbcdd1992254",
 "CREATE FUNCTION record_topics(topics jsonb)": "7dd369de86f11858",
-"CREATE FUNCTION record_visits(batch jsonb)": "60918bd28447bd0d",
+"CREATE FUNCTION record_visits(batch jsonb)": "2ba0569475c1527f",
 "CREATE FUNCTION has_label(of_page bigint, wanted text)": "9ea5c4c92ccfb49b",
 "CREATE FUNCTION announce_seeds()": "5841bf56652d1c7d",
 "CREATE TRIGGER announce AFTER INSERT OR DELETE OR UPDATE OF url, start_url, options ON seed": "1233886daf05d09f",
@@ -5267,8 +5734,31 @@ INSERT INTO installed_routines VALUES (31, 0, '9d700afa75185aeb', '{
 "CREATE FUNCTION public.search( query text, max_results integer, region text, skip integer, exact boolean, query_vector real[])": "524667a6cbfb056a",
 "COMMENT ON FUNCTION public.search": "64cec0b2674562ec",
 "CREATE FUNCTION facet_values(query text, query_vector real[], most integer)": "90c9b889485bce71",
+"CREATE FUNCTION matches_query(of_document integer, query parsed_query)": "c5ffa3d16cfef8fb",
+"CREATE FUNCTION queue_for_notifier()": "930c28023bd67eee",
+"CREATE TRIGGER notify AFTER INSERT ON version": "3b4ea2e694ef46c3",
+"CREATE FUNCTION notice_visits()": "a8ce24213fb17e4c",
+"CREATE TRIGGER notify AFTER UPDATE ON page": "af7441138148467a",
+"CREATE FUNCTION outage_in_words(started_at timestamptz, ended_at timestamptz, cause text)": "49f8bef92ff7026e",
+"CREATE FUNCTION notice_outage()": "ee3f9a08fe2eb769",
+"CREATE TRIGGER notify AFTER INSERT OR UPDATE OF ended_at ON outage": "ba14c07797835bdf",
+"CREATE FUNCTION notice_interstitial()": "815a17b31c979999",
+"CREATE TRIGGER notify AFTER UPDATE OF interstitial ON host": "dba26ef994e2cba8",
+"CREATE FUNCTION fill_outbox()": "d13cc3490e154821",
+"CREATE TRIGGER deliver AFTER INSERT ON watch_event": "5157df7cd49e103c",
+"CREATE TRIGGER announce AFTER INSERT OR DELETE OR UPDATE OF topics ON subscription": "8af8b5072eb8d97e",
 "CREATE FUNCTION is_withheld(page page, site site)": "f7003c7df073c36f",
 "CREATE VIEW crawl_progress": "6a6f4852db40547f",
+"CREATE VIEW last_check": "7a2687e7ec436045",
+"CREATE FUNCTION link_verdict( cause cause, http_status integer, is_unknown_host boolean, failing_for interval)": "b0eea5713582204d",
+"CREATE FUNCTION says_no_such_host(reason text)": "9c2df0254df591df",
+"CREATE FUNCTION is_outside_crawl(target uuid)": "736d211111a83b1a",
+"CREATE VIEW crawl_failure": "bfc8bcd04ae84f83",
+"CREATE VIEW link_problem": "1711ce72fa87e4f1",
+"CREATE VIEW public.broken_links": "739566f8eb028693",
+"COMMENT ON VIEW public.broken_links": "6653b50aede5912c",
+"CREATE VIEW public.link_problems": "54cb476d193ee121",
+"COMMENT ON VIEW public.link_problems": "151811f08d748e33",
 "CREATE VIEW page_view": "e5cae7e40de04927",
 "CREATE VIEW public.pages": "d5e28e9c87810b75",
 "COMMENT ON VIEW public.pages": "27a6a274aac1d1d4",
@@ -5276,8 +5766,6 @@ INSERT INTO installed_routines VALUES (31, 0, '9d700afa75185aeb', '{
 "COMMENT ON VIEW public.keywords": "25e7001e64288ab5",
 "CREATE VIEW public.links": "6cdbf1c0431e3303",
 "COMMENT ON VIEW public.links": "c81ab6d7274bb3f2",
-"CREATE VIEW public.broken_links": "bb09f79c2734211c",
-"COMMENT ON VIEW public.broken_links": "e84873fc5fa219ae",
 "CREATE VIEW public.versions": "5df9a0489a738ef4",
 "COMMENT ON VIEW public.versions": "32fd0fe7672477a5",
 "CREATE VIEW public.sites": "1f51bb0ec39f909f",
@@ -5289,7 +5777,14 @@ INSERT INTO installed_routines VALUES (31, 0, '9d700afa75185aeb', '{
 "CREATE VIEW public.traffic": "32b64d2012671c3d",
 "COMMENT ON VIEW public.traffic": "7cd83f03610721b5",
 "CREATE VIEW public.warnings": "f3a9b533176956f7",
-"COMMENT ON VIEW public.warnings": "c5c03c989ed3ec10"
+"COMMENT ON VIEW public.warnings": "c5c03c989ed3ec10",
+"CREATE VIEW shown_event": "fb594e717f6937a7",
+"CREATE FUNCTION watched_broken_links(watch_id bigint)": "afbcb650af162a08",
+"CREATE VIEW public.watches": "0134ff664c27b13d",
+"COMMENT ON VIEW public.watches": "d48bbeeea18c8020",
+"CREATE VIEW public.notifications": "372562e839d88eb2",
+"COMMENT ON VIEW public.notifications": "67f594864103a52c",
+"CREATE VIEW failing_delivery": "52e7ad102b96b5de"
 }');
 
 COMMIT;

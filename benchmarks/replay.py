@@ -106,7 +106,9 @@ def _pywb(tools: Path, warc: Path) -> Iterator[str]:
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     line = [tools / "wayback", "--bind", "127.0.0.1", "--port", str(port)]
-    with subprocess.Popen(line, cwd=warc.parent, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as server:
+    with subprocess.Popen(
+        line, cwd=warc.parent, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    ) as server:
         try:
             while server.poll() is None:
                 with contextlib.suppress(OSError), socket.create_connection(("127.0.0.1", port)):

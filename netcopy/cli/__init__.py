@@ -20,8 +20,8 @@ from netcopy.errors import InputError, NetcopyError
 # In the order of --help. Each is imported only when it runs, so `netcopy search` starts quickly.
 _COMMANDS = """
     up down web add remove recrawl traps focus live search sql dsn status why broken copies
-    history cat diff save import export systemd database uptime traffic tracker check backup
-    restore recover crawler indexer embedder compressor archiver proctor reindex
+    watch history cat diff save import export systemd database uptime traffic tracker check backup
+    restore recover crawler indexer embedder compressor archiver proctor notifier reindex
 """.split()  # noqa: SIM905
 # A command lives in the module of `commands` that has its name, or else in one of these.
 _SHARED_MODULES = {
@@ -30,7 +30,7 @@ _SHARED_MODULES = {
     "focus": ("live",),
     "sql": ("dsn",),
     "status": ("uptime",),
-    "pages": ("why", "broken", "copies"),
+    "pages": ("why", "copies"),
     "history": ("cat", "diff"),
     "warc": ("import", "export"),
     "systemd": ("database",),
@@ -42,6 +42,7 @@ _SHARED_MODULES = {
         "compressor",
         "archiver",
         "proctor",
+        "notifier",
         "tracker",
         "reindex",
     ),

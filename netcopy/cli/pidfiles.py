@@ -8,6 +8,8 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
+from netcopy.settings import Settings
+
 _STOP_TIMEOUT = 60.0
 
 
@@ -33,6 +35,14 @@ def web_address(home: Path) -> str | None:
             if (address := (home / "run" / f"web.{pid}").read_text()).startswith("http"):
                 return address
     return None
+
+
+def public_address(settings: Settings) -> str:
+    """How links to this home's web pages begin, whether or not they are served now."""
+    from netcopy.web.listen_socket import expected_url
+
+    named = settings.web.public_url.rstrip("/")
+    return named or web_address(settings.home) or expected_url(settings.web)
 
 
 def stop_all(home: Path) -> int:

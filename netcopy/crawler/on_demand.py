@@ -1,6 +1,5 @@
 """Fetches pages for `live`, `focus train` and `save`: politely, but outside the queue."""
 
-import logging
 import math
 import time
 from collections.abc import Callable, Iterable
@@ -12,30 +11,22 @@ import msgspec
 
 from netcopy.crawler import redirects
 from netcopy.crawler.logout_links import is_logout_url
-from netcopy.crawler.outcomes import QUICK_TRIES
 from netcopy.crawler.scope import LOGOUT, CrawlScope, check_scope, load_scope
 from netcopy.crawler.seed import Options, ScopeKind, Seed
 from netcopy.db import Connection
 from netcopy.errors import NetcopyError
 from netcopy.fetch import FetchError, Request, Response, status_in_words
 from netcopy.frontier.heartbeat import LeaseHeartbeat
-from netcopy.frontier.leases import POLL
-from netcopy.frontier.tasks import DISALLOWED, Refusal, Role, Task
-from netcopy.ip.addresses import is_public
+from netcopy.frontier.leased_fetcher import DisallowedError, LeasedFetcher
+from netcopy.frontier.tasks import Refusal, Role, Task
 from netcopy.parse import media_types, urls
-from netcopy.politeness.fetcher import NO_CONTACT, PoliteFetcher
-from netcopy.politeness.session import FetchContext, LeaseEndedError
+from netcopy.politeness.fetcher import PoliteFetcher
+from netcopy.politeness.session import FetchContext
 from netcopy.settings import Settings
-
-log = logging.getLogger(__name__)
 
 
 class NotFetchedError(NetcopyError):
     """One URL gave no page."""
-
-
-class OutOfTimeError(Exception):
-    pass
 
 
 class OnDemandFetcher(AbstractContextManager["OnDemandFetcher"]):
@@ -55,21 +46,19 @@ class OnDemandFetcher(AbstractContextManager["OnDemandFetcher"]):
         *,
         roams: bool = False,
     ) -> None:
-        self.requests = 0  # for pages, answered or not
         self._settings = settings.crawler
         check_scope(scope, self._settings)
         self.home_scope = load_scope(conn, self._settings)
         self._delay, self._roams = delay, roams
         seeds = (Seed(n, url, url, Options(scope=scope)) for n, url in enumerate(starts, 1))
         self.scope = CrawlScope(self._settings, seeds)
-        self._warned = bool(self._settings.contact)
-        self._context = FetchContext.of(settings)
-        self._fetcher: PoliteFetcher | None = None
-        self._heartbeat = LeaseHeartbeat(conn, self._context, uuid4(), time.monotonic() + seconds)
+        context, stop_at = FetchContext.of(settings), time.monotonic() + seconds
+        self._heartbeat = LeaseHeartbeat(conn, context, uuid4(), stop_at)
+        self._fetcher = LeasedFetcher(self._heartbeat)
         self.broker = self._heartbeat.broker
 
     def __exit__(self, *_: object) -> None:
-        self._release()
+        self._fetcher.release()
         self._heartbeat.close()
 
     def get(
@@ -112,12 +101,16 @@ class OnDemandFetcher(AbstractContextManager["OnDemandFetcher"]):
     @property
     def current(self) -> PoliteFetcher:
         """That of the host which was last asked, while its lease is held."""
-        assert self._fetcher
-        return self._fetcher
+        assert self._fetcher.current
+        return self._fetcher.current
+
+    @property
+    def requests(self) -> int:
+        return self._fetcher.requests
 
     def sleep(self, seconds: float) -> None:
         """Sleep without holding a lease."""
-        self._release()
+        self._fetcher.release()
         time.sleep(seconds)
 
     def _check(self, url: str, seed: Seed, role: Role) -> None:
@@ -140,28 +133,14 @@ class OnDemandFetcher(AbstractContextManager["OnDemandFetcher"]):
         def is_named(url: str) -> bool:
             return self.scope.is_named(url) or (is_asset and self.home_scope.is_named(url))
 
-        url, is_asset, tries = task.url, task.role == "asset", 0
-        policy = self.site_policy(url)
+        url, is_asset = task.url, task.role == "asset"
         headers = redirects.with_cookies(self.credentials(url), task.redirect_chain)
         wants = None if is_asset else self.scope.may_be_wanted
         request = Request(url, headers, allow_private=is_named(url), wants=wants)
-        while True:
-            try:
-                fetcher = self._fetcher_for(urls.origin(url), max_wait)
-                if not fetcher.robots(url, policy, is_named).allows(url):
-                    raise NotFetchedError(DISALLOWED.reason)
-                self.requests += 1
-                response = fetcher.fetch(request, policy, is_retry=tries > 0)
-            except FetchError as error:
-                raise NotFetchedError(str(error)) from None
-            except LeaseEndedError:
-                self._release()
-                if self._context.stopping.wait(2 * POLL):  # lets another process lease it
-                    raise self._heartbeat.error or OutOfTimeError() from None
-                continue
-            tries += 1
-            if response.status not in (429, 503) or tries == QUICK_TRIES:
-                return response
+        try:
+            return self._fetcher.ask(request, self.site_policy(url), is_named, max_wait)
+        except (FetchError, DisallowedError) as error:
+            raise NotFetchedError(str(error)) from None
 
     def credentials(self, url: str) -> dict[str, str]:
         """A stranger's image or redirect must not make a request with another site's login."""
@@ -170,25 +149,7 @@ class OnDemandFetcher(AbstractContextManager["OnDemandFetcher"]):
 
     def site_policy(self, url: str) -> Seed:
         """The delay and the credentials of the home's own seed on that site, if it has one."""
-        home = self.home_scope
-        own = home.seed_for(url) or home.seed_on_site(url) or Seed(0, url, url)
+        own = self.home_scope.site_policy(url)
         if self._delay is None:
             return own
         return replace(own, options=msgspec.structs.replace(own.options, delay=self._delay))
-
-    def _fetcher_for(self, origin: str, max_wait: float) -> PoliteFetcher:
-        session = self._fetcher and self._fetcher.session
-        if session and (session.lease.origin != origin or session.throttle.pause is not None):
-            self._release()
-        if self._fetcher is None:
-            session = self.broker.acquire(origin, max_wait)
-            self._fetcher = PoliteFetcher(session, self._settings)
-        if not self._warned and any(map(is_public, self._fetcher.session.lease.addresses)):
-            self._warned = True
-            log.warning(NO_CONTACT)
-        return self._fetcher
-
-    def _release(self) -> None:
-        fetcher, self._fetcher = self._fetcher, None
-        if fetcher:
-            self.broker.release(fetcher.close())

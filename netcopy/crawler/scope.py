@@ -153,6 +153,14 @@ class CrawlScope:
         seed = self.seed_for(page_url) or self.seed_on_site(page_url)
         return _asset_refusal(url, seed, 1) if seed else None
 
+    def operators_refusal(self, url: str) -> Refusal | None:
+        """Why not even a link checker may ask for a URL: the blocklist, or its site's --exclude."""
+        return self.refusal(url, self.site_policy(url), 1, "asset")
+
+    def site_policy(self, url: str) -> Seed:
+        """The seed whose delay and credentials apply to a request outside the crawl."""
+        return self.seed_for(url) or self.seed_on_site(url) or Seed(0, url, url)
+
     def media_refusal(self, media_type: str) -> Refusal | None:
         if any(fnmatchcase(media_type, wanted) for wanted in self.settings.media_types):
             return None

@@ -80,7 +80,10 @@ class Client(AbstractContextManager["Client"]):
         finally:
             current_exchange.reset(token)
         head, received = exchange.response_headers, exchange.bytes_received
-        return Response(request.url, status, head, body, exchange.address, latency, received)
+        expiry = exchange.certificate_expires_at
+        return Response(
+            request.url, status, head, body, exchange.address, latency, received, expiry
+        )
 
     def _route(self, request: Request, origin: Origin, target: str) -> Exchange:
         """Start the clock, and choose the addresses that may be connected to."""

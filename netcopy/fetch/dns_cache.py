@@ -13,6 +13,8 @@ from netcopy.fetch.deadline import POLL_SECONDS, Deadline
 from netcopy.fetch.fetch_error import Cause, FetchError
 from netcopy.ip.addresses import literal
 
+NO_SUCH_HOST = "the name does not resolve"
+
 
 def system_lookup(host: str) -> list[str]:
     return [str(found[4][0]) for found in socket.getaddrinfo(host, None, type=socket.SOCK_STREAM)]
@@ -23,7 +25,7 @@ class _Entry:
     give_up_at: float
     expires_at: float = math.inf
     addresses: tuple[str, ...] = ()
-    failure: str = "the name does not resolve"
+    failure: str = NO_SUCH_HOST
     answered: Event = field(default_factory=Event)
 
 
@@ -73,7 +75,7 @@ class Resolver:
         except UnicodeError:
             entry.failure = "the name is not valid in DNS"
         except OSError as error:
-            if error.errno == socket.EAI_AGAIN:
+            if error.errno in (socket.EAI_AGAIN, socket.EAI_FAIL):
                 entry.failure = "DNS failed for now"
         finally:
             lifetime = self.lifetime if entry.addresses else self.failure_lifetime

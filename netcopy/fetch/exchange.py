@@ -22,6 +22,7 @@ class Exchange:
     """Certificates that the server is known to leave out."""
     unverified_certificate: str = ""
     """The last that the server sent, if its issuer was not found."""
+    certificate_expires_at: float | None = None
     address: str = ""
     opened_connection: bool = False
     bytes_received: int = 0

@@ -1,6 +1,7 @@
 """The requests session, and the urllib3 connections under it."""
 
 import logging
+import ssl
 from http.client import HTTPException
 from typing import Any, cast
 
@@ -82,6 +83,8 @@ class _TlsConnection(_Connection, HTTPSConnection):
             super().connect()
         except (OSError, ValueError) as error:
             raise tls.failure(error) from error
+        expiry = cast(Any, self.sock).getpeercert()["notAfter"]
+        current_exchange.get().certificate_expires_at = ssl.cert_time_to_seconds(expiry)
 
     def _tunnel(self) -> None:
         try:

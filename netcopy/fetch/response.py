@@ -24,6 +24,8 @@ class Response:
     """Seconds until the headers were in."""
     wire_bytes: int
     """Bytes read, headers included, before decoding."""
+    certificate_expires_at: float | None = None
+    """In Unix time, if a TLS connection was opened for this request."""
 
     def header(self, name: str) -> str | None:
         """The first header of this name, in any case."""

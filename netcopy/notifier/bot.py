@@ -86,7 +86,9 @@ class Notifier:
     def _start_sending(self, conn: Connection) -> None:
         busy = [attempt.recipient.id for attempt in self._sending.values()]
         arguments = {"once": self._daemon.once, "skipped": [*busy, *self._failed]}
-        for recipient in fetch_all(conn, _Recipient, _queries.due, asdict(self._settings) | arguments):
+        for recipient in fetch_all(
+            conn, _Recipient, _queries.due, asdict(self._settings) | arguments
+        ):
             if len(self._sending) == _MAX_AT_ONCE:
                 break
             if fetch_value(conn, bool, _queries.claim, (recipient.id,)):

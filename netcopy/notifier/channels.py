@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from urllib.parse import unquote
+from urllib.parse import parse_qsl, unquote
 
 from apprise import Apprise, NotifyBase, NotifyFormat
 
@@ -14,6 +14,7 @@ _MAX_BODY_LENGTH = 30_000
 _SCHEME = re.compile(r"(?i)[a-z][a-z0-9]{0,20}(?=://)")
 # In other services' URLs, the place of the host is taken by a token or a topic.
 _WITH_PLAIN_HOST = re.compile(r"(?i)(?:json|xml|form|mailto)s?")
+_FILE_PARAMETER = re.compile("template|keyfile|subfile|pgp")
 _PLAIN_HOST = re.compile(r"(?:[^/?#]*@)?([\w.-]+(?::\d+)?)(?:[/?#]|\Z)")
 
 
@@ -33,6 +34,14 @@ def checked(text: str) -> str:
         f"apprise cannot send to {masked(url)}: the service is unknown, or a part that it needs "
         "is missing or malformed"
     )
+
+
+def may_name_file(text: str) -> bool:
+    """Some services read a template, a key or a list from a path or an address in their URL."""
+    given = {
+        name.lower().strip() for name, _ in parse_qsl(text.partition("?")[2].replace(";", "&"))
+    }
+    return any(map(_FILE_PARAMETER.search, given))
 
 
 def masked(url: str) -> str:

@@ -49,4 +49,6 @@ def watched_text(version: Version, selector: str | None, ignore: Sequence[str]) 
             raise UnreadableError(f"--ignore {pattern} takes too long on it") from None
     lines = [" ".join(line.split()) for line in text.split("\n") if line.strip()]
     # Whoever selects nothing but "Last updated …" wants to know of that.
-    return WatchedText(page.title, lines if selector and is_timestamp(text) else lasting_lines(lines))
+    return WatchedText(
+        page.title, lines if selector and is_timestamp(text) else lasting_lines(lines)
+    )

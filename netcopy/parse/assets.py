@@ -73,7 +73,7 @@ def assets_of(url: str, body: bytes, headers: Headers) -> list[str]:
         found = parse_events(utf8, _AssetCollector)
         return LinkResolver(url, found.base, encoding).targets(filter(None, found.references))
     if kind == CSS or urls.path(url).endswith(".css"):
-        return LinkResolver(url).targets(filter(None, _css_references(decode(body, headers))))
+        return LinkResolver(url).targets(filter(None, css_references(decode(body, headers))))
     return []
 
 
@@ -123,15 +123,15 @@ class _AssetCollector(Target):
             self.base = attributes.get("href")
         elif tag in ("iframe", "frame"):
             self.frames += map(attributes.get, ("src", *LAZY_ATTRIBUTES["src"]))
-        self.references += _element_references(tag, attributes)
+        self.references += element_references(tag, attributes)
         self._text.clear()
         return self._end_style if tag == "style" else None
 
     def _end_style(self) -> None:
-        self.references += _css_references("".join(self._text))
+        self.references += css_references("".join(self._text))
 
 
-def _element_references(tag: str, attributes: Attributes) -> Iterator[str | None]:
+def element_references(tag: str, attributes: Attributes) -> Iterator[str | None]:
     yield from map(attributes.get, _URL_ATTRIBUTES.get(tag, ()))
     if tag in ("img", "source"):
         for name in ("srcset", *LAZY_ATTRIBUTES["srcset"]):
@@ -145,10 +145,10 @@ def _element_references(tag: str, attributes: Attributes) -> Iterator[str | None
             yield attributes.get("href")
             yield from _SRCSET.findall(attributes.get("imagesrcset", ""))
     if style := attributes.get("style"):
-        yield from _css_references(style)
+        yield from css_references(style)
 
 
-def _css_references(css: str) -> Iterator[str]:
+def css_references(css: str) -> Iterator[str]:
     for token in _CSS_TOKEN.finditer(css):
         for literal in (token["url"] or token["sheet"], *_IMAGE_OPTION.findall(token["set"] or "")):
             if literal:

@@ -18,7 +18,7 @@ NO_CONTACT = (
     "or a page about the crawl, so that their owners can reach you."
 )
 
-_PAGE_ERRORS = {Cause.TIMEOUT, Cause.BROKEN}  # one URL may cause them, on a healthy host
+PAGE_ERRORS = {Cause.TIMEOUT, Cause.BROKEN}  # one URL may cause them, on a healthy host
 _NOT_THE_HOSTS_FAULT = {Cause.TOO_LARGE, Cause.PRIVATE_ADDRESS}
 
 _parse_robots = lru_cache(maxsize=64)(Robots)
@@ -64,7 +64,7 @@ class PoliteFetcher:
                     self._fetched_robots = body
         except FetchError as error:
             if error.cause != Cause.PRIVATE_ADDRESS and origin == self._origin:
-                trouble = f"robots.txt: {error}" if error.cause in _PAGE_ERRORS else str(error)
+                trouble = f"robots.txt: {error}" if error.cause in PAGE_ERRORS else str(error)
                 weight = 3 if error.cause == Cause.TIMEOUT else 2
                 session.try_next_address()
                 session.throttle.on_failure(trouble, weight=weight)
@@ -82,7 +82,7 @@ class PoliteFetcher:
         try:
             response = self._get(request, policy, must=must)
         except FetchError as error:
-            if error.cause in _PAGE_ERRORS:
+            if error.cause in PAGE_ERRORS:
                 if not is_retry:
                     throttle.back_off()
             elif error.cause not in _NOT_THE_HOSTS_FAULT:

@@ -12,7 +12,7 @@ from netcopy.daemon import Daemon, WorkResult
 from netcopy.db import Connection, Queries, fetch_column, fetch_value
 from netcopy.fetch import Resolver
 from netcopy.politeness.session import shared_gaps
-from netcopy.proctor import outages, watchlist
+from netcopy.proctor import named_urls, outages, watchlist
 from netcopy.proctor.prober import NotProbedError, Prober
 from netcopy.proctor.references import References
 from netcopy.proctor.site_check import Check, check
@@ -62,7 +62,9 @@ class Proctor:
             return WorkResult(_WEBHOOK_POLL)
         if len(self._running) == self._settings.proctor.concurrent_sites:
             return WorkResult(_WATCHLIST_SECONDS)
-        due_in = fetch_value(conn, float, _queries.next_due_in, (self._settings.crawler.label,))
+        due_in = fetch_value(
+            conn, float, _queries.next_due_in, {"label": self._settings.crawler.label}
+        )
         return WorkResult(due_in, done=not self._running)
 
     def finish(self, conn: Connection | None) -> None:
@@ -84,15 +86,18 @@ class Proctor:
             self._refresh_at = time.monotonic() + wait
 
     def _start_checks(self, conn: Connection) -> None:
+        free = self._settings.proctor.concurrent_sites - len(self._running)
         arguments = {
             "label": self._settings.crawler.label,
-            "free": self._settings.proctor.concurrent_sites - len(self._running),
             "running": [site.id for site in self._running.values()],
             "skipped": list(self._skipped),
             "unchecked_since": self._started_at if self._daemon.once else None,
         }
         with conn.transaction():
-            due = fetch_column(conn, int, _queries.take_due, arguments)
+            named = named_urls.take_due(conn, self._settings, arguments | {"free": free})
+            due = fetch_column(
+                conn, int, _queries.take_due, arguments | {"free": free - len(named)}
+            )
             sites = watchlist.load(conn, self._settings, due)
             for site in sites:
                 address_gap, _ = shared_gaps(self._settings.crawler, site.delay)
@@ -100,7 +105,7 @@ class Proctor:
                 plan = {**site._asdict(), "address_gap": address_gap, "interval": interval}
                 conn.execute(_queries.plan_next, plan)
         once = self._daemon.once
-        for site in sites:
+        for site in (*named, *sites):
             # A check can outlast the interval, and is not to be doubled by another proctor's.
             if fetch_value(conn, bool, _queries.claim, (site.id,)) or once:
                 future = self._threads.submit(
@@ -113,9 +118,10 @@ class Proctor:
         for future in [each for each in self._running if each.done()]:
             site, error = self._running[future], future.exception()
             if not isinstance(error, NotProbedError | psycopg.OperationalError):
-                outages.record(conn, self._settings.proctor, site, future.result())
+                record = named_urls.record if site.is_named_url else outages.record
+                record(conn, self._settings.proctor, site, future.result())
             elif self._daemon.stopping or not isinstance(error, NotProbedError):
-                conn.execute(_queries.make_due_again, (site.id,))
+                conn.execute(_queries.make_due_again, {"id": site.id})
             elif self._daemon.once:
                 self._skipped.add(site.id)
                 log.warning("Not checked: %s may not be asked again so soon", site.name)

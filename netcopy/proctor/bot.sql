@@ -4,6 +4,7 @@ SELECT seeds_revision FROM installation
 
 -- name: bring_forward
 -- Shortens waits, as the interval may have been longer when these checks were planned.
+WITH named AS (UPDATE url_check SET due_at = least(due_at, now() + seconds(%(interval)s)))
 UPDATE watch SET due_at = now() + seconds(%(interval)s) WHERE site_id IN (
     SELECT site_id FROM watch WHERE due_at > now() + seconds(%(interval)s) FOR UPDATE SKIP LOCKED)
 
@@ -34,9 +35,13 @@ SELECT pg_advisory_unlock(check_locks(), %s::integer)
 
 -- name: make_due_again
 -- Makes a site due again, whose check was cut short by a signal or with the database.
-UPDATE watch SET due_at = now() WHERE site_id = %s
+WITH named AS (UPDATE url_check SET due_at = now() WHERE -id = %(id)s)
+UPDATE watch SET due_at = now() WHERE site_id = %(id)s
 
 -- name: next_due_in
 -- Seconds until a site is due. One whose check is still running may be overdue, hence the minimum.
 SELECT greatest(coalesce(extract(epoch FROM min(due_at) - now()), 60), 0.25)::float8
-FROM watch WHERE has_label(page_id, %s)
+FROM (SELECT due_at FROM watch WHERE has_label(page_id, %(label)s)
+      UNION ALL
+      SELECT url_check.due_at FROM url_check LEFT JOIN host ON origin = origin_in(url)
+      WHERE coalesce(label, '') = %(label)s) planned

@@ -27,6 +27,8 @@ RETURNING started_at, ended_at, cause
 -- name: update_uptime
 -- The site's health, uptime and votes as of this check.
 UPDATE watch SET checked_at = now(), health = %(health)s, detail = %(detail)s,
+    certificate_expires_at = coalesce(
+        to_timestamp(%(certificate_expires_at)s::float8), certificate_expires_at),
     latency = %(latency)s, uptime = share, uptime_votes = round(%(max_uptime_votes)s * share),
     downtime_votes = least(2e9, %(outage_votes)s * (
         SELECT count(*) FROM outage WHERE site_id = %(site)s

@@ -121,7 +121,8 @@ def _probe(session: HostSession, site: Site) -> Answer | None:
     try:
         session.locate(allow_private=site.may_be_private)
         request = _headers_only(site.url, site.may_be_private)
-        answer = Answer.of(session.get(request, site.delay, site.host_gap, must=True))
+        response = session.get(request, site.delay, site.host_gap, must=True)
+        answer = Answer.of(response, must_exist=site.is_named_url)
     except FetchError as error:
         return Answer.from_error(error)
     except LeaseEndedError:

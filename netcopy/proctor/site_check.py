@@ -33,8 +33,9 @@ def check(
             connectivity = references.connectivity(site, first_answer_at)
             break
         prober.sleep(rules.retry_gap)
-        if not tries_left:
+        if not tries_left and not answer.is_missing:
             connectivity = references.connectivity(site, first_answer_at)
         answer = prober.probe_site(site, 0 if once else site.host_gap)
     verdict = judge(answer, connectivity, through_proxy=prober.uses_proxy(site))
+    verdict = verdict._replace(certificate_expires_at=answer.certificate_expires_at)
     return Check(verdict, time.monotonic() if answer.is_up else first_answer_at)

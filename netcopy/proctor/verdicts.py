@@ -37,15 +37,18 @@ class Answer(NamedTuple):
     latency: float | None = None
     retry_after: float | None = None
     redirects_to: str | None = None
+    certificate_expires_at: float | None = None
+    is_missing: bool = False  # a 404 or a 410, for a URL that must exist
 
     @classmethod
-    def of(cls, response: Response) -> "Answer":
+    def of(cls, response: Response, *, must_exist: bool = False) -> "Answer":
         status = response.status
         detail = f"5xx: {status_in_words(status)}" if status >= 500 else status_in_words(status)
         pause = response.retry_after if status in (429, 503) else None
         location = response.location if 300 <= status < 400 else None
         target = location and urls.resolve(location, response.url)
-        return cls(detail, status, None, response.latency, pause, target)
+        expiry, is_missing = response.certificate_expires_at, must_exist and status in (404, 410)
+        return cls(detail, status, None, response.latency, pause, target, expiry, is_missing)
 
     @classmethod
     def from_error(cls, error: FetchError) -> "Answer":
@@ -55,7 +58,7 @@ class Answer(NamedTuple):
     @property
     def is_up(self) -> bool:
         """A server that turns us away (401, 403, 404, 429) is there to do so."""
-        return self.status is not None and self.status < 500
+        return self.status is not None and self.status < 500 and not self.is_missing
 
     @property
     def is_local_failure(self) -> bool:
@@ -67,12 +70,15 @@ class Verdict(NamedTuple):
     health: Health
     detail: str
     latency: float | None = None
+    certificate_expires_at: float | None = None
 
 
 def judge(answer: Answer, connectivity: Connectivity, *, through_proxy: bool) -> Verdict:
     """The verdict on the last try of a round."""
     if answer.is_up:
         return Verdict(Health.UP, answer.detail, answer.latency)
+    if answer.is_missing:
+        return Verdict(Health.DOWN, answer.detail)
     if answer.is_local_failure:
         return Verdict(Health.UNKNOWN, answer.detail)
     if connectivity is Connectivity.NO_ANSWER:

@@ -21,6 +21,11 @@ class Site(NamedTuple):
     delay: float
 
     @property
+    def is_named_url(self) -> bool:
+        """See named_urls.py."""
+        return self.id < 0
+
+    @property
     def is_public(self) -> bool:
         """A name that has never resolved may be anything, so it does not count as public."""
         return any(map(is_public, self.addresses or [urls.host(self.url)]))
@@ -43,5 +48,5 @@ def peers(conn: Connection, settings: Settings, site: Site, most: int) -> list[S
     Public ones say nothing of a VPN or an intranet's resolver, so they are the last resort.
     """
     likeliest = fetch_column(conn, int, _queries.likeliest_up, (site.id, settings.crawler.label))
-    others = load(conn, settings, likeliest)
+    others = [each for each in load(conn, settings, likeliest) if each.name != urls.site(site.url)]
     return ([other for other in others if not other.is_public] or others)[:most]

@@ -32,7 +32,13 @@ class Event(msgspec.Struct):
 
 
 def event(site: Site, started_at: datetime, ended_at: datetime | None, cause: str) -> Event:
-    facts = (site.name, site.url, cause, started_at, ended_at)
+    facts = (
+        urls.site(site.url) if site.is_named_url else site.name,
+        site.url,
+        cause,
+        started_at,
+        ended_at,
+    )
     if ended_at is None:
         return Event("down", *facts, f"{site.name} is down: {cause}")
     lasted = str(ended_at - started_at).partition(".")[0]

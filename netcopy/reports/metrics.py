@@ -9,7 +9,16 @@ from netcopy.store import Store
 _queries = Queries.beside(__file__)
 
 # Reported even when none runs, so that an alert has a zero to fire on.
-_BOTS = ["crawler", "indexer", "embedder", "compressor", "archiver", "proctor", "tracker"]
+_BOTS = [
+    "crawler",
+    "indexer",
+    "embedder",
+    "compressor",
+    "archiver",
+    "proctor",
+    "notifier",
+    "tracker",
+]
 
 
 class Progress(NamedTuple):
@@ -26,6 +35,13 @@ class BotCounts(NamedTuple):
     running: int
     paused: int
     heartbeat_age: float | None  # the oldest
+
+
+class Health(NamedTuple):
+    kind: str  # site or url
+    name: str
+    up: int | None
+    certificate_days_left: float | None
 
 
 class Metrics(NamedTuple):
@@ -52,3 +68,7 @@ def collect_metrics(conn: Connection, store: Store) -> Metrics:
     totals = fetch_one(conn, Metrics, _queries.totals)
     bots = fetch_all(conn, BotCounts, _queries.bot_counts, (_BOTS,))
     return totals._replace(bots=bots, free_bytes=store.free_bytes())
+
+
+def collect_health(conn: Connection) -> list[Health]:
+    return fetch_all(conn, Health, _queries.health)

@@ -17,6 +17,21 @@ FROM (
     WHERE lane.due_at <= now() AND NOT trapper AND (down_until > now()) IS NOT TRUE
     GROUP BY host.id) each_host;
 
+CREATE VIEW last_check AS
+SELECT 'site' AS kind, name, health, checked_at, uptime, latency, detail, certificate_expires_at,
+       (SELECT count(*) FROM outage WHERE outage.site_id = site.id) AS outages
+FROM watch JOIN site ON site.id = site_id
+UNION ALL
+SELECT 'url', url, health, checked_at, up::float8 / nullif(up + down, 0), latency, detail,
+       certificate_expires_at, outages
+FROM url_check;
+
+-- name: health
+-- Of each site and named URL. One whose last check could not tell is neither up nor down.
+SELECT kind, name, (nullif(health, 'unknown') = 'up')::integer AS up,
+       extract(epoch FROM certificate_expires_at - now())::float8 / 86400 AS certificate_days_left
+FROM last_check ORDER BY name
+
 -- name: bot_counts
 -- The running and paused processes of each kind of bot, with zeros for the given names.
 SELECT name, count(id) AS running, count(trouble) AS paused,
@@ -28,7 +43,9 @@ FROM unnest(%s::text[]) name FULL JOIN running_bot USING (name) GROUP BY name OR
 -- vacuum must keep every row that died since the oldest snapshot or writing transaction began.
 SELECT fetched AS stored_pages, indexed AS indexed_pages,
        json_build_object('crawl', to_crawl, 'index', to_index, 'embed', to_embed,
-                         'archive', (SELECT count(*) FROM ready_to_archive)) AS queues,
+                         'archive', (SELECT count(*) FROM ready_to_archive),
+                         'notify', (SELECT count(*) FROM ready_to_notify),
+                         'send', (SELECT count(*) FROM delivery)) AS queues,
        json_build_object(
            'index', greatest(extract(epoch FROM now() - (
                SELECT queued_at FROM ready_to_parse ORDER BY id LIMIT 1)), 0),

@@ -54,6 +54,16 @@ UNION ALL
 SELECT format('proctor.webhook fails (%s); alerts waiting: %s', min(trouble), count(*)) FROM alert
 HAVING count(trouble) > 0
 UNION ALL
+(SELECT format('%s has been down since %s: %s',
+               url, to_char(down_since, 'YYYY-MM-DD HH24:MI:SS TZ'), down_cause)
+ FROM url_check WHERE down_since IS NOT NULL ORDER BY url LIMIT 20)
+UNION ALL
+TABLE failing_delivery
+UNION ALL
+SELECT 'watches have news, but no notifier runs; `netcopy notifier` sends it'
+WHERE EXISTS (SELECT FROM ready_to_notify UNION ALL SELECT FROM delivery)
+  AND NOT EXISTS (SELECT FROM running_bot WHERE name = 'notifier')
+UNION ALL
 (SELECT format('%s is paused%s: %s', origin, CASE WHEN paused_until > now()
                THEN to_char(paused_until, '" until "YYYY-MM-DD HH24:MI:SS TZ') END, trouble)
  FROM host

@@ -33,8 +33,8 @@ FROM version WHERE page_id IN (SELECT id FROM own)
 -- A site's first few broken links and the number of all, from one pass over the costly view.
 SELECT coalesce(max(total), 0) AS total,
        coalesce(json_agg(first_few ORDER BY source, target), '[]') AS links
-FROM (SELECT *, count(*) OVER () AS total FROM broken_links
-      WHERE split_part(source, '/', 3) IN (%(name)s, 'www.' || %(name)s)
+FROM (SELECT *, count(*) OVER () AS total FROM link_problems
+      WHERE site = %(name)s AND verdict = 'broken'
       ORDER BY source, target LIMIT %(limit)s) first_few
 
 -- name: checks
@@ -67,12 +67,10 @@ WHERE site = %(name)s AND kind = 'human' AND day > current_date - %(days)s
 GROUP BY region ORDER BY 2 DESC, region LIMIT %(limit)s
 
 -- name: watched_sites
--- Every watched site with its last check, those that are down first.
+-- Every watched site and named URL with its last check, those that are down first.
 SELECT name AS site, health::text, checked_at, round(uptime::numeric, 5)::float8 AS uptime,
-       (SELECT count(*) FROM outage WHERE outage.site_id = site.id) AS outages,
-       round(latency::numeric, 3)::float8 AS latency, detail
-FROM watch JOIN site ON site.id = site_id
-ORDER BY array_position('{down, unknown, up}'::health[], health), name
+       outages, round(latency::numeric, 3)::float8 AS latency, detail
+FROM last_check ORDER BY array_position('{down, unknown, up}'::health[], last_check.health), name
 
 -- name: open_outage
 -- A row if any site is down.

@@ -90,20 +90,6 @@ WHERE page.state = 'fetched';
 COMMENT ON VIEW public.links IS
     'One row for each page and each URL that it links to. The kind is a, iframe or area.';
 
-CREATE VIEW public.broken_links AS
-SELECT source.url AS source, known.url AS target, kind, internal, text,
-       dead.http_status::integer, dead.reason
-FROM page known, LATERAL (
-    SELECT known.cause, known.http_status, known.reason WHERE known.state <> 'redirect'
-    UNION ALL
-    SELECT cause, http_status, reason FROM final_page(known.key) WHERE known.state = 'redirect'
-) dead, link JOIN page source ON source.id = source_id
-WHERE target_key = known.key AND source.state = 'fetched' AND dead.http_status IS DISTINCT FROM 429
-  AND dead.cause IN ('status', 'unreachable', 'redirect loop', 'soft 404');
-
-COMMENT ON VIEW public.broken_links IS
-    'Links to URLs in scope that failed when last tried, also by way of redirects.';
-
 CREATE VIEW public.versions AS
 SELECT page.url, version.fetched_at, encode(digest, 'hex') AS digest, version.bytes, change::text,
        CASE WHEN path IS NOT NULL THEN 'loose' WHEN pack_id IS NOT NULL THEN 'packed'

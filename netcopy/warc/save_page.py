@@ -10,7 +10,7 @@ import msgspec
 
 from netcopy import db, frontier
 from netcopy.crawler import interstitial_signs
-from netcopy.crawler.on_demand import NotFetchedError, OnDemandFetcher, OutOfTimeError
+from netcopy.crawler.on_demand import NotFetchedError, OnDemandFetcher
 from netcopy.crawler.on_demand_rendering import render_last
 from netcopy.crawler.rendering.locate_browser import find_browser
 from netcopy.crawler.response_handler import NOT_AN_ASSET, only_redirects, rendering_digest
@@ -18,6 +18,7 @@ from netcopy.crawler.scope import MAX_ASSET_DEPTH
 from netcopy.db import Connection, Queries, fetch_column, fetch_value
 from netcopy.errors import InputError, NetcopyError
 from netcopy.fetch import Response
+from netcopy.frontier.leased_fetcher import OutOfTimeError
 from netcopy.frontier.leases import HostUnavailableError
 from netcopy.frontier.tasks import Role, Task
 from netcopy.parse import filetypes, reader, urls

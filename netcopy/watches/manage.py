@@ -43,7 +43,9 @@ class Wish(NamedTuple):
 
     @property
     def folder(self) -> str | None:
-        is_folder = self.url and urls.path(self.url) == urls.target(self.url) and self.url[-1] == "/"
+        is_folder = (
+            self.url and urls.path(self.url) == urls.target(self.url) and self.url[-1] == "/"
+        )
         return urls.path(self.url) if self.url and is_folder and not self.one_page else None
 
 
@@ -73,7 +75,7 @@ class Added(NamedTuple):
     remarks: list[str]
 
 
-def add(conn: Connection, settings: Settings, wish: Wish) -> Added:
+def add(conn: Connection, settings: Settings, wish: Wish, *, adds_folders: bool = True) -> Added:
     """The same watch again takes the new recipients and period. Makes no request."""
     from netcopy.notifier import channels
 
@@ -81,7 +83,7 @@ def add(conn: Connection, settings: Settings, wish: Wish) -> Added:
     recipients = [channels.checked(each) for each in wish.notify]
     needs_crawl = wish.url and (wish.folder or list(wish.topics) != ["outages"])
     is_new_seed = needs_crawl and wish.url and not _is_crawled(conn, settings, wish.url)
-    if wish.url and is_new_seed and urls.is_file(wish.url) and not wish.folder:
+    if wish.url and is_new_seed and urls.is_file(wish.url) and not (wish.folder and adds_folders):
         raise NetcopyError(f"{wish.url} is in no folder that was added; `netcopy add` its folder")
     remarks = []
     # The crawler cannot come between the seed and its watch.
@@ -94,6 +96,7 @@ def add(conn: Connection, settings: Settings, wish: Wish) -> Added:
         shown = [channels.masked(each) for each in recipients]
         conn.execute(_queries.subscribe, {"id": watch_id, "urls": recipients, "shown": shown})
         conn.execute(_queries.shorten_periods, (watch_id,))
+        conn.execute(_queries.follow_url_checks)
     conn.execute(_queries.note_broken_links, (watch_id,))
     remarks += _warnings(conn, settings, wish)
     return Added(next(each for each in find(conn) if each.id == watch_id), remarks)
@@ -103,6 +106,10 @@ def find(conn: Connection) -> list[Watch]:
     return fetch_all(conn, Watch, "SELECT * FROM watches ORDER BY id")
 
 
+def failing_deliveries(conn: Connection) -> list[str]:
+    return fetch_column(conn, str, "TABLE failing_delivery")
+
+
 def remove(conn: Connection, watch_id: int) -> Watch:
     """What it has yet to send goes with it. Its seed stays."""
     with frontier.transaction(conn):
@@ -110,6 +117,7 @@ def remove(conn: Connection, watch_id: int) -> Watch:
             raise NetcopyError(f"there is no watch {watch_id}; `netcopy watch` lists them")
         conn.execute(_queries.remove, (watch_id,))
         conn.execute(_queries.forget_recipients)
+        conn.execute(_queries.follow_url_checks)
     return watch
 
 

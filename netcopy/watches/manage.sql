@@ -36,6 +36,14 @@ SELECT shorten_visit_periods(ARRAY(
     UNION SELECT id FROM final_page(subscription.key)))
 FROM subscription WHERE id = %s AND every IS NOT NULL
 
+-- name: follow_url_checks
+-- The proctor checks the single pages whose outages are watched, and no others.
+WITH wanted AS (
+    SELECT DISTINCT ON (key) url, key FROM subscription
+    WHERE folder IS NULL AND 'outages' = ANY (topics) AND site <> local_files()
+), dropped AS (DELETE FROM url_check WHERE key NOT IN (SELECT key FROM wanted))
+INSERT INTO url_check (url, key) SELECT * FROM wanted WHERE key NOT IN (SELECT key FROM url_check)
+
 -- name: note_broken_links
 -- The links that are broken when a watch begins are no news.
 WITH begun AS (

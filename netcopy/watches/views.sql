@@ -41,3 +41,8 @@ WHERE sent_at IS NOT NULL OR recipient.id IN (SELECT recipient_id FROM delivery)
 
 COMMENT ON VIEW public.notifications IS
     'One row for each message. One that has no sent_at is being tried, and the trouble says why.';
+
+CREATE VIEW failing_delivery AS
+SELECT format('notifications to %s fail (%s); events waiting: %s, attempts: %s',
+              recipient, trouble, events, attempts) AS note
+FROM notifications WHERE sent_at IS NULL AND trouble IS NOT NULL ORDER BY id LIMIT 20;

@@ -10,14 +10,25 @@ from fastapi.staticfiles import StaticFiles
 from netcopy import __version__
 from netcopy.settings import Settings
 from netcopy.web import auth, error_responses, middleware
-from netcopy.web.admin import dashboard, forms
+from netcopy.web.admin import dashboard, forms, watches
 from netcopy.web.api import endpoints, monitoring
 from netcopy.web.archive import changes, history, replay
 from netcopy.web.search import results_page
 from netcopy.web.services import Services
 
 # A path is matched in this order, so `changes` takes /web/ before `replay` takes all below it.
-_MODULES = (endpoints, results_page, changes, history, replay, auth, dashboard, forms, monitoring)
+_MODULES = (
+    endpoints,
+    results_page,
+    changes,
+    history,
+    replay,
+    auth,
+    dashboard,
+    forms,
+    watches,
+    monitoring,
+)
 ROUTERS = [module.router for module in _MODULES]
 
 

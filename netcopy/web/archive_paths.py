@@ -4,6 +4,7 @@ import re
 from datetime import UTC, datetime
 from urllib.parse import quote, urlencode
 
+from netcopy.notifier.messages import Event
 from netcopy.reports.changes import Change
 
 _ROUTE_SIGN = "%23%23"  # a browser would not send the # of a route, and a URL may have one %23
@@ -49,6 +50,18 @@ def change_path(change: Change) -> str:
         return timeline_path(change.url)
     at = change.fetched_at
     return memento_path(change.url, at) if change.change == "created" else diff_path(change.url, at)
+
+
+def event_link(origin: str, event: Event | None) -> str:
+    """The address that best shows what a watch has seen, or else all changes."""
+    if event is None:
+        return f"{origin}/changes"
+    if not event.is_archived or event.kind == "broken":
+        return event.url
+    if event.kind in ("deleted", "redirected"):
+        return origin + timeline_path(event.url)
+    show = diff_path if event.kind == "changed" else memento_path
+    return origin + show(event.url, event.happened_at)
 
 
 def changes_path(site: str | None) -> str:

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from functools import partial
 
 from netcopy import db, settings
 from netcopy.archiver.bot import Archiver
@@ -13,9 +14,11 @@ from netcopy.daemon import Daemon
 from netcopy.embedder.bot import Embedder
 from netcopy.fetch import Resolver
 from netcopy.indexer.bot import Indexer
+from netcopy.notifier.bot import Notifier
 from netcopy.proctor.bot import Proctor
 from netcopy.search import search
 from netcopy.tracker.bot import Tracker
+from netcopy.web.archive_paths import event_link
 
 
 class Home:
@@ -41,7 +44,7 @@ class Home:
         return manage.add(self.conn, self.settings, urls, {"delay": 0, **options}, secrets)
 
     def crawl(self):
-        self._run(lambda chosen, daemon: Crawler(chosen, daemon, Resolver(self._look_up)))
+        self._run(lambda chosen, daemon: Crawler(chosen, daemon, Resolver(self.look_up)))
 
     def index(self):
         self._run(Indexer)
@@ -56,8 +59,12 @@ class Home:
         self._run(Archiver)
 
     def proctor(self):
-        resolver = Resolver(self._look_up, lifetime=0, failure_lifetime=0)
+        resolver = Resolver(self.look_up, lifetime=0, failure_lifetime=0)
         self._run(lambda chosen, daemon: Proctor(chosen, daemon, resolver))
+
+    def notify(self):
+        link_to = partial(event_link, "http://netcopy.test")
+        self._run(partial(Notifier, link_to=link_to))
 
     def track(self):
         self._run(Tracker)
@@ -116,7 +123,7 @@ class Home:
         chosen, daemon = self.settings, Daemon(once=True)
         daemon.run(make(chosen, daemon), db.connect(chosen), lambda: db.connect(chosen))
 
-    def _look_up(self, name):
+    def look_up(self, name):
         self.looked_up.append(name)
         if name not in self.names:
             raise OSError(f"{name} is unknown")

@@ -22,7 +22,7 @@ from netcopy.store import Store, verify_store_id
 
 AnyBot = TypeVar("AnyBot", bound=Bot)
 
-_BOTS_THAT_USE_THE_STORE = ("crawler", "indexer", "compressor", "archiver")
+_BOTS_THAT_USE_THE_STORE = ("crawler", "indexer", "compressor", "archiver", "notifier")
 _EMBEDDER_NICENESS = 15  # pages should be searchable by their words first
 
 
@@ -103,6 +103,25 @@ def proctor(once: bool, supervised: bool) -> None:
         sites = watched_sites(connect())
         found = Counter(site.health or "not checked" for site in sites)
         echo_err(counted(len(sites), "site") + "".join(f", {n:,} {h}" for h, n in found.items()))
+
+
+@_bot_command
+def notifier(once: bool, supervised: bool) -> None:
+    """Run a notifier: send word of what the watches have seen."""
+    from netcopy.notifier.bot import Notifier
+    from netcopy.web.archive_paths import event_link
+
+    settings = get_settings()
+    make = partial(
+        Notifier, link_to=lambda event: event_link(pidfiles.public_address(settings), event)
+    )
+    bot = _run_bot(make, once=once, supervised=supervised)
+    if once and not supervised:
+        waiting = db.fetch_value(connect(), int, "SELECT count(*) FROM failing_delivery")
+        echo_err(
+            f"Sent {counted(bot.sent, 'message')}"
+            + f"; {waiting} will be tried again" * bool(waiting)
+        )
 
 
 @_bot_command

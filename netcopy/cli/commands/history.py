@@ -9,9 +9,9 @@ from netcopy.cli import diff_view
 from netcopy.cli.context import command, connect, get_settings
 from netcopy.cli.output import Format, echo, echo_err, format_options, print_rows
 from netcopy.cli.url_argument import parse_page_argument
+from netcopy.parse.text_diff import compare
 from netcopy.parse.timestamps import parse_timestamp
 from netcopy.reports.history import Entry, History
-from netcopy.parse.text_diff import compare
 
 _COLUMNS = ("url", "fetched_at", "digest", "bytes", "change", "storage")
 

@@ -1,6 +1,4 @@
-"""`netcopy why`, `broken` and `copies`: what is known about the crawled pages."""
-
-import sys
+"""`netcopy why` and `copies`: what is known about the crawled pages."""
 
 import click
 
@@ -8,7 +6,6 @@ from netcopy import reports
 from netcopy.cli.context import command, connect, get_settings
 from netcopy.cli.output import Format, echo, format_options, print_rows, print_rows_or
 from netcopy.cli.url_argument import parse_page_argument
-from netcopy.reports import broken_links
 from netcopy.reports.duplicates import Copy
 from netcopy.reports.why_in_search import Answer
 
@@ -26,15 +23,6 @@ def why(url: str, fmt: Format | None) -> None:
     for answer in answers:
         echo(f"{answer.url} is {'' if answer.in_search else 'not '}in search ({answer.state}).")
         echo(f"  {answer.reason[0].upper()}{answer.reason[1:]}")
-
-
-@command
-@format_options
-def broken(fmt: Format | None) -> None:
-    """List broken links. Exits 1 if there are any."""
-    links = broken_links.find(connect())
-    print_rows_or("No broken links.", fmt, broken_links.BrokenLink._fields, links)
-    sys.exit(1 if links else 0)
 
 
 @command

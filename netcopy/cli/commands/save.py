@@ -10,7 +10,7 @@ from netcopy.cli.url_argument import parse_page_argument
 from netcopy.reports.archive import Timeline
 from netcopy.store import Store
 from netcopy.warc.save_page import save_page
-from netcopy.web import archive_paths, listen_socket
+from netcopy.web import archive_paths
 
 _MAX_MISSING_SHOWN = 10
 
@@ -36,7 +36,7 @@ def save(url: str, render: bool) -> None:
         echo_err("It is an empty shell that a script fills in; save it with --render")
     timeline = Timeline(conn, Store(settings), saved.url, as_editor=True)
     catch_up_index(conn)
-    if (address := pidfiles.web_address(settings.home)) is None:
-        address = listen_socket.expected_url(settings.web)
+    if not (settings.web.public_url or pidfiles.web_address(settings.home)):
         echo_err("`netcopy web` or `netcopy up` serves the copy")
+    address = pidfiles.public_address(settings)
     echo(address + archive_paths.memento_path(timeline.url, timeline.latest_look()))

@@ -113,6 +113,7 @@ def _supervise(
         [spawn("crawler") for _ in range(few)],
         [spawn("indexer") for _ in range(workers.max_processes("indexer"))],
         [spawn("tracker", options=["--no-server"] if once else [])],
+        [spawn("notifier")],
         [spawn("archiver")],
         [spawn("compressor") for _ in range(few)],
         [spawn("embedder")],

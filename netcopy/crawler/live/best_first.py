@@ -8,9 +8,10 @@ from netcopy.crawler.focus import features
 from netcopy.crawler.live.priority_queue import QueuedUrl, UrlQueue
 from netcopy.crawler.live.query_match import Match, Query
 from netcopy.crawler.logout_links import links_to_follow
-from netcopy.crawler.on_demand import NotFetchedError, OnDemandFetcher, OutOfTimeError
+from netcopy.crawler.on_demand import NotFetchedError, OnDemandFetcher
 from netcopy.crawler.traps import soft_404
 from netcopy.fetch import Response
+from netcopy.frontier.leased_fetcher import OutOfTimeError
 from netcopy.frontier.leases import HostUnavailableError
 from netcopy.parse import reader
 from netcopy.parse.page import Page, UnreadableError

@@ -14,6 +14,7 @@ from lxml import etree
 from netcopy.parse.charset import decode_with_encoding
 from netcopy.parse.headers import Headers, header_values
 from netcopy.parse.html.elements import Attributes
+from netcopy.parse.page import UnreadableError
 
 Element = etree._Element
 
@@ -21,6 +22,7 @@ MAX_DEPTH = 2048  # libxml2 stops building a tree there
 # A tree takes up to fifty times the page's size in memory, and time that is quadratic in the
 # number of one element's attributes. Events take neither, but each one takes the GIL.
 _MAX_TREE_BYTES = 256 * 1024
+_MAX_WHOLE_TREE_BYTES = 8_000_000
 
 _CDATA = re.compile(r"<!\[CDATA\[(.*?)(?:\]\]>|\Z)", re.DOTALL)
 # Browsers ignore </body> and </html>, and separate words at </br> and at a stray </p>.
@@ -61,6 +63,14 @@ def parse_tree(utf8: bytes) -> Element | None:
     if root is None or root.getnext() is not None or parser.error_log.filter_from_fatals():
         return None
     return root
+
+
+def whole_tree(utf8: bytes) -> Element:
+    """For what cannot do without a tree. Raises UnreadableError."""
+    if len(utf8) > _MAX_WHOLE_TREE_BYTES:
+        raise UnreadableError(f"a selector needs a page of {_MAX_WHOLE_TREE_BYTES:,} bytes at most")
+    root = etree.fromstring(_fix_end_tags(utf8), _parser(remove_comments=True, collect_ids=False))
+    return etree.Element("html") if root is None else root
 
 
 class TooDeepError(Exception):

@@ -2,6 +2,7 @@
 
 from functools import lru_cache
 from html import escape
+from typing import cast
 
 from cssselect import SelectorError
 from lxml import etree
@@ -31,13 +32,14 @@ def compile_selector(text: str) -> CSSSelector:
 
 def selected_lines(url: str, body: bytes, headers: Headers, selector: str) -> list[str] | None:
     """A line for each block of what is selected, or None if nothing is. Raises UnreadableError."""
-    matches: list[Element] = compile_selector(selector)(
-        whole_tree(decode_source(body, headers).utf8)
-    )
+    tree = whole_tree(decode_source(body, headers).utf8)
+    matches = cast(list[Element], compile_selector(selector)(tree))
     chosen = set(matches)
     outermost = [each for each in matches if chosen.isdisjoint(each.iterancestors())]
     part = "<body>" + "".join(f"<div>{_markup(each)}</div>" for each in outermost)
-    return [block.text for block in read_html(url, part.encode(), _UTF8).blocks] if matches else None
+    return (
+        [block.text for block in read_html(url, part.encode(), _UTF8).blocks] if matches else None
+    )
 
 
 def _markup(element: Element) -> str:

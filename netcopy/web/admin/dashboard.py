@@ -30,7 +30,7 @@ def overview(
     request: Request, services: AppServices, span: Literal["hour", "day", "week"] = "hour"
 ) -> Response:
     with services.write_pool.borrow() as conn:
-        return _render(
+        return render_desk(
             request,
             "overview",
             status=reports.status(conn, services.settings),
@@ -54,18 +54,18 @@ def seeds_page(
     matching = [seed for seed in reversed(rows) if q.strip().lower() in seed.url.lower()]
     shown = paginate(matching[(page - 1) * _PAGE_SIZE :], page, _PAGE_SIZE)
     status = 400 if rejected_form else 200
-    return _render(request, "seeds", status, q=q, total=len(rows), **shown, **rejected_form)
+    return render_desk(request, "seeds", status, q=q, total=len(rows), **shown, **rejected_form)
 
 
 @router.get("/sites")
 def site_list(request: Request, services: AppServices, q: str = "", page: Page = 1) -> Response:
-    return _render(request, "sites", q=q, **_page_of(services, page, sites.find, q.strip()))
+    return render_desk(request, "sites", q=q, **_page_of(services, page, sites.find, q.strip()))
 
 
 @router.get("/sites/{name}")
 def site(request: Request, services: AppServices, name: str) -> Response:
     with services.write_pool.borrow() as conn:
-        return _render(request, "site", site=sites.report(conn, name))
+        return render_desk(request, "site", site=sites.report(conn, name))
 
 
 @router.get("/sites/{name}/pages")
@@ -73,18 +73,24 @@ def site_pages(
     request: Request, services: AppServices, name: str, state: str, page: Page = 1
 ) -> Response:
     shown = _page_of(services, page, sites.pages, name, state)
-    return _render(request, "site_pages", name=name, state=state, **shown)
+    return render_desk(request, "site_pages", name=name, state=state, **shown)
 
 
 @router.get("/sites/{name}/broken")
-def broken(request: Request, services: AppServices, name: str, page: Page = 1) -> Response:
-    shown = _page_of(services, page, broken_links.find, name)
-    return _render(request, "broken_links", name=name, **shown)
+def broken(
+    request: Request,
+    services: AppServices,
+    name: str,
+    page: Page = 1,
+    verdict: broken_links.Verdict = "broken",
+) -> Response:
+    shown = _page_of(services, page, broken_links.find, name, verdict)
+    return render_desk(request, "broken_links", name=name, verdict=verdict, **shown)
 
 
 @router.get("/traps")
 def traps(request: Request, services: AppServices, page: Page = 1) -> Response:
-    return _render(request, "traps", **_page_of(services, page, trap_warnings.suspects))
+    return render_desk(request, "traps", **_page_of(services, page, trap_warnings.suspects))
 
 
 @router.get("/why")
@@ -92,11 +98,11 @@ def why(request: Request, services: AppServices, url: str = "") -> Response:
     try:
         normalized = urls.page_from_user(url) if url.strip() else None
     except InputError as error:
-        return _render(request, "why", 400, url=url, error=str(error))
+        return render_desk(request, "why", 400, url=url, error=str(error))
     with services.write_pool.borrow() as conn:
         answers = reports.why(conn, services.settings, normalized) if normalized else []
         crawlable = {answer.url for answer in answers if manage.can_recrawl(conn, answer.url)}
-    return _render(request, "why", url=url, answers=answers, crawlable=crawlable)
+    return render_desk(request, "why", url=url, answers=answers, crawlable=crawlable)
 
 
 def _page_of(services: Services, page: int, find: Callable[..., Any], *of: str) -> dict[str, Any]:
@@ -105,7 +111,7 @@ def _page_of(services: Services, page: int, find: Callable[..., Any], *of: str) 
     return paginate(rows, page, _PAGE_SIZE)
 
 
-def _render(request: Request, template: str, status: int = 200, /, **values: Any) -> Response:
+def render_desk(request: Request, template: str, status: int = 200, /, **values: Any) -> Response:
     notice = notices.pending(request)
     response = render(request, f"admin/{template}.html", status, notice=notice, **values)
     if notice:

@@ -1,7 +1,7 @@
 """The health check at /healthz, and the Prometheus metrics at /metrics."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from fastapi import APIRouter, Depends
 from fastapi.responses import Response
@@ -9,7 +9,7 @@ from prometheus_client import generate_latest
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
-from netcopy.reports.metrics import Metrics, collect_metrics
+from netcopy.reports.metrics import Health, Metrics, collect_health, collect_metrics
 from netcopy.settings import Settings
 from netcopy.web import auth
 from netcopy.web.services import AppServices
@@ -18,6 +18,8 @@ router = APIRouter()
 
 _SCRAPE_LOCK = threading.Lock()  # anonymous scrapes must not exhaust the write pool
 _TEXT_FORMAT = "text/plain; version=0.0.4"
+
+_Labelled = tuple[str, str, str, Mapping[str, float]]  # name, help, label, and its values
 
 
 @router.get("/healthz")
@@ -29,13 +31,15 @@ def health(services: AppServices) -> dict[str, str]:
 @router.get("/metrics", dependencies=[Depends(auth.reader)])
 def metrics(services: AppServices) -> Response:
     with _SCRAPE_LOCK, services.write_pool.borrow() as conn:
-        now = collect_metrics(conn, services.store)
-    return Response(generate_latest(_Gauges(now, services.settings)), media_type=_TEXT_FORMAT)
+        gauges = _Gauges(
+            collect_metrics(conn, services.store), collect_health(conn), services.settings
+        )
+    return Response(generate_latest(gauges), media_type=_TEXT_FORMAT)
 
 
 class _Gauges(Collector):
-    def __init__(self, now: Metrics, settings: Settings) -> None:
-        self._now = now
+    def __init__(self, now: Metrics, health: list[Health], settings: Settings) -> None:
+        self._now, self._health = now, health
         self._settings = settings
 
     def collect(self) -> Iterator[GaugeMetricFamily]:
@@ -43,7 +47,7 @@ class _Gauges(Collector):
         ages = {bot.name: bot.heartbeat_age for bot in bots if bot.heartbeat_age is not None}
         running = {bot.name: bot.running for bot in bots}
         paused = {bot.name: bot.paused for bot in bots}
-        for name, help_text, label, values in (
+        labelled: tuple[_Labelled, ...] = (
             ("bots_running", "Bots that are connected", "bot", running),
             ("bots_paused", "Bots that wait for the operator", "bot", paused),
             ("bot_heartbeat_age_seconds", "The oldest heartbeat of a running bot", "bot", ages),
@@ -55,7 +59,10 @@ class _Gauges(Collector):
                 "by",
                 now.interstitials,
             ),
-        ):
+            *self._health_gauges("site"),
+            *self._health_gauges("url"),
+        )
+        for name, help_text, label, values in labelled:
             family = GaugeMetricFamily(f"netcopy_{name}", help_text, labels=[label])
             for each, value in values.items():
                 family.add_metric([each], value)
@@ -72,3 +79,12 @@ class _Gauges(Collector):
             ("trap_warnings", "Warnings that await a verdict", now.open_warnings),
         ):
             yield GaugeMetricFamily(f"netcopy_{name}", help_text, value)
+
+    def _health_gauges(self, kind: str) -> Iterator[_Labelled]:
+        rows = [row for row in self._health if row.kind == kind]
+        for field, help_text in (
+            ("up", "1 if the last check found it up, and 0 if down"),
+            ("certificate_days_left", "Until the certificate that it last showed expires"),
+        ):
+            known = {row.name: value for row in rows if (value := getattr(row, field)) is not None}
+            yield f"{kind}_{field}", help_text, kind, known

@@ -1,14 +1,16 @@
-"""The archive's front page: recent changes on one site or all, as HTML and as an Atom feed."""
+"""The archive's front page: recent changes on one site or all, and the Atom feeds."""
 
 from datetime import UTC, datetime
 from typing import Annotated
+from uuid import UUID
 
-from fastapi import APIRouter, Depends, Query, Request
+from fastapi import APIRouter, Depends, HTTPException, Query, Request
 from fastapi.responses import RedirectResponse, Response
 
 from netcopy.parse import urls
 from netcopy.reports.changes import recent_changes, resolve_site
 from netcopy.reports.search_results import get_coverage
+from netcopy.watches import manage as watches
 from netcopy.web import archive_paths, auth
 from netcopy.web.services import AppServices
 from netcopy.web.templating import paginate, render
@@ -17,6 +19,7 @@ router = APIRouter(dependencies=[Depends(auth.reader)])
 
 _PAGE_SIZE = 50
 _FEED_SIZE = 200
+_ATOM = "application/atom+xml"
 
 PageNumber = Annotated[int, Query(ge=1, le=100_000)]
 
@@ -50,7 +53,18 @@ def feed(request: Request, services: AppServices, site: str | None = None) -> Re
         site = site and resolve_site(conn, site)
         changes = recent_changes(conn, site, _FEED_SIZE)
     updated = changes[0].fetched_at if changes else datetime.now(UTC)
-    atom = "application/atom+xml"
     return render(
-        request, "archive/feed.xml", mime=atom, site=site, changes=changes, updated=updated
+        request, "archive/feed.xml", mime=_ATOM, site=site, changes=changes, updated=updated
+    )
+
+
+@router.get("/watches/{token}/feed.atom")
+def watch_feed(request: Request, services: AppServices, token: UUID) -> Response:
+    with services.write_pool.borrow() as conn:  # the readers' role sees nothing of watches' events
+        found = watches.feed(conn, token, _FEED_SIZE)
+    if found is None:
+        raise HTTPException(404, "No watch has this feed.")
+    watch, events = found
+    return render(
+        request, "archive/watch_feed.xml", mime=_ATOM, token=token, watch=watch, events=events
     )

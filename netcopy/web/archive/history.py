@@ -9,9 +9,9 @@ from netcopy.access.logins import Role, Session
 from netcopy.db import Connection
 from netcopy.parse import reader, urls
 from netcopy.parse.page import UnreadableError
+from netcopy.parse.text_diff import build_diff
 from netcopy.parse.timestamps import parse_timestamp
 from netcopy.reports.archive import Timeline
-from netcopy.parse.text_diff import build_diff
 from netcopy.web import auth
 from netcopy.web.services import AppServices, Services
 from netcopy.web.templating import paginate, render
