@@ -228,7 +228,7 @@ CREATE TABLE page (
     recovered boolean NOT NULL DEFAULT false,  -- counts as imported only until a seed covers it
     redirected_at timestamptz,  -- since when it has led to redirect_url
     failing_since timestamptz,  -- the first and the last of its latest failed visits in a row
-    failed_at timestamptz,
+    failing_until timestamptz,
 
     CHECK (state <> 'fetched' OR role <> 'page' OR version_id IS NOT NULL),
     CHECK (state <> 'redirect' OR redirect_key IS NOT NULL),
@@ -2324,7 +2324,7 @@ BEGIN
                     THEN redirected_at
                 WHEN fields ->> 'redirect_key' IS NOT NULL THEN clock_timestamp() END,
             failing_since = CASE WHEN has_failed THEN coalesce(failing_since, now()) END,
-            failed_at = CASE WHEN has_failed THEN now() END
+            failing_until = CASE WHEN has_failed THEN now() END
         FROM unnest(valid) visit LEFT JOIN recorded USING (page_id), LATERAL (
             SELECT fields ->> 'cause' = 'unreachable' OR (fields ->> 'http_status')::integer >= 500
         ) outcome (has_failed)
@@ -5182,7 +5182,7 @@ CREATE FUNCTION is_outside_crawl(target uuid) RETURNS boolean STABLE SECURITY DE
 CREATE VIEW crawl_failure AS
 SELECT known.key, known.url, last.http_status::integer, told.reason,
        link_verdict(cause, last.http_status, addresses = '{}' AND says_no_such_host(told.reason),
-                    last.failed_at - last.failing_since) AS verdict
+                    last.failing_until - last.failing_since) AS verdict
 FROM (SELECT key, url, state AS first_state, page FROM page) known, LATERAL (
     SELECT (known.page).* WHERE first_state <> 'redirect'
     UNION ALL
@@ -5449,7 +5449,7 @@ SELECT format('notifications to %s fail (%s); events waiting: %s, attempts: %s',
               recipient, trouble, events, attempts) AS note
 FROM notifications WHERE sent_at IS NULL AND trouble IS NOT NULL ORDER BY id LIMIT 20;
 
-INSERT INTO installed_routines VALUES (32, 0, '1781f30ee8bcc601', '{
+INSERT INTO installed_routines VALUES (33, 0, '60e35c1802d2d56c', '{
 "CREATE FUNCTION seconds(double precision)": "f5ec58c8217ef5fb",
 "CREATE FUNCTION utc_today()": "35f9c68a77afe0a8",
 "CREATE FUNCTION origin_in(url text)": "a7cb1eff327cc2c9",
@@ -5534,7 +5534,7 @@ INSERT INTO installed_routines VALUES (32, 0, '1781f30ee8bcc601', '{
 "CREATE FUNCTION record_redirects(visits visit[])": "4853bbb1846ba91d",
 "CREATE FUNCTION repair_versions(visits visit[])": "66d2bbcdd1992254",
 "CREATE FUNCTION record_topics(topics jsonb)": "7dd369de86f11858",
-"CREATE FUNCTION record_visits(batch jsonb)": "2ba0569475c1527f",
+"CREATE FUNCTION record_visits(batch jsonb)": "bf24f614eeb523b0",
 "CREATE FUNCTION has_label(of_page bigint, wanted text)": "9ea5c4c92ccfb49b",
 "CREATE FUNCTION announce_seeds()": "5841bf56652d1c7d",
 "CREATE TRIGGER announce AFTER INSERT OR DELETE OR UPDATE OF url, start_url, options ON seed": "1233886daf05d09f",
@@ -5753,7 +5753,7 @@ INSERT INTO installed_routines VALUES (32, 0, '1781f30ee8bcc601', '{
 "CREATE FUNCTION link_verdict( cause cause, http_status integer, is_unknown_host boolean, failing_for interval)": "b0eea5713582204d",
 "CREATE FUNCTION says_no_such_host(reason text)": "9c2df0254df591df",
 "CREATE FUNCTION is_outside_crawl(target uuid)": "736d211111a83b1a",
-"CREATE VIEW crawl_failure": "bfc8bcd04ae84f83",
+"CREATE VIEW crawl_failure": "e5cf22c190622d25",
 "CREATE VIEW link_problem": "1711ce72fa87e4f1",
 "CREATE VIEW public.broken_links": "739566f8eb028693",
 "COMMENT ON VIEW public.broken_links": "6653b50aede5912c",

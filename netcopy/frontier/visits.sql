@@ -240,7 +240,7 @@ BEGIN
                     THEN redirected_at
                 WHEN fields ->> 'redirect_key' IS NOT NULL THEN clock_timestamp() END,
             failing_since = CASE WHEN has_failed THEN coalesce(failing_since, now()) END,
-            failed_at = CASE WHEN has_failed THEN now() END
+            failing_until = CASE WHEN has_failed THEN now() END
         FROM unnest(valid) visit LEFT JOIN recorded USING (page_id), LATERAL (
             SELECT fields ->> 'cause' = 'unreachable' OR (fields ->> 'http_status')::integer >= 500
         ) outcome (has_failed)

@@ -47,8 +47,8 @@ def may_name_file(text: str) -> bool:
 def masked(url: str) -> str:
     scheme, _, rest = url.partition("://")
     host = _WITH_PLAIN_HOST.fullmatch(scheme) and _PLAIN_HOST.match(rest)
-    # A slash in a password would pass for the end of the host.
-    is_sure = host and "@" not in rest[host.end() :].partition("?")[0]
+    # A slash or a question mark in a password would pass for the end of the host.
+    is_sure = host and "@" not in rest[host.end() :]
     return f"{scheme}://{host[1]}/***" if host and is_sure else f"{scheme}://***"
 
 

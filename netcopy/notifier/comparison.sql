@@ -8,7 +8,7 @@ WITH taken AS (
         ORDER BY job.id LIMIT 1 FOR UPDATE OF job SKIP LOCKED FOR KEY SHARE OF subscription)
     RETURNING *)
 SELECT subscription_id, selector, ignore, page.id AS page_id, page.url, is_baseline,
-       new.id IS NOT NULL AND NOT is_withheld(page, site) AND (query IS NULL OR EXISTS (
+       new.id IS NOT NULL AND NOT is_withheld(page, site.*) AND (query IS NULL OR EXISTS (
            SELECT FROM document
            WHERE document.page_id = page.id AND matches_query(document.id, parse_query(query))
        )) AS is_wanted,

@@ -25,7 +25,7 @@ CREATE FUNCTION is_outside_crawl(target uuid) RETURNS boolean STABLE SECURITY DE
 CREATE VIEW crawl_failure AS
 SELECT known.key, known.url, last.http_status::integer, told.reason,
        link_verdict(cause, last.http_status, addresses = '{}' AND says_no_such_host(told.reason),
-                    last.failed_at - last.failing_since) AS verdict
+                    last.failing_until - last.failing_since) AS verdict
 FROM (SELECT key, url, state AS first_state, page FROM page) known, LATERAL (
     SELECT (known.page).* WHERE first_state <> 'redirect'
     UNION ALL

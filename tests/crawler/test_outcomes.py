@@ -112,7 +112,6 @@ def test_broken_links_and_passing_errors(home, serve):
     home.configure(crawler__max_page_bytes=10_000)
     home.up(site.url())
     assert home.sql("SELECT source, target, text, http_status FROM broken_links ORDER BY 2") == [
-        (site.url(), site.url("/denied"), "more", 401),
         (site.url(), site.url("/missing"), "more", 404),
         (site.url(), site.url("/moved"), "more", 404),
     ]

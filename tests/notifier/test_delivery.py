@@ -69,7 +69,7 @@ def test_a_removed_watch_takes_its_secret_and_its_outbox(home, changed, hook, cl
 @pytest.mark.parametrize(
     ("url", "shown"),
     [
-        ("mailtos://me:hunter2@example.org?to=you@example.org", "mailtos://example.org/***"),
+        ("mailtos://me:hunter2@example.org", "mailtos://example.org/***"),
         ("mailto://me:hun/ter2@example.org", "mailto://***"),
         ("ntfy://secret-topic", "ntfy://***"),
         ("https://hooks.slack.com/services/T1/B2/C3", "https://***"),

@@ -44,7 +44,7 @@ ALTER TABLE page ADD recovered boolean NOT NULL DEFAULT false;
 CREATE INDEX ON page (id) WHERE recovered;
 ALTER TABLE page ADD redirected_at timestamptz;
 CREATE INDEX ON page (redirected_at) WHERE redirected_at IS NOT NULL;
-ALTER TABLE page ADD failing_since timestamptz, ADD failed_at timestamptz;
+ALTER TABLE page ADD failing_since timestamptz, ADD failing_until timestamptz;
 ALTER TABLE version ADD due_at timestamptz, ADD title text;
 CREATE INDEX version_unclassified ON version (fetched_at) WHERE change IS NULL;
 INSERT INTO ready_to_parse (page_id)  -- for their titles

@@ -161,7 +161,7 @@ CREATE TABLE page (
     recovered boolean NOT NULL DEFAULT false,  -- counts as imported only until a seed covers it
     redirected_at timestamptz,  -- since when it has led to redirect_url
     failing_since timestamptz,  -- the first and the last of its latest failed visits in a row
-    failed_at timestamptz,
+    failing_until timestamptz,
 
     CHECK (state <> 'fetched' OR role <> 'page' OR version_id IS NOT NULL),
     CHECK (state <> 'redirect' OR redirect_key IS NOT NULL),

@@ -41,7 +41,16 @@ def test_the_units_run_this_installation_and_the_target_wants_them_all(cli, tmp_
         assert unit.name.replace("@", "@1") in target
         [line] = re.findall(r"^ExecStart=/usr/bin/env netcopy (.*)", unit.read_text(), re.MULTILINE)
         commands.add(shlex.split(line)[0])
-    bots = {"crawler", "compressor", "indexer", "embedder", "archiver", "proctor", "tracker"}
+    bots = {
+        "crawler",
+        "compressor",
+        "indexer",
+        "embedder",
+        "archiver",
+        "proctor",
+        "notifier",
+        "tracker",
+    }
     assert commands == {*bots, "web", "database"}
     assert commands <= set(netcopy.list_commands(click.Context(netcopy)))
 
