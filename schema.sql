@@ -218,7 +218,7 @@ CREATE TABLE page (
     change_rate double precision,  -- per second, estimated
     listed_period double precision,
     listed_change timestamptz,
-    misses smallint NOT NULL DEFAULT 0,  -- 404s in a row
+    misses smallint NOT NULL DEFAULT 0,  -- 404s in a row; -1 if the next is to be confirmed at once
 
     redirect_url text,
     redirect_key uuid,
@@ -5188,7 +5188,7 @@ FROM (SELECT key, url, state AS first_state, page FROM page) known, LATERAL (
     UNION ALL
     SELECT * FROM final_page(known.key) WHERE first_state = 'redirect'
 ) last JOIN host ON host.id = last.host_id, coalesce(last.reason, host.trouble) told (reason)
-WHERE cause IN (
+WHERE cause::text IN (  -- as text, since a migration cannot use an enum's value that it has added
     'status', 'unreachable', 'redirect loop', 'soft 404', 'interstitial', 'robots', 'address')
    OR cause IS NULL AND last.state = 'queued' AND paused_until IS NOT NULL AND trouble <> '';
 
@@ -5449,7 +5449,7 @@ SELECT format('notifications to %s fail (%s); events waiting: %s, attempts: %s',
               recipient, trouble, events, attempts) AS note
 FROM notifications WHERE sent_at IS NULL AND trouble IS NOT NULL ORDER BY id LIMIT 20;
 
-INSERT INTO installed_routines VALUES (33, 0, '60e35c1802d2d56c', '{
+INSERT INTO installed_routines VALUES (34, 0, 'ed2385774850cd58', '{
 "CREATE FUNCTION seconds(double precision)": "f5ec58c8217ef5fb",
 "CREATE FUNCTION utc_today()": "35f9c68a77afe0a8",
 "CREATE FUNCTION origin_in(url text)": "a7cb1eff327cc2c9",
@@ -5753,7 +5753,7 @@ INSERT INTO installed_routines VALUES (33, 0, '60e35c1802d2d56c', '{
 "CREATE FUNCTION link_verdict( cause cause, http_status integer, is_unknown_host boolean, failing_for interval)": "b0eea5713582204d",
 "CREATE FUNCTION says_no_such_host(reason text)": "9c2df0254df591df",
 "CREATE FUNCTION is_outside_crawl(target uuid)": "736d211111a83b1a",
-"CREATE VIEW crawl_failure": "e5cf22c190622d25",
+"CREATE VIEW crawl_failure": "27323331110d9b1a",
 "CREATE VIEW link_problem": "1711ce72fa87e4f1",
 "CREATE VIEW public.broken_links": "739566f8eb028693",
 "COMMENT ON VIEW public.broken_links": "6653b50aede5912c",

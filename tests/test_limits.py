@@ -17,7 +17,7 @@ CONSTANTS = {
     "Quick tries of a failing page": "crawler.outcomes QUICK_TRIES",
     "Any URL, and its host": "parse.urls MAX_URL_LENGTH MAX_HOST_LENGTH",
     "A loose file's name": "store.url_paths MAX_NAME_BYTES MAX_FOLDERS_BYTES MAX_DEPTH",
-    "Nesting of assets": "crawler.scope _MAX_ASSET_DEPTH",
+    "Nesting of assets": "crawler.scope MAX_ASSET_DEPTH",
     "The gap added for a slow server": "politeness.backoff _MAX_BACKOFF",
     "Nesting of HTML": "parse.html.parser MAX_DEPTH",
     "A title": "parse.cleaning MAX_TITLE_LENGTH",
@@ -55,7 +55,7 @@ CONSTANTS = {
     "A hit's User-Agent": "tracker.pixel_server _MAX_HEADER_LENGTH",
 }
 # These bound what netcopy makes, not what it is given.
-NO_LIMITS_ON_INPUT = r".*_votes|tracker\.max_share|archiver\.max_chain"
+NO_LIMITS_ON_INPUT = r".*_votes|tracker\.max_share|archiver\.max_chain|notifier\.max_wait"
 
 
 def rows():

@@ -140,10 +140,10 @@ class Outcomes:
 
     def missing(self, refusal: Refusal, status: int) -> Visit:
         """A page leaves the index on a 410 or a second 404, since one 404 is often a deployment."""
-        if self.task.has_good_copy and status != 410 and self.task.misses == 0:
+        if self.task.has_good_copy and status != 410 and self.task.misses <= 0:
             visit = self.failed(refusal, status)
             visit.fields.misses = 1
-            return replace(visit, next_in=self.settings.shortest)
+            return replace(visit, next_in=0 if self.task.misses else self.settings.shortest)
         if self.task.role in ("page", "asset") and (self.task.digest or self.task.state == "gone"):
             fields = PageFields("gone", *refusal, http_status=status, etag=None, last_modified=None)
             return Visit(self.task.page_id, fields, self.settings.longest)

@@ -31,7 +31,7 @@ FROM (SELECT key, url, state AS first_state, page FROM page) known, LATERAL (
     UNION ALL
     SELECT * FROM final_page(known.key) WHERE first_state = 'redirect'
 ) last JOIN host ON host.id = last.host_id, coalesce(last.reason, host.trouble) told (reason)
-WHERE cause IN (
+WHERE cause::text IN (  -- as text, since a migration cannot use an enum's value that it has added
     'status', 'unreachable', 'redirect loop', 'soft 404', 'interstitial', 'robots', 'address')
    OR cause IS NULL AND last.state = 'queued' AND paused_until IS NOT NULL AND trouble <> '';
 

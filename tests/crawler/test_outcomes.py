@@ -28,7 +28,7 @@ def changes(home, site):
 
 def revisit(home, site, answer):
     site.pages["/a"] = answer
-    home.recrawl(site.url("/a"))
+    home.recrawl(site.url())
     return home.page(site.url("/a"))
 
 
@@ -60,6 +60,13 @@ def test_a_deleted_page_leaves_the_index_and_may_return(home, site, statuses):
     revisit(home, site, Reply("", 404))
     assert revisit(home, site, WALNUTS).state == "indexed"
     assert changes(home, site) == ["created", "deleted", "created"]
+
+
+def test_recrawling_one_page_confirms_its_404_at_once(home, site):
+    for second, state in ((WALNUTS, "indexed"), (Reply("", 404), "gone")):
+        site.pages["/a"] = in_turn(Reply("", 404), second)
+        home.recrawl(site.url("/a"))
+        assert home.states()["/a"] == state
 
 
 def test_a_deletion_is_recorded_after_a_spell_as_a_redirect(home, site):

@@ -90,7 +90,7 @@ def test_every_step_of_a_pages_life_is_explained(home, serve):
     trappers.set_verdict(home.conn, url, "unmark")
 
     del site.pages["/a"]
-    home.recrawl(site.url("/a"))
+    home.recrawl(url)
     check(home, site.url("/a"), "indexed", "the last good copy is kept")
     home.recrawl(site.url("/a"))
     check(home, site.url("/a"), "gone", "deleted from the site (HTTP 404 Not Found)")

@@ -21,7 +21,7 @@ DERIVED_OR_TRANSIENT = {
     "ready_to_parse", "ready_to_rank", "corpus",
     "language", "word", "compound", "dictionary", "document", "term_vector", "token_stream",
     "scanned_page",
-    "outline", "text_chunk", "signature", "lsh_bucket", "association", "thesaurus_word", "template",
+    "outline", "text_chunk", "signature", "lsh_bucket", "association", "changed_text", "thesaurus_word", "template",
     "segment", "posting_block", "link", "top_terms", "inlink_summary",
     "ready_to_embed", "embedding_model", "page_vector", "centroid", "word_vector",
     "visitor_key", "hit", "ready_to_count",

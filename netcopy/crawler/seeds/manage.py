@@ -245,7 +245,7 @@ def recrawl(conn: Connection, settings: Settings, url: str | None) -> int:
         conn.execute(_queries.trust, arguments)
         pages = fetch_value(conn, int, _queries.recrawl, arguments)
         if pages == 1 and not arguments["seeds"]:
-            conn.execute(_queries.believe_404, arguments)
+            conn.execute(_queries.hurry_404, arguments)
     if url and not pages:
         raise NetcopyError(f"{url} is not being crawled; `netcopy why` tells why")
     return pages

@@ -154,9 +154,9 @@ FROM chosen
 -- Takes a page that the operator named out of its URL cluster.
 UPDATE page SET family = NULL WHERE key = %(key)s
 
--- name: believe_404
--- Whoever asks for one page knows that it has changed, so one 404 is enough to delete it.
-UPDATE page SET misses = 1 WHERE key = %(key)s AND state = 'fetched'
+-- name: hurry_404
+-- Whoever asks for one page wants to know now, so a 404 is to be confirmed at once.
+UPDATE page SET misses = -1 WHERE key = %(key)s AND state = 'fetched' AND misses = 0
 
 -- name: can_recrawl
 -- Whether `recrawl` would make the page with this key due.

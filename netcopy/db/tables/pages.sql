@@ -151,7 +151,7 @@ CREATE TABLE page (
     change_rate double precision,  -- per second, estimated
     listed_period double precision,
     listed_change timestamptz,
-    misses smallint NOT NULL DEFAULT 0,  -- 404s in a row
+    misses smallint NOT NULL DEFAULT 0,  -- 404s in a row; -1 if the next is to be confirmed at once
 
     redirect_url text,
     redirect_key uuid,

@@ -14,6 +14,7 @@ def test_a_sites_page_has_its_states_and_broken_links(crawled, admin):
     assert set(texts(admin.page("/admin/sites"), "//td[1]")) == {
         crawled.site.name,
         crawled.other.name,
+        crawled.live.name,  # which holds assets
     }
     address = f"/admin/sites/{crawled.site.name}"
     shown = admin.page(address)
