@@ -20,8 +20,10 @@ def test_a_sites_page_has_its_states_and_broken_links(crawled, admin):
     shown = admin.page(address)
     counts = "SELECT initcap(state), count(*)::text FROM pages WHERE site = %s GROUP BY 1"
     assert shares(shown, "Pages by state") == dict(crawled.home.sql(counts, crawled.site.name))
-    assert "/linking HTTP 404" in main_text(shown)
-    assert "/linking HTTP 404" in main_text(admin.page(f"{address}/broken"))
+    for listing in (shown, admin.page(f"{address}/broken")):
+        [of_page] = texts(listing, "//tbody[contains(tr/th, '/linking')]")
+        assert "/missing" in of_page
+        assert of_page.endswith("HTTP 404 Not Found")
     assert "/missing HTTP 404" in main_text(admin.page(f"{address}/pages", state="failed"))
     spotless = main_text(admin.page(f"/admin/sites/{crawled.other.name}"))
     assert "None was found" in spotless
