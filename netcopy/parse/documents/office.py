@@ -9,6 +9,7 @@ import re
 import zipfile
 from collections.abc import Callable
 from contextlib import suppress
+from difflib import SequenceMatcher
 
 import anydoc
 from lxml import etree
@@ -47,7 +48,9 @@ def read(task: Task) -> Part:
         part.title = clean_title(title)
         part.published_at = next(filter(None, map(parse_publication_date, dates)), None)
     if kind in ("ppt", "pptx", "odp"):
-        part.blocks = _by_slide(part.blocks)
+        part.blocks = _by_slide(
+            _with_all_notes(part.blocks, task) if kind == "ppt" else part.blocks
+        )
         part.heading = clean_title(next((b.text for b in part.blocks if b.heading), ""))
     elif kind in ("xls", "xlsx", "ods"):
         _anchor_sheets(part.blocks)
@@ -134,6 +137,17 @@ def _drop_comments(root: etree._Element) -> None:
 def _flatten_tables(text: str) -> str:
     """Each row becomes a paragraph. After a character reference, no cell can start a list."""
     return _ROW.sub(lambda row: "" if row[1] else f"\n&#32;{_BAR.sub(' ', row[0])}\n", text)
+
+
+def _with_all_notes(blocks: list[Block], task: Task) -> list[Block]:
+    """undoc misses notes that are in a plain text box. Each goes where anydoc has it."""
+    with suppress(UnreadableError):
+        others = markdown.from_text(_by_anydoc(task)).blocks
+        texts = ([block.text for block in each] for each in (blocks, others))
+        known = " ".join(block.text for block in blocks)
+        for _, _, end, first, last in reversed(SequenceMatcher(None, *texts).get_opcodes()):
+            blocks[end:end] = [block for block in others[first:last] if block.text not in known]
+    return blocks
 
 
 def _by_slide(blocks: list[Block]) -> list[Block]:

@@ -121,6 +121,13 @@ def test_notes_get_no_label(name):
     assert block_with("medlar", read(URL, SAVED[name], [])).text == "Mention the medlar."
 
 
+def test_notes_that_one_library_misses_are_taken_from_the_other(monkeypatch):
+    whole, by_undoc = office.read(Task("ppt", SAVED["talk.ppt"])), office._by_undoc
+    monkeypatch.setattr(office, "_by_undoc", lambda body: by_undoc(body).partition("\n>")[0])
+    assert office.read(Task("ppt", SAVED["talk.ppt"])).blocks == whole.blocks
+    assert block_with("medlar", whole).anchor == "slide=3"
+
+
 def test_an_ebook_without_a_date_of_publication_has_that_of_its_last_edit():
     opf = zipfile.ZipFile(io.BytesIO(SAVED["report.epub"])).read("OEBPS/content.opf").decode()
     [written] = re.findall(r'"dcterms:modified">([^<]+)', opf)
