@@ -143,9 +143,9 @@ def _with_all_notes(blocks: list[Block], task: Task) -> list[Block]:
     """undoc misses notes that are in a plain text box. Each goes where anydoc has it."""
     with suppress(UnreadableError):
         others = markdown.from_text(_by_anydoc(task)).blocks
-        texts = ([block.text for block in each] for each in (blocks, others))
-        known = " ".join(block.text for block in blocks)
-        for _, _, end, first, last in reversed(SequenceMatcher(None, *texts).get_opcodes()):
+        ours, theirs = ([block.text for block in each] for each in (blocks, others))
+        known = " ".join(ours)
+        for _, _, end, first, last in reversed(SequenceMatcher(None, ours, theirs).get_opcodes()):
             blocks[end:end] = [block for block in others[first:last] if block.text not in known]
     return blocks
 
