@@ -199,3 +199,19 @@ def test_paging_with_vectors_neither_repeats_nor_skips_a_result(home, publish):
     paged = [path for skip in range(0, 40, 10) for path in home.found(query, skip=skip)]
     assert len(paged) > 24
     assert paged == home.found(query, limit=40)
+
+
+def test_meaning_has_its_say_in_which_pages_are_scored_exactly(home, publish):
+    logs = {f"/{n}": html(f"Bug {n}", f"The parser x{n} has a memory leak") for n in range(9)}
+    publish(
+        logs | {"/tap": html("Plumbing", "Tighten the tap to stop a leak of water at the sink")}
+    )
+    home.configure(embedder__model=DEFAULT)
+    home.embed()
+    vector = QueryEncoder(home.folder).encode(home.conn, "water drips from the kitchen faucet")
+    ordered = """
+        SELECT url FROM parse_query('leak') q,
+            estimated_scores(q, q.terms, NULL, 9999, 9999, quantized(%s::real[])) found
+        JOIN document USING (id) JOIN page ON page.id = page_id ORDER BY estimate DESC"""
+    assert home.sql(ordered, None)[-1].url.endswith("/tap")
+    assert home.sql(ordered, vector)[0].url.endswith("/tap")

@@ -79,3 +79,16 @@ def test_paging_neither_repeats_nor_skips_where_votes_overturn_the_retrieval(hom
     ]
     assert len({result.url for result in paged}) == 300
     assert paged == home.search("kiwi", limit=300)
+
+
+def test_a_phrases_rarest_word_brings_its_pages_in(home, publish):
+    home.conn.execute(
+        "CREATE OR REPLACE FUNCTION posting_budget() RETURNS integer IMMUTABLE RETURN 16"
+    )
+    crowd = {f"/{n}": page(n, "<h1>Pear</h1>", size=5) for n in range(200)}
+    publish(crowd | {"/z": page("z", after="<p>perry pear", size=300)})
+    [(chosen,)] = home.sql(
+        "SELECT chosen FROM parse_query(%s) q, select_candidates(q, q.terms, 1)", '"perry pear"'
+    )
+    assert len(chosen) == 1
+    assert home.found('"perry pear"') == ["/z"]
