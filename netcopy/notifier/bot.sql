@@ -45,7 +45,8 @@ WHERE noticed_at < now() - make_interval(days => %(keep_days)s)
 
 -- name: due
 -- The recipients to send to now. Changes wait for the rest of their crawl, so that they make one
--- digest, and news of a site does not. After a failure the wait doubles, up to an hour.
+-- digest, and news of a site does not. Pages that fall due later are not waited for, since a site
+-- with a short period always has some. After a failure the wait doubles, up to an hour.
 WITH waiting AS (
     SELECT recipient_id, min(noticed_at) AS first_at, max(noticed_at) AS last_at,
            min(noticed_at) FILTER (WHERE page_id IS NULL) AS urgent_at,
@@ -64,8 +65,10 @@ WHERE recipient.id <> ALL (%(skipped)s::bigint[]) AND (%(once)s OR CASE
     ELSE last_at + seconds(%(quiet_time)s) <= now()
         AND NOT EXISTS (SELECT FROM ready_to_notify WHERE subscription_id = ANY (watches))
         AND NOT EXISTS (
-            SELECT FROM lane JOIN host ON host.id = host_id, running_bot bot
-            WHERE host_id = ANY (hosts) AND lane.due_at <= now() AND bot.name = 'crawler'
+            SELECT FROM lane JOIN to_be_crawled queued USING (host_id, band)
+            JOIN host ON host.id = host_id, running_bot bot
+            WHERE host_id = ANY (hosts) AND bot.name = 'crawler'
+              AND queued.due_at BETWEEN lane.due_at AND last_at + seconds(%(quiet_time)s)
               AND (paused_until > now()) IS NOT TRUE) END)
 ORDER BY first_at
 

@@ -2,6 +2,7 @@ import email
 import email.policy
 import json
 import socket
+import threading
 
 import pytest
 from aiosmtpd.controller import Controller
@@ -14,13 +15,14 @@ from tests.support.web import Reply, new_network
 
 class Webhook:
     def __init__(self, serve):
-        self.status, self.messages = 200, []
+        self.status, self.messages, self.told = 200, [], threading.Event()
         self.site = serve({"/hook/s3cretpath": self._take})
         self.url = f"json://{self.site.name}/hook/s3cretpath"
 
     def _take(self, hit):
         if self.status == 200:
             self.messages.append(json.loads(hit.body))
+            self.told.set()
         return Reply("", self.status)
 
     @property

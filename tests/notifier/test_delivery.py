@@ -59,6 +59,18 @@ def test_up_once_sends_before_it_ends(home, changed, hook):
     assert hook.titles == ["Changed: Plum"]
 
 
+def test_a_site_that_always_has_due_pages_gets_its_digest(home, publish, watch, hook):
+    site = publish({f"/{name}": html(name, "green") for name in "abcdefgh"})
+    home.configure(notifier__quiet_time=0.5)
+    home.add(site.url(), delay=0.3)
+    watch(site.url(), every=1)
+    site.pages |= {f"/{name}": html(name, "purple") for name in "ah"}
+    home.start("crawler")
+    home.start("notifier")
+    assert hook.told.wait(30)
+    assert hook.titles == ["2 changes"]
+
+
 def test_a_removed_watch_takes_its_secret_and_its_outbox(home, changed, hook, cli):
     hook.status = 500
     home.notify()
