@@ -14,6 +14,7 @@ _MAX_BODY_LENGTH = 30_000
 _SCHEME = re.compile(r"(?i)[a-z][a-z0-9]{0,20}(?=://)")
 # In other services' URLs, the place of the host is taken by a token or a topic.
 _WITH_PLAIN_HOST = re.compile(r"(?i)(?:json|xml|form|mailto)s?")
+_ADDRESS_PARAMETER = re.compile(r"[?&](?:to|from|cc|bcc|reply|user)=[^&]*")
 _FILE_PARAMETER = re.compile("template|keyfile|subfile|pgp")
 _PLAIN_HOST = re.compile(r"(?:[^/?#]*@)?([\w.-]+(?::\d+)?)(?:[/?#]|\Z)")
 
@@ -45,7 +46,9 @@ def may_name_file(text: str) -> bool:
 
 
 def masked(url: str) -> str:
-    scheme, _, rest = url.partition("://")
+    scheme, _, rest = _ADDRESS_PARAMETER.sub("?", url).partition("://")
+    if scheme.lower() in ("http", "https") and (service := Apprise.instantiate(url)):
+        scheme, rest = service.url().partition("://")[0], ""  # type: ignore[no-untyped-call]
     host = _WITH_PLAIN_HOST.fullmatch(scheme) and _PLAIN_HOST.match(rest)
     # A slash or a question mark in a password would pass for the end of the host.
     is_sure = host and "@" not in rest[host.end() :]
@@ -69,6 +72,7 @@ def send(url: str, write: Callable[[int], Message], timeout: float) -> str | Non
 
 def _without_secrets(text: str, url: str) -> str:
     parts = set(re.findall(r"[^\s/:@?&=#,]{4,}", f"{url} {unquote(url)}"))
+    shown = masked(url)
     for part in sorted(parts, key=len, reverse=True):
-        text = text if part in masked(url) else text.replace(part, "***")
+        text = text if part in shown else text.replace(part, "***")
     return text

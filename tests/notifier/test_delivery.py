@@ -84,7 +84,11 @@ def test_a_removed_watch_takes_its_secret_and_its_outbox(home, changed, hook, cl
         ("mailtos://me:hunter2@example.org", "mailtos://example.org/***"),
         ("mailto://me:hun/ter2@example.org", "mailto://***"),
         ("ntfy://secret-topic", "ntfy://***"),
-        ("https://hooks.slack.com/services/T1/B2/C3", "https://***"),
+        ("mailtos://me:hunter2@example.org?to=team@example.com", "mailtos://example.org/***"),
+        ("mailto://me:12?3@example.org?to=team@example.com", "mailto://***"),
+        ("https://hooks.slack.com/services/T1/B2/C3", "slack://***"),
+        ("https://ntfy.sh/secret-topic", "ntfys://***"),
+        ("https://example.org/secret", "https://***"),
     ],
 )
 def test_masking(url, shown):
