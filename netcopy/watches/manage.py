@@ -80,6 +80,8 @@ def add(conn: Connection, settings: Settings, wish: Wish, *, adds_folders: bool 
     from netcopy.notifier import channels
 
     wish = _checked(wish, settings)
+    if wish.query and not fetch_value(conn, bool, _queries.can_match, (wish.query,)):
+        raise InputError("no page can match that query; it needs a word or a filter such as site:")
     recipients = [channels.checked(each) for each in wish.notify]
     needs_crawl = wish.url and (wish.folder or list(wish.topics) != ["outages"])
     is_new_seed = needs_crawl and wish.url and not _is_crawled(conn, settings, wish.url)

@@ -1,3 +1,7 @@
+-- name: can_match
+-- Whether a query asks for anything.
+SELECT words <> '{}' OR has_filters FROM parse_query(%s)
+
 -- name: save
 -- Adds a watch, or finds the same one. It awaits a crawl while its pages are unknown or unfetched.
 WITH same AS (

@@ -99,6 +99,7 @@ def test_masking(url, shown):
     ("arguments", "words"),
     [
         (["--query", "plum", "--on", "outages"], "only for changes"),
+        (["--query=-plum"], "no page can match"),
         (["http://a.test/", "--query", "plum"], "either a URL or a query"),
         (["http://a.test/x", "--selector", "p >"], "not a CSS selector"),
         (["http://a.test/x", "--ignore", "("], "not a regular expression"),
