@@ -108,6 +108,10 @@ def find(conn: Connection) -> list[Watch]:
     return fetch_all(conn, Watch, "SELECT * FROM watches ORDER BY id")
 
 
+def confined_to(conn: Connection, page_ids: list[int]) -> list[Watch]:
+    return fetch_all(conn, Watch, _queries.confined_to, {"ids": page_ids})
+
+
 def failing_deliveries(conn: Connection) -> list[str]:
     return fetch_column(conn, str, "TABLE failing_delivery")
 

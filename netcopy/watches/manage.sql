@@ -69,6 +69,15 @@ SELECT version_id FROM final_page(%s) WHERE state = 'fetched' AND role = 'page'
 -- The watch with an id.
 SELECT * FROM watches WHERE id = %s::numeric
 
+-- name: confined_to
+-- The watches of these pages that have no others to look at.
+SELECT * FROM watches WHERE id IN (
+    SELECT subscription.id FROM subscription JOIN site ON name = subscription.site
+    JOIN page ON site_id = site.id AND covers(subscription, page.key, page.url)
+    WHERE role = 'page' AND topics <> '{outages}' GROUP BY subscription.id
+    HAVING bool_and(state = 'excluded') AND bool_or(page.id IN (SELECT unnest(%(ids)s::bigint[]))))
+ORDER BY id
+
 -- name: by_token
 -- The watch whose feed has this token.
 SELECT * FROM watches WHERE id = (SELECT id FROM subscription WHERE feed_token = %s)

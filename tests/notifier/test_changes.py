@@ -126,3 +126,13 @@ def test_every_sets_the_next_visit(home, publish, watch, cli):
     assert (hours("/a"), hours("/b")) == (0.5, 2)
     home.recrawl()
     assert (hours("/a"), hours("/b")) == (0.5, 2)
+
+
+@pytest.mark.parametrize("options", [[], ["--purge"]])
+def test_remove_names_the_watches_that_it_leaves_with_no_page(publish, watch, cli, options):
+    site = publish({"/plum": html("Plum"), "/pear": html("Pear")})
+    page, whole = watch(site.url("/plum")), watch(site.url())
+    for path, left in (("/plum", page), ("/", whole)):
+        said = cli("remove", site.url(path), *options).stdout
+        assert said.count("has no page left") == (1 if left is page else 2)
+        assert f"Watch {left.id} has no page left" in said

@@ -14,6 +14,7 @@ from netcopy.crawler.seed import Seed
 from netcopy.crawler.seeds import manage
 from netcopy.crawler.traps import trappers
 from netcopy.reports import trap_warnings
+from netcopy.watches import manage as watches
 
 _MAX_SEEDS_SHOWN = 20
 
@@ -66,6 +67,8 @@ def remove(url: str, purge: bool) -> None:
     for verb, listed in (("Removed", removed.seeds), ("Kept", removed.spared)):
         for seed in [each for each in listed if each.url != url][:_MAX_SEEDS_SHOWN]:
             echo(f"{verb} the seed {seed.url}")
+    for watch in watches.confined_to(conn, removed.page_ids):
+        echo(f"Watch {watch.id} has no page left; `netcopy watch remove {watch.id}` ends it")
     if purge:
         echo(f"Erased {counted(manage.purge(conn, get_settings(), removed), 'stored version')}")
         catch_up_index(conn)
