@@ -59,6 +59,18 @@ def test_up_once_sends_before_it_ends(home, changed, hook):
     assert hook.titles == ["Changed: Plum"]
 
 
+def test_a_site_that_always_has_due_pages_gets_its_digest(home, publish, watch, hook):
+    site = publish({f"/{name}": html(name, "green") for name in "abcdefgh"})
+    home.configure(notifier__quiet_time=0.5)
+    home.add(site.url(), delay=0.3)
+    watch(site.url(), every=1)
+    site.pages |= {f"/{name}": html(name, "purple") for name in "ah"}
+    home.start("crawler")
+    home.start("notifier")
+    assert hook.told.wait(30)
+    assert hook.titles == ["2 changes"]
+
+
 def test_a_removed_watch_takes_its_secret_and_its_outbox(home, changed, hook, cli):
     hook.status = 500
     home.notify()
@@ -72,7 +84,11 @@ def test_a_removed_watch_takes_its_secret_and_its_outbox(home, changed, hook, cl
         ("mailtos://me:hunter2@example.org", "mailtos://example.org/***"),
         ("mailto://me:hun/ter2@example.org", "mailto://***"),
         ("ntfy://secret-topic", "ntfy://***"),
-        ("https://hooks.slack.com/services/T1/B2/C3", "https://***"),
+        ("mailtos://me:hunter2@example.org?to=team@example.com", "mailtos://example.org/***"),
+        ("mailto://me:12?3@example.org?to=team@example.com", "mailto://***"),
+        ("https://hooks.slack.com/services/T1/B2/C3", "slack://***"),
+        ("https://ntfy.sh/secret-topic", "ntfys://***"),
+        ("https://example.org/secret", "https://***"),
     ],
 )
 def test_masking(url, shown):
@@ -83,6 +99,7 @@ def test_masking(url, shown):
     ("arguments", "words"),
     [
         (["--query", "plum", "--on", "outages"], "only for changes"),
+        (["--query=-plum"], "no page can match"),
         (["http://a.test/", "--query", "plum"], "either a URL or a query"),
         (["http://a.test/x", "--selector", "p >"], "not a CSS selector"),
         (["http://a.test/x", "--ignore", "("], "not a regular expression"),
