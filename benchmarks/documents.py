@@ -30,8 +30,8 @@ def _up(home: Path, folder: Path, database: psutil.Process) -> tuple[float, Coun
     while True:
         for process in [up, *up.children(recursive=True), *database.children()]:
             with contextlib.suppress(psutil.Error, OSError, TypeError, IndexError):
-                command = process.cmdline()
-                name = command[3].rpartition(".")[2] if "-m" in command else process.name()
+                module = re.search(r" -m netcopy\W([\w.]+)", " ".join(process.cmdline()))
+                name = module[1].rpartition(".")[2] if module else process.name()
                 status = Path(f"/proc/{process.pid}/status").read_text()
                 peaks[name] = max(
                     peaks[name], int(re.search(r"VmHWM:\s*(\d+)", status)[1]) * 1.024e-3
