@@ -1,8 +1,7 @@
 """Maps tokens to words and terms. PostgreSQL does all stemming, and this caches its answers."""
 
-from collections.abc import Callable, Sequence
-from functools import partial
-from itertools import chain
+from collections.abc import Iterator, Sequence
+from itertools import chain, count
 from pathlib import Path
 from typing import NamedTuple
 from zlib import crc32
@@ -16,7 +15,7 @@ from netcopy.parse import tokenizer
 _queries = Queries.beside(__file__)
 _gc = Queries(Path(__file__).with_name("lexicon_gc.sql"))
 
-_MAX_TOKENS = 300_000
+_MAX_TOKENS = 200_000
 FORM_BITS = 63  # of a word's id; the others are its term. See the table `word`.
 
 
@@ -44,11 +43,13 @@ class _Learned(NamedTuple):
 class _Interner(dict[str, int]):
     """Gives a token its number on first sight. Later ones never leave the dictionary's C code."""
 
-    def __init__(self, assign: Callable[[str], int]) -> None:
-        self._assign = assign
+    def __init__(self, language: str, numbers: Iterator[int], new: list[tuple[str, str]]) -> None:
+        # Not the lexicon itself: in a cycle, a full one would stay in memory beside the next.
+        self._language, self._numbers, self._new = language, numbers, new
 
     def __missing__(self, token: str) -> int:
-        number = self[token] = self._assign(token)
+        self._new.append((self._language, token))
+        number = self[token] = next(self._numbers)
         return number
 
 
@@ -57,6 +58,7 @@ class Lexicon:
 
     def __init__(self) -> None:
         self._interners: dict[str, _Interner] = {}
+        self._numbers = count()
         self._unlearned: list[tuple[str, str]] = []
         self._checksums = np.empty(0, np.uint32)
         self._bounds = np.zeros(1, np.int64)  # token n has the rows bounds[n] to bounds[n + 1]
@@ -70,7 +72,7 @@ class Lexicon:
 
     def intern(self, language: str, tokens: Sequence[str]) -> Ints:
         if language not in self._interners:
-            self._interners[language] = _Interner(partial(self._assign, language))
+            self._interners[language] = _Interner(language, self._numbers, self._unlearned)
         numbers = map(self._interners[language].__getitem__, tokens)
         return np.fromiter(numbers, np.int32, len(tokens))
 
@@ -116,10 +118,6 @@ class Lexicon:
     def checksums(self, numbers: Ints) -> Ints:
         """Of the tokens' spellings, so the same in every language and every database."""
         return self._checksums[numbers]
-
-    def _assign(self, language: str, token: str) -> int:
-        self._unlearned.append((language, token))
-        return len(self._checksums) + len(self._unlearned) - 1
 
 
 def collect_garbage(conn: Connection) -> None:
