@@ -20,6 +20,7 @@ with atheris.instrument_imports(include=["netcopy"]):
         dates,
         needs_js,
         reader,
+        references,
         robots_meta,
         timestamps,
         tokenizer,
@@ -54,6 +55,8 @@ def page(data: bytes) -> None:
     interstitial_signs.is_challenge(skim)
     logout_links.by_text(version, skim)
     needs_js.needs_js(body, version.headers)
+    anchors, found = references.read_references(*version)
+    storable(*anchors, *(text for reference in found for text in reference))
     with suppress(UnreadableError):
         read = reader.read(*version)
         storable(read.title, read.text, read.canonical, *(link.url for link in read.links))
