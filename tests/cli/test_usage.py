@@ -101,7 +101,9 @@ def test_the_docs_list_every_command_and_option():
     offered = {"--version", "--help"}
     for name in netcopy.list_commands(context):
         assert re.search(rf"^\| `{name}\b", docs, re.MULTILINE), name
-        for option in netcopy.get_command(context, name).params:
+        command = netcopy.get_command(context, name)
+        parts = [command, *getattr(command, "commands", {}).values()]
+        for option in (param for part in parts for param in part.params):
             if isinstance(option, click.Option) and not option.hidden:
                 offered |= {*option.opts, *option.secondary_opts}
     assert set(re.findall(r"--[a-z][a-z-]*", docs)) == offered
