@@ -14,7 +14,7 @@ CONSTANTS = {
     "Response headers": "fetch.lenient_response MAX_HEAD_BYTES MAX_HEAD_LINES",
     "Content encodings of one body": "fetch.content_encoding MAX_LAYERS",
     "Cookies kept along redirects": "fetch.cookies MAX_COOKIES MAX_COOKIE_BYTES",
-    "Quick tries of a failing page": "crawler.outcomes QUICK_TRIES",
+    "Quick tries of a failing page": "frontier.tasks QUICK_TRIES",
     "Any URL, and its host": "parse.urls MAX_URL_LENGTH MAX_HOST_LENGTH",
     "A loose file's name": "store.url_paths MAX_NAME_BYTES MAX_FOLDERS_BYTES MAX_DEPTH",
     "Nesting of assets": "crawler.scope MAX_ASSET_DEPTH",

@@ -5,7 +5,6 @@ import math
 from netcopy.crawler.crawl_context import CrawlContext
 from netcopy.crawler.focus.controller import FocusController
 from netcopy.crawler.on_demand import NotFetchedError, OnDemandFetcher
-from netcopy.crawler.outcomes import QUICK_TRIES
 from netcopy.crawler.rendering.browser_pool import BrowserPool
 from netcopy.crawler.rendering.messages import Rendered, RenderError
 from netcopy.crawler.rendering.renderer import Renderer
@@ -13,7 +12,7 @@ from netcopy.crawler.rendering.resource_cache import ResourceCache
 from netcopy.crawler.scope import CrawlScope
 from netcopy.crawler.seed import Options, Seed
 from netcopy.fetch import Response
-from netcopy.frontier.tasks import Task
+from netcopy.frontier.tasks import QUICK_TRIES, Task
 from netcopy.politeness.session import LeaseEndedError
 from netcopy.settings import Settings
 from netcopy.store import Store

@@ -15,7 +15,7 @@ from netcopy import fetch
 from netcopy.crawler import redirects, revisit
 from netcopy.crawler.scope import CrawlScope
 from netcopy.fetch import FetchError, Response, status_in_words
-from netcopy.frontier.tasks import RULED_OUT, Cause, Refusal, Role, Task
+from netcopy.frontier.tasks import QUICK_TRIES, RULED_OUT, Cause, Refusal, Role, Task
 from netcopy.frontier.visits import PageFields, Visit
 from netcopy.parse import urls
 from netcopy.parse.sitemaps import Sitemap
@@ -23,7 +23,6 @@ from netcopy.settings import DAY, RevisitSettings
 
 log = logging.getLogger(__name__)
 
-QUICK_TRIES = 3
 _FIRST_LATER_TRY = 600.0
 _TRANSIENT_STATUSES = {408, 425, 429}
 _FEEDS = ("rss", "atom")

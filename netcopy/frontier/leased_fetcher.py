@@ -7,15 +7,13 @@ from netcopy.errors import NetcopyError
 from netcopy.fetch import Request, Response
 from netcopy.frontier.heartbeat import LeaseHeartbeat
 from netcopy.frontier.leases import POLL
-from netcopy.frontier.tasks import DISALLOWED
+from netcopy.frontier.tasks import DISALLOWED, QUICK_TRIES
 from netcopy.ip.addresses import is_public
 from netcopy.parse import urls
 from netcopy.politeness.fetcher import NO_CONTACT, PoliteFetcher, SitePolicy
 from netcopy.politeness.session import LeaseEndedError
 
 log = logging.getLogger(__name__)
-
-_OVERLOAD_TRIES = 3
 
 
 class DisallowedError(NetcopyError):
@@ -51,7 +49,7 @@ class LeasedFetcher:
                     raise self._heartbeat.error or OutOfTimeError() from None
                 continue
             tries += 1
-            if response.status not in (429, 503) or tries == _OVERLOAD_TRIES:
+            if response.status not in (429, 503) or tries == QUICK_TRIES:
                 return response
 
     def release(self) -> None:

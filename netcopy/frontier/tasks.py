@@ -12,6 +12,8 @@ from netcopy.fetch.cookies import Cookie
 from netcopy.parse.page import Directives
 from netcopy.parse.robots_meta import directives
 
+QUICK_TRIES = 3  # of a URL that fails for now, before it is left for later
+
 Role = Literal["page", "listing", "probe", "asset"]
 State = Literal["queued", "fetched", "redirect", "excluded", "gone", "failed"]
 

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from netcopy.crawler.crawl_context import CrawlContext
-from netcopy.crawler.outcomes import QUICK_TRIES
 from netcopy.crawler.rendering.browser_pool import BrowserPool
 from netcopy.crawler.rendering.interceptor import RequestInterceptor, for_browser
 from netcopy.crawler.rendering.locate_browser import NoBrowserError
@@ -17,7 +16,7 @@ from netcopy.crawler.rendering.messages import (
 from netcopy.crawler.rendering.resource_cache import ResourceCache
 from netcopy.crawler.seed import Seed
 from netcopy.fetch import Response
-from netcopy.frontier.tasks import Task
+from netcopy.frontier.tasks import QUICK_TRIES, Task
 from netcopy.parse.charset import decode_with_encoding
 from netcopy.parse.media_types import HTML, XHTML, media_type
 from netcopy.parse.needs_js import needs_js
