@@ -108,7 +108,15 @@ def differing_top_tens(one: db.Connection, other: db.Connection, queries: list[s
             for result, rival in zip(mine[:10], theirs, strict=False)
         )
 
-    return [query for query in queries if not agree(query)]
+    differing = [query for query in queries if not agree(query)]
+    for query in differing[:3]:
+        theirs = {result.url: result for result in search(other, query, 30)}
+        for mine in search(one, query):
+            rival = theirs.get(mine.url)
+            parts = rival.explanation.items() if rival else ()
+            gaps = {p: gap for p, value in parts if (gap := round(mine.explanation[p] - value, 3))}
+            print(f"{query!r}: {mine.rank} for {rival and rival.rank}, by {gaps}", file=sys.stderr)
+    return differing
 
 
 def report(wrong: dict[str, int]) -> bool:

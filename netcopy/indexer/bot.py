@@ -70,7 +70,7 @@ class Indexer:
         work_queue.queue_expired(conn)
         has_scans = self._ocr.step(conn)
         indexed = self._index_batch(conn)
-        pending = fetch_one(conn, _Pending, _queries.pending)
+        pending = fetch_one(conn, _Pending, _queries.pending, {"final": self._daemon.once})
         final = self._daemon.once and not pending.pages
         rank = pending.ranking and (final or pending.rank_in <= 0)
         if indexed or rank or pending.merging or final:
@@ -142,4 +142,4 @@ class Indexer:
             merging.merge_if_small(conn)
             compaction.compact_if_due(conn)
         gap = max((time.monotonic() - started) / _MAX_RANKING_SHARE, _MIN_RANKING_GAP)
-        conn.execute(_queries.finish_ranking, (requests, gap))
+        conn.execute(_queries.finish_ranking, (requests, gap, settled))

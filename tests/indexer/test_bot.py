@@ -1,3 +1,8 @@
+from types import SimpleNamespace
+
+from netcopy import db
+from netcopy.crawler.seeds import manage
+from netcopy.indexer.bot import Indexer
 from tests.support.corpus import page, with_front
 
 
@@ -14,3 +19,22 @@ def test_several_indexers_share_the_work_and_take_over_from_a_dead_one(home, ser
         assert process.returncode == 0
     assert len(home.search("kiwi", limit=99)) == 60
     assert home.sql("SELECT max(id) FROM document") == [(61,)]  # none was read twice
+
+
+def test_what_a_ranking_put_off_is_done_though_the_last_visits_gave_nothing_to_index(home, publish):
+    site = publish({f"/{n}": page(n, "<p>kiwi") for n in range(4)})
+    site.pages["/1"] = page("other", "<p>kiwi")
+    manage.recrawl(home.conn, home.settings, None)
+    home.crawl()
+    home.add(site.url("/nothing/here"))
+
+    running = Indexer(home.settings, SimpleNamespace(once=False, bot_id=1))
+    with db.connect(home.settings) as conn:
+        running.prepare(conn)
+        conn.execute("UPDATE corpus SET rank_after = now()")
+        assert running._index_batch(conn)
+        running.work(conn)
+    frequency = "SELECT (look_up_word('kiwi')).doc_freq"
+    assert home.sql(frequency) == [(5,)]  # with the replaced document
+    home.up()
+    assert home.sql(frequency) == [(4,)]
