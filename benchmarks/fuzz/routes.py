@@ -1,7 +1,7 @@
 """Every route under schemathesis, signed in as the operator: `routes.py SECONDS SEED`.
 
-No bot runs, so the seeds that it adds are never fetched. No answer may be a server error, and those
-of /api/search must agree with its description.
+No bot runs, so the seeds that it adds are never fetched, and the routes that fetch a URL themselves
+are left out. No answer may be a server error, and those of the API must agree with its description.
 """
 
 import itertools
@@ -27,6 +27,7 @@ from netcopy.access import logins
 from netcopy.web.app import ROUTERS
 
 URL = "http://a.test/plum"
+_LEFT_OUT = ("/logout", "/admin/save", "/api/save")
 _EXAMPLES = 12  # of each route, in each round
 # Random text would seldom name a page, a time or an operator.
 _PIECES = (
@@ -58,11 +59,11 @@ def _fuzz(
             for name in values if isinstance(values, dict) else ():
                 if isinstance(values[name], str) and data.draw(st.booleans()):
                     values[name] = data.draw(_TEXTS)
-        if isinstance(case.body, dict):
+        if isinstance(case.body, dict) and not operation.path.startswith("/api/"):
             case.body["token"] = token
-        checks = [not_a_server_error]
-        checks += [response_schema_conformance] * (operation.path == "/api/search")
         sent.append(case.call(origin, session=session, allow_redirects=False, timeout=30))
+        checks = [not_a_server_error]
+        checks += [response_schema_conformance] * operation.path.startswith("/api/")
         case.validate_response(sent[-1], checks=checks)
 
     ask()
@@ -70,7 +71,7 @@ def _fuzz(
 
 
 def main(seconds: int, first_seed: int) -> None:
-    routes = [route for router in ROUTERS for route in router.routes if route.path != "/logout"]
+    routes = [route for router in ROUTERS for route in router.routes if route.path not in _LEFT_OUT]
     schema = schemathesis.openapi.from_dict(get_openapi(title="All", version="1", routes=routes))
     settings = 'embedder.model = "none"\nweb.wrong_secrets_per_minute = 0'
     with tempfile.TemporaryDirectory() as folder, Home(Path(folder, "home"), settings) as home:
