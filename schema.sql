@@ -469,7 +469,8 @@ CREATE TABLE corpus (
     documents_mined integer NOT NULL DEFAULT 0,  -- when associations were last mined
     purged boolean NOT NULL DEFAULT false,  -- the lexicon may hold words of erased pages
     rank_after timestamptz NOT NULL DEFAULT now(),
-    compacted_through integer NOT NULL DEFAULT 0  -- the newest document at the last compaction
+    compacted_through integer NOT NULL DEFAULT 0,  -- the newest document at the last compaction
+    settled boolean NOT NULL DEFAULT true  -- the last ranking put nothing off
 );
 INSERT INTO corpus DEFAULT VALUES;
 
@@ -545,10 +546,15 @@ CREATE TABLE document (
     expires_at timestamptz,  -- by unavailable_after
     filetype text,
     published_at timestamptz,  -- as the page or a feed says
-    dated_at timestamptz  -- that, or else its last change
+    dated_at timestamptz,  -- that, or else its last change
+    unversioned_key uuid,  -- of its URL less the version, if it is a page of versioned docs
+    docs_version text,  -- such as v2 or latest
+    version_rank integer,  -- 0 for the current one; these two are NULL while it has no other
+    current_id bigint  -- that one's page
 );
 CREATE INDEX ON document (filetype) INCLUDE (id);
 CREATE INDEX ON document (dated_at) INCLUDE (id);
+CREATE INDEX ON document (unversioned_key) WHERE unversioned_key IS NOT NULL;
 CREATE INDEX ON document (expires_at) WHERE expires_at IS NOT NULL;
 CREATE INDEX ON document (site_id) INCLUDE (id);
 CREATE INDEX ON document (language) INCLUDE (id);
@@ -2445,6 +2451,13 @@ CREATE TRIGGER wake AFTER INSERT ON ready_to_rank REFERENCING NEW TABLE AS added
     EXECUTE FUNCTION wake_indexers();
 
 ----------------------------------------------------------------------------------------------------
+-- netcopy/indexer/bot.sql
+-- Whether no page waits to be indexed and, unless the run is about to end, none to be crawled first.
+CREATE FUNCTION is_settled(is_final boolean) RETURNS boolean STABLE RETURN
+    NOT EXISTS (SELECT FROM ready_to_parse)
+    AND (is_final OR NOT EXISTS (SELECT FROM lane WHERE band <> revisit_band()));
+
+----------------------------------------------------------------------------------------------------
 -- netcopy/embedder/work_queue.sql
 -- The queue `ready_to_embed`, and the trigger that wakes the embedders when work arrives.
 
@@ -2860,6 +2873,31 @@ BEGIN
     ) posted;
 END $$;
 
+-- As look_up_word(), for `word*`. Of the shortest spellings that start so, the commonest terms join
+-- the word's own. One letter starts too many, unless its script has no spaces.
+CREATE FUNCTION look_up_prefix(
+    typed text, OUT terms bigint[], OUT doc_freq bigint, OUT postings bigint,
+    OUT exact_words bigint[], OUT stopword boolean)
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    max_spellings constant integer := 100;
+    max_terms constant integer := 16;
+    prefix constant text := unaccented(typed);
+    own constant record := look_up_word(typed);
+BEGIN
+    SELECT own.terms || array_agg(term), greatest(own.doc_freq, max(documents)),
+           own.postings + coalesce(sum(size), 0), own.exact_words, own.stopword
+    INTO terms, doc_freq, postings, exact_words, stopword FROM (
+        SELECT term, sum(list.doc_freq) AS documents, sum(size) AS size FROM (
+            SELECT DISTINCT term_of_word(id) FROM (
+                SELECT id FROM word
+                WHERE plain > prefix AND plain < prefix || chr(1114111) AND NOT word.stopword
+                  AND octet_length(prefix) > 1 AND term_of_word(id) <> ALL (own.terms)
+                ORDER BY language = '', length(plain), plain LIMIT max_spellings) shortest
+        ) completion (term), posting_lists(term) list
+        GROUP BY term ORDER BY 2 DESC, 1 LIMIT max_terms) commonest;
+END $$;
+
 -- Languages that write "holiday request" as one word, whose parts should be found too.
 CREATE FUNCTION compounding_languages() RETURNS text[] IMMUTABLE RETURN
     '{da, de, fi, hu, nl, no, sv}'::text[];
@@ -3041,7 +3079,7 @@ CREATE FUNCTION site_ids(wanted text[]) RETURNS bigint[] STABLE RETURN ARRAY(
 -- One word of the query, however often it was typed.
 CREATE TYPE query_word AS (
     spelling text,
-    terms bigint[],  -- one for each language of the index that has it
+    terms bigint[],  -- one for each language of the index that has it, or each completion
     exact_words bigint[],  -- the lexicon's words that are spelled as it was typed
     doc_freq bigint,
     postings bigint,  -- with those of boilerplate and anchor text
@@ -3097,6 +3135,7 @@ CREATE TYPE parsed_query AS (
     not_after timestamptz,
     since timestamptz,  -- and these by the date of publication
     before timestamptz,
+    versions text[],  -- of versioned docs, that it may name; NULL if none
     has_filters boolean,
     by_date boolean  -- the newest first
 );
@@ -3170,8 +3209,56 @@ BEGIN
 END $$;
 
 ----------------------------------------------------------------------------------------------------
+-- netcopy/search/docs_versions.sql
+-- Versioned docs: search shows one of the pages that differ only in a version in their URLs.
+-- indexer/dedupe/docs_versions.py finds them, and ranks them from the current one down.
+
+-- `v2.x` as `2`.
+CREATE FUNCTION version_number(label text) RETURNS text IMMUTABLE RETURN
+    regexp_replace(lower(label), '^v(?:ersion)?[-_]?(?=[0-9])|\.x$', '', 'g');
+
+-- The numbers among a query's words, and the folders of its `site:` filters; NULL if it has none.
+-- A word such as `latest` or `main` is more likely meant as a word.
+CREATE FUNCTION named_versions(spellings text[], sites text[]) RETURNS text[]
+LANGUAGE plpgsql IMMUTABLE AS $$
+DECLARE
+    named text[];
+    word text;
+BEGIN
+    FOREACH word IN ARRAY spellings LOOP
+        IF word COLLATE "C" ~ '^v?[0-9]' THEN
+            named := named || version_number(word);
+        END IF;
+    END LOOP;
+    FOREACH word IN ARRAY coalesce(sites, '{}') LOOP
+        named := named || ARRAY(
+            SELECT version_number(folder) FROM unnest((string_to_array(word, '/'))[2:]) folder);
+    END LOOP;
+    RETURN named;
+END $$;
+
+CREATE FUNCTION is_named_version(label text, named text[]) RETURNS boolean IMMUTABLE RETURN
+    label IS NOT NULL AND named IS NOT NULL AND version_number(label) = ANY (named);
+
+-- The current and the named versions of some documents, if they are others.
+CREATE FUNCTION preferred_versions(ids integer[], named text[]) RETURNS integer[] STABLE RETURN ARRAY(
+    SELECT DISTINCT preferred.id
+    FROM document found JOIN document preferred USING (unversioned_key)
+    WHERE found.id = ANY (ids) AND found.current_id IS NOT NULL AND preferred.id <> ALL (ids)
+      AND (preferred.version_rank = 0 OR is_named_version(preferred.docs_version, named)));
+
+-- A page's other versions, the current one first; NULL if it has none.
+CREATE FUNCTION other_versions(of_document integer, of_key uuid) RETURNS TABLE (versions jsonb)
+STABLE BEGIN ATOMIC
+    SELECT jsonb_agg(jsonb_build_object('version', docs_version, 'url', url) ORDER BY version_rank)
+    FROM document JOIN page ON page.id = page_id
+    WHERE unversioned_key = of_key AND current_id IS NOT NULL AND document.id <> of_document
+      AND state = 'fetched' AND (expires_at <= now()) IS NOT TRUE;
+END;
+
+----------------------------------------------------------------------------------------------------
 -- netcopy/search/query_parser.sql
--- The query language: words, "phrases", -negation, OR, intitle:, filters and sort:.
+-- The query language: words, prefixes, "phrases", -negation, OR, intitle:, filters and sort:.
 --
 -- parse_query() splits the text into clauses, the clauses into words, and finds each word's terms.
 -- Each word that a page should have gets a bit, so "has all the words" is a test of a bit mask.
@@ -3222,8 +3309,9 @@ BEGIN
 END $$;
 
 -- The words of a clause. An identifier that the index knows is searched whole, and its parts are
--- optional. Another is searched by its parts, unless it is meant `literally`.
-CREATE FUNCTION clause_words(clause text, literally boolean)
+-- optional. Another is searched by its parts, unless it is meant `literally`. With `is_prefix`,
+-- the last word may go on.
+CREATE FUNCTION clause_words(clause text, literally boolean, is_prefix boolean)
 RETURNS TABLE (
     spelling text, optional boolean, terms bigint[], doc_freq bigint, postings bigint,
     exact_words bigint[], stopword boolean)
@@ -3231,18 +3319,20 @@ LANGUAGE plpgsql STABLE AS $$
 DECLARE
     max_tokens constant integer := 60;
     max_parts constant integer := 20;
+    tokens constant text[] := CASE
+        WHEN clause COLLATE "C" ~ '^[A-Za-z ]+$'  -- the usual, and quicker
+        THEN array_remove(string_to_array(clause, ' '), '') ELSE tokens_of(clause) END;
     token text;
-    part text;
+    goes_on boolean;
     parts text[];
     found record;
 BEGIN
-    FOREACH token IN ARRAY
-        CASE WHEN clause COLLATE "C" ~ '^[A-Za-z]+$' THEN ARRAY[clause]  -- the usual, and quicker
-             ELSE (tokens_of(clause))[:max_tokens] END
-    LOOP
+    FOR n IN 1..least(cardinality(tokens), max_tokens) LOOP
+        token := tokens[n];
+        goes_on := is_prefix AND n = cardinality(tokens);
         spelling := spelling_of(token);
         optional := false;
-        found := look_up_word(spelling);
+        found := CASE WHEN goes_on THEN look_up_prefix(spelling) ELSE look_up_word(spelling) END;
         parts := CASE WHEN token COLLATE "C" !~ '^[A-Z]?[a-z]+$' THEN parts_of(token) END;
         IF literally OR found.terms <> '{}' OR coalesce(parts, '{}') IN ('{}', ARRAY[token]) THEN
             terms := found.terms; doc_freq := found.doc_freq; postings := found.postings;
@@ -3251,8 +3341,13 @@ BEGIN
             optional := true;
             CONTINUE WHEN token COLLATE "C" !~ '[._]';
         END IF;
-        FOREACH part IN ARRAY parts[:max_parts] LOOP
-            RETURN QUERY SELECT spelling_of(part), optional, * FROM look_up_word(spelling_of(part));
+        FOR p IN 1..least(cardinality(parts), max_parts) LOOP
+            spelling := spelling_of(parts[p]);
+            found := CASE WHEN goes_on AND p = cardinality(parts) AND NOT optional
+                          THEN look_up_prefix(spelling) ELSE look_up_word(spelling) END;
+            terms := found.terms; doc_freq := found.doc_freq; postings := found.postings;
+            exact_words := found.exact_words; stopword := found.stopword;
+            RETURN NEXT;
         END LOOP;
     END LOOP;
 END $$;
@@ -3384,7 +3479,9 @@ BEGIN
         previous := NULL;
         in_phrase := NULL;
         FOR entry IN
-            SELECT * FROM clause_words(clause.value, clause.required OR clause.negated)
+            SELECT * FROM clause_words(
+                clause.value, clause.required OR clause.negated,
+                NOT clause.quoted AND clause.value LIKE '%*' AND clause.value !~ '\*.')
         LOOP
             IF NOT entry.optional THEN
                 phrase.terms := phrase.terms || entry.terms;
@@ -3437,6 +3534,7 @@ BEGIN
         END IF;
     END LOOP;
     parsed.words := words;
+    parsed.versions := named_versions(spellings, parsed.sites || parsed.also_sites);
     RETURN with_query_terms(parsed);
 END $$;
 
@@ -3640,9 +3738,12 @@ CREATE FUNCTION has_phrase(id integer, entries bigint[], wanted phrase)
 RETURNS TABLE (found boolean) STABLE BEGIN ATOMIC
     SELECT CASE
         WHEN words < (wanted).size THEN false
+        WHEN (wanted).in_title AND (wanted).size = 1 THEN EXISTS (  -- a prefix has many terms
+            SELECT FROM token_stream, unnest((wanted).terms) term, entry_index(entries, term) i
+            WHERE document_id = id AND has_term_at(entries, i, term)
+              AND has(passages[1] || contexts[1], symbol_at(i)))
         WHEN (wanted).in_title THEN (
-            SELECT has(passages[1], symbols) OR (wanted).size = 1 AND has(contexts[1], symbols)
-            FROM token_stream WHERE document_id = id)
+            SELECT has(passages[1], symbols) FROM token_stream WHERE document_id = id)
         WHEN (wanted).size = 1 THEN true
         ELSE (SELECT has(stream, symbols) FROM whole_stream(id)) END
     FROM (
@@ -3672,10 +3773,12 @@ END;
 -- Which documents a query may show: those that are in search, and pass its filters and phrases.
 
 -- Of some documents, in their order, those that are in search and pass the filters and phrases.
+-- An old version of versioned docs counts as a duplicate, unless the query names it.
 CREATE FUNCTION admitted(ids integer[], query parsed_query)
 RETURNS TABLE (id integer, is_duplicate boolean, nth bigint) STABLE BEGIN ATOMIC
     SELECT live.*, nth FROM unnest(ids) WITH ORDINALITY AS listed (listed_id, nth), LATERAL (
-        SELECT document.id, original_id IS NOT NULL
+        SELECT document.id, CASE WHEN is_named_version(docs_version, query.versions) THEN false
+                                 ELSE original_id IS NOT NULL OR (version_rank > 0) IS TRUE END
         FROM document JOIN page ON page.id = page_id JOIN site ON site.id = document.site_id
         WHERE document.id = listed_id AND state = 'fetched' AND NOT trapper AND verdict = 'indexed'
           AND (expires_at <= now()) IS NOT TRUE
@@ -4477,9 +4580,10 @@ CREATE TYPE scored_page AS (
     weights float8[]
 );
 
--- Scores candidates, and keeps one of each cluster of near-duplicates. A duplicate stands in for
--- its original only when it has more of the query's words. Those from past the first depth get
--- nothing for their meaning.
+-- Scores candidates, and keeps one version of versioned docs and one of each cluster of
+-- near-duplicates. An old version stands in for the current one only when the query names it, or it
+-- alone has all the query's words; a duplicate for its original, when it has more of them. Those
+-- from past the first depth get nothing for their meaning.
 CREATE FUNCTION score_pages(
     ids integer[], depths integer[], query parsed_query, associated query_term[],
     meaning bit_planes)
@@ -4501,22 +4605,32 @@ BEGIN
                      * related_weight() / query_weight END,
            cosine, numbers, symbols, weights
     FROM (
-        SELECT listed, min(found_at) FROM unnest(ids, depths) AS each_id (listed, found_at)
-        GROUP BY listed
-    ) candidate (candidate_id, depth), LATERAL (
-        SELECT document.id, url, title, changed_at, dated_at, document.site_id, original_id,
-               is_listing, coalesce(original_id, page.id) AS cluster_id, coalesce(votes, 1) AS votes,
-               length_norm(length) AS norm, entries[:], words[:], prominence[:],
-               (SELECT CASE WHEN depth > first_depth() THEN 0
-                            ELSE cosine(scale, signs, low_planes, meaning) END
-                FROM page_vector WHERE page_id = page.id AND meaning.scale IS NOT NULL) AS cosine
-        FROM document JOIN page ON page.id = page_id JOIN term_vector ON document_id = document.id
-        LEFT JOIN inlink_summary USING (page_id)
-        WHERE document.id = candidate_id
-        OFFSET 0  -- index lookups for each candidate; and with the slices, detoast each array once
-    ) document, page_scores(id, entries, norm, words, prominence, query_terms, query_weight)
-    ORDER BY cluster_id, depth, bit_count(matched_bits::bit(64)) DESC, original_id NULLS FIRST,
-             text_score + prominence_score + anchor_score DESC, url;
+        SELECT DISTINCT ON (current_id)
+               id, depth, url, title, changed_at, dated_at, site_id, cluster_id, votes, is_listing,
+               cosine, original_id, is_named, scores.*
+        FROM (
+            SELECT listed, min(found_at) FROM unnest(ids, depths) AS each_id (listed, found_at)
+            GROUP BY listed
+        ) candidate (candidate_id, depth), LATERAL (
+            SELECT document.id, url, title, changed_at, dated_at, document.site_id, original_id,
+                   is_listing, coalesce(original_id, page.id) AS cluster_id,
+                   coalesce(current_id, page.id) AS current_id, version_rank,
+                   is_named_version(docs_version, query.versions) AS is_named,
+                   coalesce(votes, 1) AS votes,
+                   length_norm(length) AS norm, entries[:], words[:], prominence[:],
+                   (SELECT CASE WHEN depth > first_depth() THEN 0
+                                ELSE cosine(scale, signs, low_planes, meaning) END
+                    FROM page_vector WHERE page_id = page.id AND meaning.scale IS NOT NULL) AS cosine
+            FROM document JOIN page ON page.id = page_id
+            JOIN term_vector ON document_id = document.id LEFT JOIN inlink_summary USING (page_id)
+            WHERE document.id = candidate_id
+            OFFSET 0  -- index lookups for each candidate; and with the slices, detoast arrays once
+        ) document,
+        page_scores(id, entries, norm, words, prominence, query_terms, query_weight) scores
+        ORDER BY current_id, depth, is_named DESC, matched_bits <> query.all_bits, version_rank
+    ) one_version
+    ORDER BY cluster_id, depth, is_named DESC, bit_count(matched_bits::bit(64)) DESC,
+             original_id NULLS FIRST, text_score + prominence_score + anchor_score DESC, url;
 END $$;
 
 -- What a document's token stream says of it. A query of one word has no best passage, and the best
@@ -4578,9 +4692,10 @@ BEGIN
     RETURN ARRAY(
         SELECT found.id FROM admitted(ids, query) found
         WHERE NOT is_duplicate OR NOT EXISTS (
-            SELECT FROM document copy JOIN document original ON original.page_id = copy.original_id,
+            SELECT FROM document copy JOIN document original
+                ON original.page_id = coalesce(copy.current_id, copy.original_id),
                         admitted(ARRAY[original.id], query)
-            WHERE copy.id = found.id AND original.id = ANY (ids))
+            WHERE copy.id = found.id AND original.id <> found.id AND original.id = ANY (ids))
         LIMIT wanted);
 END $$;
 
@@ -4596,6 +4711,16 @@ END $$;
 CREATE FUNCTION retrieval_depths(last_rank integer) RETURNS integer[] IMMUTABLE RETURN ARRAY(
     SELECT (first_depth() * 10 ^ step)::integer FROM generate_series(0, 6) step
     WHERE step = 0 OR first_depth() * 10 ^ (step - 1) < last_rank ORDER BY step);
+
+-- With the versions that would be shown in place of some, which retrieval may have passed over.
+CREATE FUNCTION with_preferred_versions(ids integer[], query parsed_query) RETURNS integer[]
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    IF NOT EXISTS (SELECT FROM document WHERE unversioned_key IS NOT NULL) THEN
+        RETURN ids;
+    END IF;
+    RETURN ids || ARRAY(SELECT id FROM admitted(preferred_versions(ids, query.versions), query));
+END $$;
 
 CREATE FUNCTION scored_candidates(parsed parsed_query, meaning bit_planes, last_rank integer)
 RETURNS SETOF scored_page LANGUAGE plpgsql STABLE AS $$
@@ -4628,9 +4753,11 @@ BEGIN
             ids := ids || (select_candidates(parsed, associated, shown => 0)).chosen[:others];
         END IF;
     END IF;
+    ids := with_preferred_versions(ids, parsed);
     depths := array_fill(first_depth(), ARRAY[cardinality(ids)]);
     FOREACH depth IN ARRAY (retrieval_depths(last_rank))[2:] LOOP
-        ids := ids || (select_candidates(parsed, parsed.terms, depth)).chosen;
+        ids := ids || with_preferred_versions(
+            (select_candidates(parsed, parsed.terms, depth)).chosen, parsed);
         depths := depths || array_fill(depth, ARRAY[cardinality(ids) - cardinality(depths)]);
     END LOOP;
     RETURN QUERY SELECT * FROM score_pages(ids, depths, parsed, associated, meaning)
@@ -4809,7 +4936,7 @@ CREATE FUNCTION public.search(
 RETURNS TABLE (
     rank integer, url text, title text, snippet text, score double precision, explanation jsonb,
     anchor text, site text, changed_at timestamptz, corrected text, weak boolean, filetype text,
-    published_at timestamptz)
+    published_at timestamptz, other_versions jsonb)
 LANGUAGE plpgsql STABLE
 SECURITY DEFINER  -- callers need no rights on the private schema
 SET search_path = netcopy_private, pg_temp  -- and cannot slip in objects of their own
@@ -4953,9 +5080,10 @@ BEGIN
         ) parts (part, amount)),
         CASE WHEN NOT is_whole_page THEN found.anchor END,
         (SELECT site.name FROM site WHERE site.id = site_id), changed_at, correction,
-        (SELECT NOT bool_or(is_close) FROM reranked WHERE is_reranked), filetype, published_at
+        (SELECT NOT bool_or(is_close) FROM reranked WHERE is_reranked), filetype, published_at,
+        (SELECT versions FROM other_versions(id, unversioned_key) WHERE unversioned_key IS NOT NULL)
     FROM shown, LATERAL (
-        SELECT filetype, published_at FROM document WHERE document.id = shown.id
+        SELECT filetype, published_at, unversioned_key FROM document WHERE document.id = shown.id
     ) described, excerpt_of(
         id,  -- A heading that the query names is the snippet.
         CASE WHEN NOT is_title AND (name_match >= 0.3 OR keywords = 1) THEN name END,
@@ -4964,8 +5092,8 @@ BEGIN
 END $$;
 
 COMMENT ON FUNCTION public.search IS
-    'Ranked results for a query: words, "a phrase", -without, OR, site:, intitle:, lang:, after:, '
-    'filetype:, since:, before:, sort:date. '
+    'Ranked results for a query: words, prefix*, "a phrase", -without, OR, site:, intitle:, lang:, '
+    'after:, filetype:, since:, before:, sort:date. '
     'Matches in the snippet stand ⟦like this⟧; the explanation adds up to the score. With exact, '
     'no typo is corrected. Results are weak if they are only loosely related to the query.';
 
@@ -4995,8 +5123,57 @@ BEGIN
         ids := ids || ARRAY(SELECT id FROM scored_candidates(parsed, meaning, 1));
     END IF;
     RETURN QUERY
-    SELECT coalesce(original_id, page_id), site.name, filetype, dated_at
+    SELECT coalesce(current_id, original_id, page_id), site.name, filetype, dated_at
     FROM document JOIN site ON site.id = site_id WHERE document.id = ANY (ids);
+END $$;
+
+----------------------------------------------------------------------------------------------------
+-- netcopy/search/sections.sql
+-- The sections of some pages whose headings have a query's words, for the search box to list.
+
+-- For each page, by its place in `keys`: the shortest headings and defined terms that have all the
+-- words which its title lacks. The settings have the same reasons as those of search().
+CREATE FUNCTION matching_sections(query text, keys uuid[], most integer)
+RETURNS TABLE (nth integer, anchor text, heading text)
+LANGUAGE plpgsql STABLE SET plan_cache_mode = force_generic_plan SET enable_seqscan = off AS $$
+#variable_conflict use_column
+DECLARE
+    parsed constant parsed_query := parse_query(query);
+    patterns constant record := highlight_patterns(parsed);
+BEGIN
+    RETURN QUERY
+    SELECT nth::integer, anchor, highlighted(
+        translate(split_part(piece, E'\n', 1), '⟦⟧', '[]'), patterns.spaced, patterns.unspaced)
+    FROM unnest(keys) WITH ORDINALITY AS shown (page_key, nth), LATERAL (
+        SELECT document.id, entries[:]
+        FROM page JOIN document ON page_id = page.id JOIN term_vector ON document_id = document.id
+        WHERE key = page_key
+        OFFSET 0  -- index lookups for each page; and with the slice, detoast the entries once
+    ) own, LATERAL (
+        SELECT array_agg(bit) AS bits, array_agg(symbol_at(i)) AS symbols
+        FROM unnest(parsed.terms), entry_index(entries, term) i
+        WHERE bit <> 0 AND next_term IS NULL AND has_term_at(entries, i, term)
+    ) wanted, LATERAL (
+        SELECT name FROM (
+            SELECT names[:], name_weights[:], name_sizes[:], passages[1] AS title
+            FROM token_stream WHERE document_id = id
+            OFFSET 0  -- with the slices: detoast each array once, not at each use
+        ) stream, LATERAL (
+            SELECT unnest(names), unnest(name_weights), unnest(name_sizes),
+                   generate_series(1, cardinality(name_sizes))
+        ) each_name (symbols_of_name, worth, size, name)
+        WHERE worth < 90 AND (
+            SELECT bit_or(bit) = parsed.all_bits AND bool_or(has(symbols_of_name, symbol))
+            FROM unnest(bits, symbols) AS word (bit, symbol)
+            WHERE has(symbols_of_name, symbol) OR has(title, symbol))
+        ORDER BY size, name LIMIT most
+    ) best, LATERAL (
+        SELECT sentence_offsets[name_sentences[name]] AS start,
+               anchors[width_bucket(sentence_offsets[name_sentences[name]], anchor_offsets)] AS anchor
+        FROM outline WHERE document_id = id AND snippet_lengths[name_sentences[name]] > 0
+        OFFSET 0  -- look them up once, not at each use
+    ) place, text_at(id, start, 100)
+    WHERE anchor <> '';
 END $$;
 
 ----------------------------------------------------------------------------------------------------
@@ -5449,7 +5626,7 @@ SELECT format('notifications to %s fail (%s); events waiting: %s, attempts: %s',
               recipient, trouble, events, attempts) AS note
 FROM notifications WHERE sent_at IS NULL AND trouble IS NOT NULL ORDER BY id LIMIT 20;
 
-INSERT INTO installed_routines VALUES (34, 0, 'ed2385774850cd58', '{
+INSERT INTO installed_routines VALUES (36, 0, 'ea9ab5316c068e38', '{
 "CREATE FUNCTION seconds(double precision)": "f5ec58c8217ef5fb",
 "CREATE FUNCTION utc_today()": "35f9c68a77afe0a8",
 "CREATE FUNCTION origin_in(url text)": "a7cb1eff327cc2c9",
@@ -5549,6 +5726,7 @@ INSERT INTO installed_routines VALUES (34, 0, 'ed2385774850cd58', '{
 "CREATE FUNCTION wake_indexers()": "140476d524642f07",
 "CREATE TRIGGER wake AFTER INSERT ON ready_to_parse": "9c95bbc92cf7f5e3",
 "CREATE TRIGGER wake AFTER INSERT ON ready_to_rank": "80a31538d626d35b",
+"CREATE FUNCTION is_settled(is_final boolean)": "e6f6a0aa13dcbfd7",
 "CREATE FUNCTION wake_embedders()": "5f4e17b86d219787",
 "CREATE TRIGGER wake AFTER INSERT ON ready_to_embed": "a90410cce951f6fd",
 "CREATE FUNCTION forget_model()": "5a1c20d6d3c0939f",
@@ -5634,6 +5812,7 @@ INSERT INTO installed_routines VALUES (34, 0, 'ed2385774850cd58', '{
 "CREATE FUNCTION text_at(id integer, start integer, size integer)": "4052982ff8fccb66",
 "CREATE FUNCTION words_of(term bigint)": "f118828f1576cb0d",
 "CREATE FUNCTION look_up_word( typed text, OUT terms bigint[], OUT doc_freq bigint, OUT postings bigint, OUT exact_words bigint[], OUT stopword boolean)": "6ffd36debab0f425",
+"CREATE FUNCTION look_up_prefix( typed text, OUT terms bigint[], OUT doc_freq bigint, OUT postings bigint, OUT exact_words bigint[], OUT stopword boolean)": "ab5c68f16e17699c",
 "CREATE FUNCTION compounding_languages()": "b7f0d158b71dd37a",
 "CREATE FUNCTION four_grams(word text)": "19f8e85faa0fdd61",
 "CREATE FUNCTION learn_words(of_language text, spellings text[])": "679197fa704e28db",
@@ -5647,21 +5826,26 @@ INSERT INTO installed_routines VALUES (34, 0, 'ed2385774850cd58', '{
 "CREATE FUNCTION names_site(given text, site text)": "e5a09be947cf08e6",
 "CREATE FUNCTION is_on_site(url text, site text, wanted text[])": "95dfcbf31dcaf1f9",
 "CREATE FUNCTION site_ids(wanted text[])": "96a31ce67f46a8de",
-"CREATE TYPE query_word": "51946ce498d5b8ef",
+"CREATE TYPE query_word": "2a4eaf9b2c96d889",
 "CREATE TYPE query_term": "54e76f506dc3895a",
 "CREATE TYPE phrase": "44d80fc57e3fe800",
-"CREATE TYPE parsed_query": "19eaf5613b51e8c8",
+"CREATE TYPE parsed_query": "292e9f4245df2c76",
 "CREATE FUNCTION joined_variants(words query_word[])": "1a862e7139af6cc1",
 "CREATE FUNCTION splits_of(plain text)": "4c5484dd3a6d1280",
 "CREATE FUNCTION split_variants(words query_word[])": "582a47849af29b5e",
 "CREATE FUNCTION compound_variants(words query_word[])": "86ecee47a1072f34",
+"CREATE FUNCTION version_number(label text)": "f41ea866364d4143",
+"CREATE FUNCTION named_versions(spellings text[], sites text[])": "b1696b61d4b5a680",
+"CREATE FUNCTION is_named_version(label text, named text[])": "1053f603f45be312",
+"CREATE FUNCTION preferred_versions(ids integer[], named text[])": "fda110b66e174739",
+"CREATE FUNCTION other_versions(of_document integer, of_key uuid)": "70ad8fdf46130547",
 "CREATE FUNCTION parse_clauses(typed text)": "354a53fdf30d7ade",
 "CREATE FUNCTION is_option(before text, name text)": "7f66187ac06bc2da",
-"CREATE FUNCTION clause_words(clause text, literally boolean)": "59687716172ffb29",
+"CREATE FUNCTION clause_words(clause text, literally boolean, is_prefix boolean)": "a1bc022bd294de5a",
 "CREATE FUNCTION is_text(field text, value text)": "6e7f619c712177d9",
 "CREATE FUNCTION parse_filters(typed text)": "c30a318cd39e8e01",
 "CREATE FUNCTION with_query_terms(parsed parsed_query)": "d1cdf48669367710",
-"CREATE FUNCTION parse_query(typed text)": "960f044b684b3622",
+"CREATE FUNCTION parse_query(typed text)": "5772708440283bc9",
 "CREATE TYPE document_words": "1bdfeabb5d664793",
 "CREATE FUNCTION document_words( numbers integer[], symbols bytea[], weights float8[], phrase integer[])": "5aba950215992efc",
 "CREATE FUNCTION symbol_at(i integer)": "fc5b1a8e2f98f63d",
@@ -5671,9 +5855,9 @@ INSERT INTO installed_routines VALUES (34, 0, 'ed2385774850cd58', '{
 "CREATE FUNCTION sentence_coverages( passage bytea, context bytea, first_sentence integer, ends smallint[], words document_words)": "98c72878db800b0c",
 "CREATE FUNCTION best_name( names bytea[], name_weights smallint[], name_sizes smallint[], words document_words, whole float8)": "18f0d3cc35def5a3",
 "CREATE FUNCTION whole_stream(id integer)": "497192e09dcc91b3",
-"CREATE FUNCTION has_phrase(id integer, entries bigint[], wanted phrase)": "b5118c21d2e59a0b",
+"CREATE FUNCTION has_phrase(id integer, entries bigint[], wanted phrase)": "b7a470612add3847",
 "CREATE FUNCTION matches_phrases(id integer, phrases phrase[])": "3db6bbee35e8fa13",
-"CREATE FUNCTION admitted(ids integer[], query parsed_query)": "b1e36e034f1e3185",
+"CREATE FUNCTION admitted(ids integer[], query parsed_query)": "311d04c84dd280aa",
 "CREATE FUNCTION filtered_documents(query parsed_query)": "58fb0f2299a6d129",
 "CREATE FUNCTION list_by_votes(query parsed_query, wanted integer)": "7bcd68929387f3d9",
 "CREATE FUNCTION budget_growth()": "c764da1065fc634b",
@@ -5715,12 +5899,13 @@ INSERT INTO installed_routines VALUES (34, 0, 'ed2385774850cd58', '{
 "CREATE FUNCTION pair_entry(id integer, entries bigint[], head bigint, tail bigint)": "45c735de0fb3fe9e",
 "CREATE FUNCTION page_scores( id integer, entries bigint[], norm float8, anchor_words bigint[], anchor_weights real[], query_terms query_term[], query_weight float8)": "016cf51d27c04f7e",
 "CREATE TYPE scored_page": "b2f493c7bd978ad6",
-"CREATE FUNCTION score_pages( ids integer[], depths integer[], query parsed_query, associated query_term[], meaning bit_planes)": "3a46410722863004",
+"CREATE FUNCTION score_pages( ids integer[], depths integer[], query parsed_query, associated query_term[], meaning bit_planes)": "61bec0e285bdd096",
 "CREATE FUNCTION stream_scores( id integer, words document_words, is_one_word boolean, has_phrase boolean, whole_weight float8)": "99f2da099991a231",
 "CREATE FUNCTION with_all_words(query parsed_query, among integer[])": "1ef2c360eab862cd",
-"CREATE FUNCTION newest_matches(query parsed_query, wanted integer)": "d6cefddb8b9d334f",
+"CREATE FUNCTION newest_matches(query parsed_query, wanted integer)": "6fe8b0e317060408",
 "CREATE FUNCTION retrieval_depths(last_rank integer)": "5b6bb783a38204ae",
-"CREATE FUNCTION scored_candidates(parsed parsed_query, meaning bit_planes, last_rank integer)": "b2c3b7ad63094364",
+"CREATE FUNCTION with_preferred_versions(ids integer[], query parsed_query)": "0fea56210e4c87da",
+"CREATE FUNCTION scored_candidates(parsed parsed_query, meaning bit_planes, last_rank integer)": "25a9459fc208ed9d",
 "CREATE FUNCTION paging_order(ids integer[], depths integer[], last_rank integer)": "89def16684442bf9",
 "CREATE FUNCTION uptime_boost(of_site bigint)": "a9476c5517dfd079",
 "CREATE FUNCTION normalize_region(region text)": "aaab6bede4f40d33",
@@ -5731,9 +5916,10 @@ INSERT INTO installed_routines VALUES (34, 0, 'ed2385774850cd58', '{
 "CREATE FUNCTION best_sentence( id integer, passage integer, words document_words, snippet_lengths smallint[], headings integer[])": "8ada89cf33d30447",
 "CREATE FUNCTION excerpt_of(id integer, name integer, passage integer, words document_words)": "8865860182c743e6",
 "CREATE FUNCTION name_has(id integer, name integer, word text)": "80356b05f20b7fc3",
-"CREATE FUNCTION public.search( query text, max_results integer, region text, skip integer, exact boolean, query_vector real[])": "524667a6cbfb056a",
-"COMMENT ON FUNCTION public.search": "64cec0b2674562ec",
-"CREATE FUNCTION facet_values(query text, query_vector real[], most integer)": "90c9b889485bce71",
+"CREATE FUNCTION public.search( query text, max_results integer, region text, skip integer, exact boolean, query_vector real[])": "2cc0f7b841441f41",
+"COMMENT ON FUNCTION public.search": "f275ce4f9c1fc616",
+"CREATE FUNCTION facet_values(query text, query_vector real[], most integer)": "e77f963583b88768",
+"CREATE FUNCTION matching_sections(query text, keys uuid[], most integer)": "843d92ddb758b17b",
 "CREATE FUNCTION matches_query(of_document integer, query parsed_query)": "c5ffa3d16cfef8fb",
 "CREATE FUNCTION queue_for_notifier()": "930c28023bd67eee",
 "CREATE TRIGGER notify AFTER INSERT ON version": "3b4ea2e694ef46c3",

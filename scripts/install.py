@@ -15,6 +15,7 @@ ROOT = Path(__file__).resolve().parents[1]
 VENV = ROOT / ".venv"
 PYTHON = VENV / "bin" / "python"
 PIP = VENV / "bin" / "pip"
+AXE = "axe-core@4"
 
 # Debian's package makes and starts a system-wide cluster unless this setting says otherwise.
 APT_POSTGRESQL = """
@@ -40,6 +41,7 @@ RECIPES = {
         "PostgreSQL": APT_PRELUDE + APT_POSTGRESQL,
         "WordNet": APT_PRELUDE + "apt_install wordnet-base",
         "Chromium": APT_PRELUDE + "apt_install chromium",
+        "npm": APT_PRELUDE + "apt_install npm",
         "tesseract": APT_PRELUDE + "apt_install tesseract-ocr tesseract-ocr-eng",
         # The package starts a service, which the tests do not need.
         "PgBouncer": APT_PRELUDE + "apt_install pgbouncer; systemctl disable --now pgbouncer || :",
@@ -74,6 +76,7 @@ def main() -> None:
     if dev:
         set_up_seaweedfs()
         set_up_chromium()
+        set_up_axe()
     if dev and not (shutil.which("tesseract") or install("tesseract")):
         say("Warning: tesseract is not on PATH, so the tests of OCR will fail")
     if dev and not (shutil.which("pgbouncer") or Path("/usr/sbin/pgbouncer").exists()):
@@ -164,6 +167,15 @@ def set_up_seaweedfs() -> None:
 def set_up_chromium() -> None:
     if not (shutil.which("chromium") or shutil.which("chromium-browser") or install("Chromium")):
         say("Warning: Chromium is not on PATH, so the browser tests will fail")
+
+
+def set_up_axe() -> None:
+    """The accessibility checker of the browser tests."""
+    if (VENV / "node_modules" / "axe-core").exists():
+        return
+    options = ("--silent", "--no-save", "--ignore-scripts", "--no-audit", "--prefix", VENV)
+    if not ((shutil.which("npm") or install("npm")) and succeeds("npm", "install", *options, AXE)):
+        say("Warning: axe-core could not be installed with npm, so its tests will fail")
 
 
 def install(what: str) -> bool:

@@ -50,7 +50,7 @@ CONSTANTS = {
     "A classifier's terms": "crawler.focus.fitting _MAX_TERMS _MAX_WEIGHTS",
     "Links that a live search holds": "crawler.live.priority_queue _MAX_QUEUED",
     "Pages of results": "web.search.results_page LAST_PAGE",
-    "A form": "web.middleware _MAX_FORM_BYTES",
+    "A form": "web.middleware MAX_BODY_BYTES",
     "Connections to the tracker": "tracker.pixel_server _MAX_CONNECTIONS",
     "A hit's User-Agent": "tracker.pixel_server _MAX_HEADER_LENGTH",
 }

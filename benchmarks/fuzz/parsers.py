@@ -26,6 +26,8 @@ with atheris.instrument_imports(include=["netcopy"]):
         tokenizer,
         urls,
     )
+    from netcopy.parse.markdown import reader as markdown_reader
+    from netcopy.parse.markdown import sections
     from netcopy.parse.page import UnreadableError
     from netcopy.parse.robots import Robots
     from netcopy.parse.sitemaps import parse_sitemap
@@ -61,6 +63,11 @@ def page(data: bytes) -> None:
         read = reader.read(*version)
         storable(read.title, read.text, read.canonical, *(link.url for link in read.links))
         change_detection.classify(read, read, 0.1)
+        markdown = markdown_reader.read(*version)
+        parts = [sections.join(part) for part in sections.into_parts(markdown.blocks, 100)]
+        storable(*parts)
+        assert max(map(sections.size_of, parts)) <= 100, parts
+        markdown.passage("a", read.text[-20:], 120)
 
 
 def archive(data: bytes) -> None:

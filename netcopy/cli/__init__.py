@@ -19,7 +19,7 @@ from netcopy.errors import InputError, NetcopyError
 
 # In the order of --help. Each is imported only when it runs, so `netcopy search` starts quickly.
 _COMMANDS = """
-    up down web add remove recrawl traps focus live search sql dsn status why broken copies
+    up down web mcp add remove recrawl traps focus live search read sql dsn status why broken copies
     watch history cat diff save import export systemd database uptime traffic tracker check backup
     restore recover crawler indexer embedder compressor archiver proctor notifier reindex
 """.split()  # noqa: SIM905
@@ -28,6 +28,7 @@ _SHARED_MODULES = {
     "up": ("down",),
     "seeds": ("add", "remove", "recrawl", "traps"),
     "focus": ("live",),
+    "read": ("mcp",),
     "sql": ("dsn",),
     "status": ("uptime",),
     "pages": ("why", "copies"),
@@ -125,6 +126,7 @@ def main() -> None:
     )
     logging.getLogger("netcopy").addHandler(handler)
     logging.getLogger("netcopy").setLevel(logging.INFO)
+    logging.getLogger("psycopg").setLevel(logging.ERROR)  # it warns as a lost connection unwinds
     if hasattr(sys.stdout, "reconfigure"):
         sys.stdout.reconfigure(errors="backslashreplace")
     atexit.register(gc.freeze)  # or Python would search them all for cycles before it exits

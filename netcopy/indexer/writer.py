@@ -12,7 +12,7 @@ from netcopy.indexer import ocr
 from netcopy.indexer.analysis.lexicon import FORM_BITS
 from netcopy.indexer.analyzer import Analysis, Document
 from netcopy.indexer.arrays import Ints
-from netcopy.indexer.dedupe import near_duplicates
+from netcopy.indexer.dedupe import docs_versions, near_duplicates
 from netcopy.indexer.expansion.top_terms import TopTerms
 from netcopy.indexer.postings import segments
 from netcopy.parse import urls
@@ -38,6 +38,7 @@ def replace_pages(
     """Remove these pages, and add the documents that are theirs. Needs the `lock`."""
     documents = [each for each in documents if each.job.page_id in page_ids]
     versions = [each.job.version_id for each in documents if each.analysis]
+    groups = docs_versions.keys_of(conn, page_ids)
     conn.execute(_queries.remove_documents, {"pages": list(page_ids), "versions": versions})
     likeness = settings.indexer.duplicate_likeness
     orphans = near_duplicates.dissolve_clusters(conn, list(page_ids), likeness)
@@ -57,6 +58,7 @@ def replace_pages(
     if vectors:
         segments.add_documents(conn, vectors)
         conn.execute(_queries.queue_for_embedding, (list(vectors),))
+    docs_versions.rank(conn, {*groups, *docs_versions.keys_of(conn, page_ids)})
     near_duplicates.cluster(conn, [*orphans, *vectors], likeness)
     conn.execute(_queries.request_ranking)
 
@@ -69,6 +71,7 @@ def _copy(conn: Connection, statement: LiteralString, rows: Iterable[_CopyRow]) 
 
 def _document_row(document: Document) -> dict[str, object]:
     page = document.page
+    versioned = docs_versions.parse(document.job.url) if document.analysis else None
     return {
         **document.job._asdict(),
         "verdict": document.verdict,
@@ -82,6 +85,8 @@ def _document_row(document: Document) -> dict[str, object]:
         "filetype": document.filetype,
         "published_at": page.published_at,
         "dated_at": document.modified_at,
+        "unversioned_key": versioned and versioned.key,
+        "docs_version": versioned and versioned.label,
         "links": len({urls.identity(link.url) for link in page.links}),
         "canonical_key": urls.key(page.canonical) if page.canonical and document.analysis else None,
     }

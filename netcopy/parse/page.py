@@ -69,6 +69,7 @@ class Page:
     published_at: datetime | None = None
     scans: list[int] = field(default_factory=list)  # a PDF's pages that are only images
     remarks: list[str] = field(default_factory=list)  # on what could not be read
+    html: str = ""  # of a document, if it was asked for and its reader can give it
 
     @property
     def text(self) -> str:

@@ -14,7 +14,14 @@ from netcopy.parse.page import Page, Skim, UnreadableError
 from netcopy.parse.robots_meta import directives
 
 
-def read(url: str, body: bytes, headers: Headers, recognized: Mapping[int, str] = {}) -> Page:
+def read(
+    url: str,
+    body: bytes,
+    headers: Headers,
+    recognized: Mapping[int, str] = {},
+    *,
+    with_html: bool = False,
+) -> Page:
     """Parses an HTML page, a text file or a document in full. Else raises `UnreadableError`.
 
     `recognized` has the text of a PDF's scanned pages, by their numbers.
@@ -22,7 +29,7 @@ def read(url: str, body: bytes, headers: Headers, recognized: Mapping[int, str] 
     kind = media_type(body, headers, url)
     filetype = filetypes.name_of(kind)
     if filetype and filetypes.is_document(kind) and not (_is_text(kind) and is_binary(body)):
-        page = read_document(filetype, url, body, headers, recognized)
+        page = read_document(filetype, url, body, headers, recognized, with_html)
     elif not _is_text(kind):
         raise UnreadableError(f"{kind} is not a type that netcopy reads")
     elif is_binary(body):

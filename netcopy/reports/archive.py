@@ -72,7 +72,8 @@ class Timeline:
             raise WithheldError("This page asks that no copy of it be shown (noarchive).")
         self.page, self.url = page, page.url
         self._conn, self._store = conn, store
-        self.events = _to_mementos(History(conn, settings, url, store).entries)
+        self.history = History(conn, settings, url, store)
+        self.events = _to_mementos(self.history.entries)
         self.copies = [event for event in self.events if event.entry.digest]
 
     @property

@@ -50,17 +50,20 @@ def fetch_page(
 ) -> Results:
     found = search(conn, filters.apply_to(query), limit + 1, region, skip, exact, query_vector)
     shown = found[:limit]
-    arguments = ([urls.key(each.url) for each in shown], [each.anchor for each in shown])
-    details = fetch_all(conn, _Details, _queries.details, arguments)
-    hits = [
-        Hit(result, _section(result, row.section), row.has_copy, row.dated_at or result.changed_at)
-        for result, row in zip(shown, details, strict=True)
-    ]
     corrected = shown[0].corrected if shown else None
     suggestion = None if skip or corrected else did_you_mean(conn, filters.apply_to(query))
     corrected, suggestion = (each and filters.strip_from(each) for each in (corrected, suggestion))
     weak = bool(shown) and shown[0].weak
-    return Results(hits, len(found) > limit, corrected, suggestion, weak)
+    return Results(hits_of(conn, shown), len(found) > limit, corrected, suggestion, weak)
+
+
+def hits_of(conn: Connection, shown: Sequence[Result]) -> list[Hit]:
+    arguments = ([urls.key(each.url) for each in shown], [each.anchor for each in shown])
+    details = fetch_all(conn, _Details, _queries.details, arguments)
+    return [
+        Hit(result, _section(result, row.section), row.has_copy, row.dated_at or result.changed_at)
+        for result, row in zip(shown, details, strict=True)
+    ]
 
 
 def _section(result: Result, first_line: str | None) -> str | None:

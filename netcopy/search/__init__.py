@@ -13,7 +13,8 @@ To change the ranking, start at weights.sql. A query passes through the files in
 6. snippets.sql cuts and highlights the text of the results that are shown (text_chunks.sql).
 
 ranking.sql holds `search()` itself, which joins these stages. by_date.sql chooses the candidates
-for `sort:date`, and facets.sql the pages that the search page counts.
+for `sort:date`, and docs_versions.sql among the versions of a page. facets.sql finds the pages that
+the search page counts, and sections.sql the headings that the search box lists.
 """
 
 import re
@@ -45,6 +46,7 @@ class Result(NamedTuple):
     weak: bool = False
     filetype: str | None = None
     published_at: datetime | None = None
+    other_versions: list[dict[str, str]] | None = None  # each has a `version` and a `url`
 
     @property
     def snippet_pieces(self) -> list[tuple[str, bool]]:

@@ -1,10 +1,12 @@
 -- Which documents a query may show: those that are in search, and pass its filters and phrases.
 
 -- Of some documents, in their order, those that are in search and pass the filters and phrases.
+-- An old version of versioned docs counts as a duplicate, unless the query names it.
 CREATE FUNCTION admitted(ids integer[], query parsed_query)
 RETURNS TABLE (id integer, is_duplicate boolean, nth bigint) STABLE BEGIN ATOMIC
     SELECT live.*, nth FROM unnest(ids) WITH ORDINALITY AS listed (listed_id, nth), LATERAL (
-        SELECT document.id, original_id IS NOT NULL
+        SELECT document.id, CASE WHEN is_named_version(docs_version, query.versions) THEN false
+                                 ELSE original_id IS NOT NULL OR (version_rank > 0) IS TRUE END
         FROM document JOIN page ON page.id = page_id JOIN site ON site.id = document.site_id
         WHERE document.id = listed_id AND state = 'fetched' AND NOT trapper AND verdict = 'indexed'
           AND (expires_at <= now()) IS NOT TRUE

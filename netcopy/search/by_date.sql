@@ -32,8 +32,9 @@ BEGIN
     RETURN ARRAY(
         SELECT found.id FROM admitted(ids, query) found
         WHERE NOT is_duplicate OR NOT EXISTS (
-            SELECT FROM document copy JOIN document original ON original.page_id = copy.original_id,
+            SELECT FROM document copy JOIN document original
+                ON original.page_id = coalesce(copy.current_id, copy.original_id),
                         admitted(ARRAY[original.id], query)
-            WHERE copy.id = found.id AND original.id = ANY (ids))
+            WHERE copy.id = found.id AND original.id <> found.id AND original.id = ANY (ids))
         LIMIT wanted);
 END $$;

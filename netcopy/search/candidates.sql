@@ -9,6 +9,16 @@ CREATE FUNCTION retrieval_depths(last_rank integer) RETURNS integer[] IMMUTABLE 
     SELECT (first_depth() * 10 ^ step)::integer FROM generate_series(0, 6) step
     WHERE step = 0 OR first_depth() * 10 ^ (step - 1) < last_rank ORDER BY step);
 
+-- With the versions that would be shown in place of some, which retrieval may have passed over.
+CREATE FUNCTION with_preferred_versions(ids integer[], query parsed_query) RETURNS integer[]
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    IF NOT EXISTS (SELECT FROM document WHERE unversioned_key IS NOT NULL) THEN
+        RETURN ids;
+    END IF;
+    RETURN ids || ARRAY(SELECT id FROM admitted(preferred_versions(ids, query.versions), query));
+END $$;
+
 CREATE FUNCTION scored_candidates(parsed parsed_query, meaning bit_planes, last_rank integer)
 RETURNS SETOF scored_page LANGUAGE plpgsql STABLE AS $$
 DECLARE
@@ -40,9 +50,11 @@ BEGIN
             ids := ids || (select_candidates(parsed, associated, shown => 0)).chosen[:others];
         END IF;
     END IF;
+    ids := with_preferred_versions(ids, parsed);
     depths := array_fill(first_depth(), ARRAY[cardinality(ids)]);
     FOREACH depth IN ARRAY (retrieval_depths(last_rank))[2:] LOOP
-        ids := ids || (select_candidates(parsed, parsed.terms, depth)).chosen;
+        ids := ids || with_preferred_versions(
+            (select_candidates(parsed, parsed.terms, depth)).chosen, parsed);
         depths := depths || array_fill(depth, ARRAY[cardinality(ids) - cardinality(depths)]);
     END LOOP;
     RETURN QUERY SELECT * FROM score_pages(ids, depths, parsed, associated, meaning)

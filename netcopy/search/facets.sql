@@ -22,6 +22,6 @@ BEGIN
         ids := ids || ARRAY(SELECT id FROM scored_candidates(parsed, meaning, 1));
     END IF;
     RETURN QUERY
-    SELECT coalesce(original_id, page_id), site.name, filetype, dated_at
+    SELECT coalesce(current_id, original_id, page_id), site.name, filetype, dated_at
     FROM document JOIN site ON site.id = site_id WHERE document.id = ANY (ids);
 END $$;

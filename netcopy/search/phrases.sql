@@ -11,9 +11,12 @@ CREATE FUNCTION has_phrase(id integer, entries bigint[], wanted phrase)
 RETURNS TABLE (found boolean) STABLE BEGIN ATOMIC
     SELECT CASE
         WHEN words < (wanted).size THEN false
+        WHEN (wanted).in_title AND (wanted).size = 1 THEN EXISTS (  -- a prefix has many terms
+            SELECT FROM token_stream, unnest((wanted).terms) term, entry_index(entries, term) i
+            WHERE document_id = id AND has_term_at(entries, i, term)
+              AND has(passages[1] || contexts[1], symbol_at(i)))
         WHEN (wanted).in_title THEN (
-            SELECT has(passages[1], symbols) OR (wanted).size = 1 AND has(contexts[1], symbols)
-            FROM token_stream WHERE document_id = id)
+            SELECT has(passages[1], symbols) FROM token_stream WHERE document_id = id)
         WHEN (wanted).size = 1 THEN true
         ELSE (SELECT has(stream, symbols) FROM whole_stream(id)) END
     FROM (

@@ -1,4 +1,4 @@
--- The query language: words, "phrases", -negation, OR, intitle:, filters and sort:.
+-- The query language: words, prefixes, "phrases", -negation, OR, intitle:, filters and sort:.
 --
 -- parse_query() splits the text into clauses, the clauses into words, and finds each word's terms.
 -- Each word that a page should have gets a bit, so "has all the words" is a test of a bit mask.
@@ -49,8 +49,9 @@ BEGIN
 END $$;
 
 -- The words of a clause. An identifier that the index knows is searched whole, and its parts are
--- optional. Another is searched by its parts, unless it is meant `literally`.
-CREATE FUNCTION clause_words(clause text, literally boolean)
+-- optional. Another is searched by its parts, unless it is meant `literally`. With `is_prefix`,
+-- the last word may go on.
+CREATE FUNCTION clause_words(clause text, literally boolean, is_prefix boolean)
 RETURNS TABLE (
     spelling text, optional boolean, terms bigint[], doc_freq bigint, postings bigint,
     exact_words bigint[], stopword boolean)
@@ -58,18 +59,20 @@ LANGUAGE plpgsql STABLE AS $$
 DECLARE
     max_tokens constant integer := 60;
     max_parts constant integer := 20;
+    tokens constant text[] := CASE
+        WHEN clause COLLATE "C" ~ '^[A-Za-z ]+$'  -- the usual, and quicker
+        THEN array_remove(string_to_array(clause, ' '), '') ELSE tokens_of(clause) END;
     token text;
-    part text;
+    goes_on boolean;
     parts text[];
     found record;
 BEGIN
-    FOREACH token IN ARRAY
-        CASE WHEN clause COLLATE "C" ~ '^[A-Za-z]+$' THEN ARRAY[clause]  -- the usual, and quicker
-             ELSE (tokens_of(clause))[:max_tokens] END
-    LOOP
+    FOR n IN 1..least(cardinality(tokens), max_tokens) LOOP
+        token := tokens[n];
+        goes_on := is_prefix AND n = cardinality(tokens);
         spelling := spelling_of(token);
         optional := false;
-        found := look_up_word(spelling);
+        found := CASE WHEN goes_on THEN look_up_prefix(spelling) ELSE look_up_word(spelling) END;
         parts := CASE WHEN token COLLATE "C" !~ '^[A-Z]?[a-z]+$' THEN parts_of(token) END;
         IF literally OR found.terms <> '{}' OR coalesce(parts, '{}') IN ('{}', ARRAY[token]) THEN
             terms := found.terms; doc_freq := found.doc_freq; postings := found.postings;
@@ -78,8 +81,13 @@ BEGIN
             optional := true;
             CONTINUE WHEN token COLLATE "C" !~ '[._]';
         END IF;
-        FOREACH part IN ARRAY parts[:max_parts] LOOP
-            RETURN QUERY SELECT spelling_of(part), optional, * FROM look_up_word(spelling_of(part));
+        FOR p IN 1..least(cardinality(parts), max_parts) LOOP
+            spelling := spelling_of(parts[p]);
+            found := CASE WHEN goes_on AND p = cardinality(parts) AND NOT optional
+                          THEN look_up_prefix(spelling) ELSE look_up_word(spelling) END;
+            terms := found.terms; doc_freq := found.doc_freq; postings := found.postings;
+            exact_words := found.exact_words; stopword := found.stopword;
+            RETURN NEXT;
         END LOOP;
     END LOOP;
 END $$;
@@ -211,7 +219,9 @@ BEGIN
         previous := NULL;
         in_phrase := NULL;
         FOR entry IN
-            SELECT * FROM clause_words(clause.value, clause.required OR clause.negated)
+            SELECT * FROM clause_words(
+                clause.value, clause.required OR clause.negated,
+                NOT clause.quoted AND clause.value LIKE '%*' AND clause.value !~ '\*.')
         LOOP
             IF NOT entry.optional THEN
                 phrase.terms := phrase.terms || entry.terms;
@@ -264,5 +274,6 @@ BEGIN
         END IF;
     END LOOP;
     parsed.words := words;
+    parsed.versions := named_versions(spellings, parsed.sites || parsed.also_sites);
     RETURN with_query_terms(parsed);
 END $$;

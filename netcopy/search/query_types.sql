@@ -3,7 +3,7 @@
 -- One word of the query, however often it was typed.
 CREATE TYPE query_word AS (
     spelling text,
-    terms bigint[],  -- one for each language of the index that has it
+    terms bigint[],  -- one for each language of the index that has it, or each completion
     exact_words bigint[],  -- the lexicon's words that are spelled as it was typed
     doc_freq bigint,
     postings bigint,  -- with those of boilerplate and anchor text
@@ -59,6 +59,7 @@ CREATE TYPE parsed_query AS (
     not_after timestamptz,
     since timestamptz,  -- and these by the date of publication
     before timestamptz,
+    versions text[],  -- of versioned docs, that it may name; NULL if none
     has_filters boolean,
     by_date boolean  -- the newest first
 );

@@ -7,7 +7,7 @@ CREATE FUNCTION public.search(
 RETURNS TABLE (
     rank integer, url text, title text, snippet text, score double precision, explanation jsonb,
     anchor text, site text, changed_at timestamptz, corrected text, weak boolean, filetype text,
-    published_at timestamptz)
+    published_at timestamptz, other_versions jsonb)
 LANGUAGE plpgsql STABLE
 SECURITY DEFINER  -- callers need no rights on the private schema
 SET search_path = netcopy_private, pg_temp  -- and cannot slip in objects of their own
@@ -151,9 +151,10 @@ BEGIN
         ) parts (part, amount)),
         CASE WHEN NOT is_whole_page THEN found.anchor END,
         (SELECT site.name FROM site WHERE site.id = site_id), changed_at, correction,
-        (SELECT NOT bool_or(is_close) FROM reranked WHERE is_reranked), filetype, published_at
+        (SELECT NOT bool_or(is_close) FROM reranked WHERE is_reranked), filetype, published_at,
+        (SELECT versions FROM other_versions(id, unversioned_key) WHERE unversioned_key IS NOT NULL)
     FROM shown, LATERAL (
-        SELECT filetype, published_at FROM document WHERE document.id = shown.id
+        SELECT filetype, published_at, unversioned_key FROM document WHERE document.id = shown.id
     ) described, excerpt_of(
         id,  -- A heading that the query names is the snippet.
         CASE WHEN NOT is_title AND (name_match >= 0.3 OR keywords = 1) THEN name END,
@@ -162,8 +163,8 @@ BEGIN
 END $$;
 
 COMMENT ON FUNCTION public.search IS
-    'Ranked results for a query: words, "a phrase", -without, OR, site:, intitle:, lang:, after:, '
-    'filetype:, since:, before:, sort:date. '
+    'Ranked results for a query: words, prefix*, "a phrase", -without, OR, site:, intitle:, lang:, '
+    'after:, filetype:, since:, before:, sort:date. '
     'Matches in the snippet stand ⟦like this⟧; the explanation adds up to the score. With exact, '
     'no typo is corrected. Results are weak if they are only loosely related to the query.';
 

@@ -97,9 +97,10 @@ CREATE TYPE scored_page AS (
     weights float8[]
 );
 
--- Scores candidates, and keeps one of each cluster of near-duplicates. A duplicate stands in for
--- its original only when it has more of the query's words. Those from past the first depth get
--- nothing for their meaning.
+-- Scores candidates, and keeps one version of versioned docs and one of each cluster of
+-- near-duplicates. An old version stands in for the current one only when the query names it, or it
+-- alone has all the query's words; a duplicate for its original, when it has more of them. Those
+-- from past the first depth get nothing for their meaning.
 CREATE FUNCTION score_pages(
     ids integer[], depths integer[], query parsed_query, associated query_term[],
     meaning bit_planes)
@@ -121,22 +122,32 @@ BEGIN
                      * related_weight() / query_weight END,
            cosine, numbers, symbols, weights
     FROM (
-        SELECT listed, min(found_at) FROM unnest(ids, depths) AS each_id (listed, found_at)
-        GROUP BY listed
-    ) candidate (candidate_id, depth), LATERAL (
-        SELECT document.id, url, title, changed_at, dated_at, document.site_id, original_id,
-               is_listing, coalesce(original_id, page.id) AS cluster_id, coalesce(votes, 1) AS votes,
-               length_norm(length) AS norm, entries[:], words[:], prominence[:],
-               (SELECT CASE WHEN depth > first_depth() THEN 0
-                            ELSE cosine(scale, signs, low_planes, meaning) END
-                FROM page_vector WHERE page_id = page.id AND meaning.scale IS NOT NULL) AS cosine
-        FROM document JOIN page ON page.id = page_id JOIN term_vector ON document_id = document.id
-        LEFT JOIN inlink_summary USING (page_id)
-        WHERE document.id = candidate_id
-        OFFSET 0  -- index lookups for each candidate; and with the slices, detoast each array once
-    ) document, page_scores(id, entries, norm, words, prominence, query_terms, query_weight)
-    ORDER BY cluster_id, depth, bit_count(matched_bits::bit(64)) DESC, original_id NULLS FIRST,
-             text_score + prominence_score + anchor_score DESC, url;
+        SELECT DISTINCT ON (current_id)
+               id, depth, url, title, changed_at, dated_at, site_id, cluster_id, votes, is_listing,
+               cosine, original_id, is_named, scores.*
+        FROM (
+            SELECT listed, min(found_at) FROM unnest(ids, depths) AS each_id (listed, found_at)
+            GROUP BY listed
+        ) candidate (candidate_id, depth), LATERAL (
+            SELECT document.id, url, title, changed_at, dated_at, document.site_id, original_id,
+                   is_listing, coalesce(original_id, page.id) AS cluster_id,
+                   coalesce(current_id, page.id) AS current_id, version_rank,
+                   is_named_version(docs_version, query.versions) AS is_named,
+                   coalesce(votes, 1) AS votes,
+                   length_norm(length) AS norm, entries[:], words[:], prominence[:],
+                   (SELECT CASE WHEN depth > first_depth() THEN 0
+                                ELSE cosine(scale, signs, low_planes, meaning) END
+                    FROM page_vector WHERE page_id = page.id AND meaning.scale IS NOT NULL) AS cosine
+            FROM document JOIN page ON page.id = page_id
+            JOIN term_vector ON document_id = document.id LEFT JOIN inlink_summary USING (page_id)
+            WHERE document.id = candidate_id
+            OFFSET 0  -- index lookups for each candidate; and with the slices, detoast arrays once
+        ) document,
+        page_scores(id, entries, norm, words, prominence, query_terms, query_weight) scores
+        ORDER BY current_id, depth, is_named DESC, matched_bits <> query.all_bits, version_rank
+    ) one_version
+    ORDER BY cluster_id, depth, is_named DESC, bit_count(matched_bits::bit(64)) DESC,
+             original_id NULLS FIRST, text_score + prominence_score + anchor_score DESC, url;
 END $$;
 
 -- What a document's token stream says of it. A query of one word has no best passage, and the best

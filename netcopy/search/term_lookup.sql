@@ -35,6 +35,31 @@ BEGIN
     ) posted;
 END $$;
 
+-- As look_up_word(), for `word*`. Of the shortest spellings that start so, the commonest terms join
+-- the word's own. One letter starts too many, unless its script has no spaces.
+CREATE FUNCTION look_up_prefix(
+    typed text, OUT terms bigint[], OUT doc_freq bigint, OUT postings bigint,
+    OUT exact_words bigint[], OUT stopword boolean)
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    max_spellings constant integer := 100;
+    max_terms constant integer := 16;
+    prefix constant text := unaccented(typed);
+    own constant record := look_up_word(typed);
+BEGIN
+    SELECT own.terms || array_agg(term), greatest(own.doc_freq, max(documents)),
+           own.postings + coalesce(sum(size), 0), own.exact_words, own.stopword
+    INTO terms, doc_freq, postings, exact_words, stopword FROM (
+        SELECT term, sum(list.doc_freq) AS documents, sum(size) AS size FROM (
+            SELECT DISTINCT term_of_word(id) FROM (
+                SELECT id FROM word
+                WHERE plain > prefix AND plain < prefix || chr(1114111) AND NOT word.stopword
+                  AND octet_length(prefix) > 1 AND term_of_word(id) <> ALL (own.terms)
+                ORDER BY language = '', length(plain), plain LIMIT max_spellings) shortest
+        ) completion (term), posting_lists(term) list
+        GROUP BY term ORDER BY 2 DESC, 1 LIMIT max_terms) commonest;
+END $$;
+
 -- Languages that write "holiday request" as one word, whose parts should be found too.
 CREATE FUNCTION compounding_languages() RETURNS text[] IMMUTABLE RETURN
     '{da, de, fi, hu, nl, no, sv}'::text[];

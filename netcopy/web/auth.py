@@ -19,7 +19,9 @@ router = APIRouter()
 FormField = Annotated[str, Form()]
 
 _LOCAL_PATH = re.compile(r"/(?![/\\])[!-~]*")
-_bearer = HTTPBearer(auto_error=False, description="A role's secret, when web.private is set.")
+_bearer = HTTPBearer(
+    auto_error=False, description="The operator's secret, or under web.private any role's."
+)
 
 
 def _viewer(

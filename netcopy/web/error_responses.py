@@ -10,6 +10,7 @@ from starlette.exceptions import HTTPException
 
 from netcopy.errors import InputError, NetcopyError
 from netcopy.reports.archive import MovedError, NotArchivedError, WithheldError
+from netcopy.reports.failures import public_message
 from netcopy.store.errors import NotKeptError, StoreError
 from netcopy.web import auth, validation
 from netcopy.web.archive_paths import timeline_path
@@ -25,7 +26,15 @@ _TITLES = {
     500: "Something is damaged",
     503: "Try again in a moment",
 }
-_JSON_PATHS = ("/api/", "/openapi.json", "/metrics", "/healthz")
+_STATUSES = (
+    (psycopg.OperationalError, 503),
+    (NotKeptError, 404),
+    (StoreError, 500),
+    (InputError, 400),
+    (WithheldError, 403),
+    (NotArchivedError, 404),
+)
+_JSON_PATHS = ("/api/", "/mcp", "/openapi.json", "/metrics", "/healthz")
 
 
 def respond(request: Request, error: Exception) -> Response:
@@ -48,24 +57,12 @@ def respond(request: Request, error: Exception) -> Response:
 
 
 def _status_and_message(error: Exception) -> tuple[int, str]:
-    """No message names a file or a server, since the client may be anonymous."""
     match error:
         case HTTPException(status_code=404, detail="Not Found"):
             return 404, "There is no page at this address."
         case HTTPException():
             return error.status_code, error.detail
         case RequestValidationError():
-            return 400, " ".join(
-                f"The parameter `{validation.name_of(each)}` {validation.requirement_of(each)}."
-                for each in error.errors()
-            )
-        case psycopg.errors.QueryCanceled():
-            return 503, "That took too long, and was stopped. A shorter query may do better."
-        case psycopg.OperationalError():
-            return 503, "The database is not answering."
-        case NotKeptError():
-            return 404, "That version is no longer kept."
-        case StoreError():
-            return 500, "The stored copy cannot be read. `netcopy check` tells why."
-    statuses: dict[type, int] = {InputError: 400, WithheldError: 403, NotArchivedError: 404}
-    return statuses.get(type(error), 409), str(error)
+            return 400, " ".join(dict.fromkeys(map(validation.sentence_for, error.errors())))
+    status = next((status for kind, status in _STATUSES if isinstance(error, kind)), 409)
+    return status, public_message(error)

@@ -15,7 +15,7 @@ from netcopy.parse import urls
 from netcopy.settings import WebSettings
 
 _HOST = re.compile(r"(?a)(?:\[([0-9a-f:.]+)\]|([\w.-]+?)\.?)(?::(\d{1,5}))?")
-_MAX_FORM_BYTES = 250_000
+MAX_BODY_BYTES = 250_000
 _DEFAULT_HEADERS = {
     "Content-Security-Policy": (
         "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
@@ -67,12 +67,13 @@ class _SecurityMiddleware:
     def _rejection(self, scope: Scope, headers: Headers) -> Response | None:
         if not self._is_allowed_host(headers.get("host", "")):
             return PlainTextResponse("This host name is not in the setting web.hosts.\n", 400)
-        if scope["method"] != "POST":
+        if scope["method"] in ("GET", "OPTIONS"):
             return None
         if not _is_same_origin(headers):
             return PlainTextResponse("This form was sent from another site.\n", 403)
         length = headers.get("content-length", "0")
-        if "transfer-encoding" in headers or int(length) > _MAX_FORM_BYTES:
+        is_unbounded = "transfer-encoding" in headers and scope["path"] != "/mcp"  # the SDK counts
+        if is_unbounded or int(length) > MAX_BODY_BYTES:
             return PlainTextResponse("This form is too large; `netcopy add` takes files.\n", 413)
         return None
 

@@ -1,7 +1,6 @@
 """Runs the application under uvicorn until it is stopped, and samples activity for the charts."""
 
 import contextlib
-import logging
 import os
 import signal
 import socket
@@ -48,7 +47,6 @@ def serve(app: FastAPI, listener: socket.socket, *, control_fd: int | None) -> N
             pass
         stop()
 
-    logging.getLogger("psycopg.pool").setLevel(logging.ERROR)  # it warns of each lost connection
     # uvicorn raises the signal again once it has stopped, for the previous handler.
     for signum in (signal.SIGINT, signal.SIGTERM):
         signal.signal(signum, stop)

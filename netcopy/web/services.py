@@ -8,6 +8,7 @@ from netcopy.db.pool import Pool
 from netcopy.embedder.query_encoder import QueryEncoder
 from netcopy.ip.client_ip import client_address, in_networks, networks, parse_address
 from netcopy.ip.geoip import GeoIP
+from netcopy.reports.reading import PageReader
 from netcopy.settings import Settings
 from netcopy.store import Store
 from netcopy.web.rate_limits import RateLimit
@@ -19,6 +20,7 @@ class Services:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.store = Store(settings)
+        self.reader = PageReader(self.store)
         self.query_encoder = QueryEncoder(settings.home)
         self._regions = GeoIP(settings)
         networks(settings.tracker.trusted_proxies, "tracker.trusted_proxies")  # to fail at start-up

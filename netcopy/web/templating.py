@@ -47,6 +47,16 @@ def request_origin(request: Request) -> str:
     return str(request.base_url).removesuffix("/")
 
 
+def link_to(url: str, anchor: str | None = None, origin: str = "") -> str:
+    """Browsers refuse to go from a web page to a file, so a file's link leads to its copy."""
+    page = origin + archive_paths.memento_path(url) if urls.is_file(url) else url
+    return f"{page}#{_fragment(anchor)}" if anchor else page
+
+
+def _fragment(anchor: str) -> str:
+    return quote(anchor, "/?:@!$&'()*+,;=%")
+
+
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
@@ -103,9 +113,8 @@ _environment.filters.update(
     minute=lambda moment: f"{_day(moment)}, {moment.astimezone(UTC):%H:%M} UTC",
     place=place_in_words,
     filetype=lambda kind: (filetypes.name_of(kind) or "").upper() or kind,
-    # Browsers refuse to go from a web page to a file.
-    openable=lambda url: archive_paths.memento_path(url) if urls.is_file(url) else url,
-    fragment=lambda anchor: quote(anchor, "/?:@!$&'()*+,;=%"),
+    openable=link_to,
+    fragment=_fragment,
     display_url=lambda url: unquote(url.partition("//")[2]),
     # Messages are written for the terminal too, with `commands` between backticks.
     split_backticks=lambda message: message.split("`"),

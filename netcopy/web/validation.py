@@ -13,6 +13,9 @@ _REQUIREMENTS = {
     "greater_than_equal": "must be at least {ge:,.0f}",
     "less_than_equal": "must be at most {le:,.0f}",
     "string_too_long": "may have at most {max_length:,} characters",
+    "string_type": "must be a text",
+    "tuple_type": "must be a list",
+    "extra_forbidden": "is unknown",
     "literal_error": "must be {expected}",
 }
 
@@ -24,3 +27,9 @@ def name_of(error: Mapping[str, Any]) -> str:
 
 def requirement_of(error: Mapping[str, Any]) -> str:
     return _REQUIREMENTS.get(error["type"], "is not valid").format(**error.get("ctx", {}))
+
+
+def sentence_for(error: Mapping[str, Any]) -> str:
+    if name_of(error) == "body":
+        return "The body must be a JSON object, sent with `Content-Type: application/json`."
+    return f"The parameter `{name_of(error)}` {requirement_of(error)}."

@@ -7,6 +7,7 @@ from netcopy.web.app import ROUTERS
 from tests.web.serving import AS_BROWSER, texts
 
 OPEN_TO_ALL = {"/login", "/logout", "/healthz", "/opensearch.xml", "/robots.txt", "/favicon.ico"}
+OPEN_TO_ALL |= {"/widget.js"}
 
 
 def routes():

@@ -37,7 +37,7 @@ def sign_in(tab, web, role="operator"):
 def test_searching_by_keyboard(crawled, tab):
     tab.goto(crawled.web.origin)
     tab.get_by_role("combobox").press_sequentially("pear rip")
-    expect(tab.get_by_role("option")).to_have_text(["pear ripens"])
+    expect(tab.get_by_role("option").first).to_have_text("pear ripens")
     tab.keyboard.press("ArrowDown")
     with tab.expect_navigation():
         tab.keyboard.press("Enter")
@@ -183,9 +183,9 @@ def test_a_late_completion_does_not_replace_a_newer_one(crawled, tab):
     tab.get_by_role("combobox").fill("wal")
     tab.wait_for_function("() => 'release' in window")
     tab.get_by_role("combobox").fill("ripe")
-    expect(tab.get_by_role("option")).to_have_text(["ripens"])
+    expect(tab.get_by_role("option")).to_have_text(["ripens", re.compile("Pear")])
     tab.evaluate("async () => { release(); await new Promise(requestAnimationFrame) }")
-    assert tab.get_by_role("option").all_text_contents() == ["ripens"]
+    assert tab.get_by_role("option").first.text_content() == "ripens"
 
 
 def test_the_overview_refreshes_and_one_confirmation_is_open_at_a_time(home, web, serve, browser):

@@ -37,8 +37,8 @@ def search(
 ) -> None:
     """Search the crawled pages.
 
-    A query takes words, "a phrase", -without, OR, site:, intitle:, lang:, filetype:, since:,
-    before: and after:. Quote the whole query for your shell.
+    A query takes words, prefix*, "a phrase", -without, OR, site:, intitle:, lang:, filetype:,
+    since:, before: and after:. Quote the whole query for your shell.
     """
     mistyped = [word for word in query if word.startswith("--") and " " not in word]
     if mistyped and "--" not in sys.argv:
@@ -80,6 +80,8 @@ def _print_result(result: Result, explain: bool) -> None:
     highlight, reset = ("\x1b[1;33m", "\x1b[0m") if sys.stdout.isatty() else ("", "")
     if snippet := wrapper.fill(printable(result.snippet)):
         print(snippet.replace("⟦", highlight).replace("⟧", reset))
+    if result.other_versions:
+        print("    Other versions: " + ", ".join(each["version"] for each in result.other_versions))
     if explain:
         parts = sorted(result.explanation.items(), key=lambda part: -part[1])
         terms = (f"{value:.3f} {name.replace('_', ' ')}" for name, value in parts if value)

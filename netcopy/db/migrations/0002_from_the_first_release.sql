@@ -22,6 +22,7 @@ ALTER TABLE host ADD interstitial text;
 ALTER TABLE corpus RENAME associated TO documents_mined;
 ALTER TABLE corpus RENAME recipe TO build_config;
 ALTER TABLE corpus ADD compacted_through integer NOT NULL DEFAULT 0;
+ALTER TABLE corpus ADD settled boolean NOT NULL DEFAULT true;
 ALTER TABLE language DROP length;
 ALTER TABLE likeness RENAME TO signature;
 ALTER TABLE signature RENAME sketch TO minhash;
@@ -39,6 +40,9 @@ ALTER TABLE document ADD filetype text, ADD published_at timestamptz, ADD dated_
 UPDATE document SET version_at = changed_at, dated_at = changed_at FROM page WHERE page.id = page_id;
 CREATE INDEX ON document (filetype) INCLUDE (id);
 CREATE INDEX ON document (dated_at) INCLUDE (id);
+ALTER TABLE document
+    ADD unversioned_key uuid, ADD docs_version text, ADD version_rank integer, ADD current_id bigint;
+CREATE INDEX ON document (unversioned_key) WHERE unversioned_key IS NOT NULL;
 ALTER TABLE page ADD listed_publication timestamptz;
 ALTER TABLE page ADD recovered boolean NOT NULL DEFAULT false;
 CREATE INDEX ON page (id) WHERE recovered;

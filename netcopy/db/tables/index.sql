@@ -24,7 +24,8 @@ CREATE TABLE corpus (
     documents_mined integer NOT NULL DEFAULT 0,  -- when associations were last mined
     purged boolean NOT NULL DEFAULT false,  -- the lexicon may hold words of erased pages
     rank_after timestamptz NOT NULL DEFAULT now(),
-    compacted_through integer NOT NULL DEFAULT 0  -- the newest document at the last compaction
+    compacted_through integer NOT NULL DEFAULT 0,  -- the newest document at the last compaction
+    settled boolean NOT NULL DEFAULT true  -- the last ranking put nothing off
 );
 INSERT INTO corpus DEFAULT VALUES;
 
@@ -100,10 +101,15 @@ CREATE TABLE document (
     expires_at timestamptz,  -- by unavailable_after
     filetype text,
     published_at timestamptz,  -- as the page or a feed says
-    dated_at timestamptz  -- that, or else its last change
+    dated_at timestamptz,  -- that, or else its last change
+    unversioned_key uuid,  -- of its URL less the version, if it is a page of versioned docs
+    docs_version text,  -- such as v2 or latest
+    version_rank integer,  -- 0 for the current one; these two are NULL while it has no other
+    current_id bigint  -- that one's page
 );
 CREATE INDEX ON document (filetype) INCLUDE (id);
 CREATE INDEX ON document (dated_at) INCLUDE (id);
+CREATE INDEX ON document (unversioned_key) WHERE unversioned_key IS NOT NULL;
 CREATE INDEX ON document (expires_at) WHERE expires_at IS NOT NULL;
 CREATE INDEX ON document (site_id) INCLUDE (id);
 CREATE INDEX ON document (language) INCLUDE (id);

@@ -39,7 +39,7 @@ class _OutdatedSite(NamedTuple):
 
 def block_checksums(page: Page) -> list[int | None]:
     """One for each block; None for navigation."""
-    return [None if block.navigation else _block_checksum(block) for block in page.blocks]
+    return [None if block.navigation else block_checksum(block) for block in page.blocks]
 
 
 def title_segments(title: str) -> list[tuple[str, int]]:
@@ -107,7 +107,7 @@ def _checksum(text: str) -> int:
     return crc32(text.encode()) >> 1
 
 
-def _block_checksum(block: Block) -> int:
+def block_checksum(block: Block) -> int:
     """Negative for a short block: pages can share a word or two by chance."""
     value = crc32(block.text.encode(), block.heading) >> 1
     return value if len(block.text) > 30 or block.text.count(" ") >= 2 else ~value

@@ -58,7 +58,7 @@ WHERE document.id = ANY (%s::integer[])
 -- name: join_clusters
 -- Adds documents to the clusters of others, and returns each grown cluster's original, chosen
 -- afresh: a page that the others name as canonical; else, on the site that had the text first, the
--- one with the shortest URL. Only so many of the earlier members stand for election.
+-- current version with the shortest URL. Only so many of the earlier members stand for election.
 WITH joining AS (
     SELECT duplicate_id AS id, page_id AS cluster_id
     FROM unnest(%s::integer[], %s::integer[]) AS pair (duplicate_id, id) JOIN document USING (id)
@@ -69,7 +69,7 @@ WITH joining AS (
         SELECT id FROM document WHERE page_id = cluster_id
         UNION ALL (SELECT id FROM document WHERE original_id = cluster_id LIMIT %s)) earlier
 ), member AS (
-    SELECT clustered.id, cluster_id, page_id, url, key, canonical_key,
+    SELECT clustered.id, cluster_id, page_id, url, key, canonical_key, version_rank,
            min(text_since(page_id)) OVER (PARTITION BY cluster_id, page.site_id) AS site_had_it
     FROM clustered JOIN document USING (id) JOIN page ON page.id = page_id
 ), elected AS (
@@ -77,7 +77,7 @@ WITH joining AS (
         PARTITION BY cluster_id
         ORDER BY (cluster_id, key) IN (
                      SELECT cluster_id, canonical_key FROM member WHERE canonical_key <> key) DESC,
-                 site_had_it, length(url), url COLLATE "C") AS winner
+                 site_had_it, coalesce(version_rank, 0), length(url), url COLLATE "C") AS winner
     FROM member
 ), affected AS (
     -- A joining document may itself lead a cluster, which comes along.

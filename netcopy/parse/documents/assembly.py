@@ -17,10 +17,15 @@ MAX_PDF_SECONDS = 120
 
 
 def read_document(
-    filetype: str, url: str, body: bytes, headers: Headers, recognized: Mapping[int, str]
+    filetype: str,
+    url: str,
+    body: bytes,
+    headers: Headers,
+    recognized: Mapping[int, str],
+    with_html: bool = False,
 ) -> Page:
     """`recognized` has what OCR made of some of a PDF's pages."""
-    whole, *pages = parts = list(_parts(Task(filetype, body, list(headers))))
+    whole, *pages = parts = list(_parts(Task(filetype, body, list(headers), with_html=with_html)))
     failed = [page for page in pages if page.error]
     if whole.error or (failed and len(failed) == len(pages)):
         raise UnreadableError(whole.error or failed[0].error)
@@ -41,6 +46,7 @@ def read_document(
         directives=asked,
         published_at=whole.published_at,
         scans=[page.page_number for page in pages if page.is_scan],
+        html=whole.html,
         remarks=list(_remarks(whole, pages, failed)),
     )
 

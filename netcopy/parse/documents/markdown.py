@@ -2,7 +2,6 @@
 
 import re
 import tomllib
-from collections import Counter
 from contextlib import suppress
 
 import cmarkgfm
@@ -14,6 +13,7 @@ from netcopy.parse.dates import parse_publication_date
 from netcopy.parse.documents.messages import MAX_CHARACTERS, Part, Task
 from netcopy.parse.headers import primary_language
 from netcopy.parse.html.extractor import extract
+from netcopy.parse.html.fragments import Slugs
 from netcopy.parse.page import Block
 
 _FRONT_MATTER = re.compile(
@@ -42,6 +42,7 @@ def from_text(text: str) -> Part:
         language=primary_language(fields.get("lang") or fields.get("language", "")),
         blocks=page.blocks,
         links=page.raw_links,
+        html=html,
         is_cut_short=len(text) > MAX_CHARACTERS,
     )
 
@@ -63,11 +64,8 @@ def _split_front_matter(text: str) -> tuple[dict[str, str], str]:
 
 
 def _anchor_headings(blocks: list[Block]) -> None:
-    """With the fragments that GitHub and most site generators give them."""
-    anchor, seen = "", Counter[str]()
+    anchor, slugs = "", Slugs()
     for block in blocks:
         if block.heading:
-            slug = re.sub(r"[^\w -]", "", block.text.lower()).replace(" ", "-")[:100]
-            anchor = f"{slug}-{seen[slug]}" if seen[slug] else slug
-            seen[slug] += 1
+            anchor = slugs.take(block.text)
         block.anchor = anchor or block.anchor

@@ -21,6 +21,7 @@ class Task(msgspec.Struct):
     headers: list[tuple[str, str]] = []
     first_page: int = 1  # of a PDF
     ocr_languages: str = ""  # if given, only that page is read, by tesseract
+    with_html: bool = False
 
 
 class Part(msgspec.Struct):
@@ -33,6 +34,7 @@ class Part(msgspec.Struct):
     language: str = ""
     blocks: list[Block] = []
     links: list[RawLink] = []
+    html: str = ""  # with the tables and listings that `blocks` have lost
     page_count: int = 0
     page_number: int = 0
     is_scan: bool = False

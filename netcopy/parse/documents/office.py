@@ -30,6 +30,8 @@ _CSV_SLICE = re.compile(r"(?s).{1,500000}[^\r\n]*")
 _ROW = re.compile(r"(?m)^\|(?:((?: -{3,} \|)+)|.*\|)$")
 _BAR = re.compile(r" ?(?<!\\)\| ?")
 _SLIDE = re.compile(r"Slide (\d+)")
+_H2 = re.compile(r"<h2>(.*?)(?=</h2>)")
+_TAG = re.compile(r"<[^<>]*>")
 _RTF_TITLE = re.compile(rb"\{\\title ([^\\{}]+)\}")
 _RTF_DATE = re.compile(rb"\\creatim\\yr(\d+)\\mo(\d+)\\dy(\d+)")
 _ODF = "urn:oasis:names:tc:opendocument:xmlns"
@@ -52,8 +54,11 @@ def read(task: Task) -> Part:
             _with_all_notes(part.blocks, task) if kind == "ppt" else part.blocks
         )
         part.heading = clean_title(next((b.text for b in part.blocks if b.heading), ""))
+        # The HTML of a .ppt lacks some notes.
+        part.html = "" if kind == "ppt" else _with_slide_anchors(part.html)
     elif kind in ("xls", "xlsx", "ods"):
         _anchor_sheets(part.blocks)
+        part.html = _H2.sub(lambda h2: f'<h2 id="sheet={_TAG.sub("", h2[1])}">{h2[1]}', part.html)
         part.heading = ""  # a file's name says more than its first sheet's
     return part
 
@@ -165,6 +170,12 @@ def _by_slide(blocks: list[Block]) -> list[Block]:
         block.heading = block.heading and max(block.heading, 2)
         kept.append(block)
     return kept
+
+
+def _with_slide_anchors(html: str) -> str:
+    """All other headings go below those of the slides."""
+    html = re.sub(r"(?<=<h)[12](?=>)|(?<=</h)[12](?=>)", "3", html)
+    return re.sub(r"<h3>Slide (\d+)</h3>", r'<h2 id="slide=\1">Slide \1</h2>', html)
 
 
 def _anchor_sheets(blocks: list[Block]) -> None:

@@ -59,6 +59,7 @@ def main(max_memory: int, seconds: int) -> None:
             signal.alarm(seconds)
             for part in _answer(task, seconds):
                 signal.alarm(0)
+                part.html = part.html if task.with_html else ""
                 send(answers, part)
                 signal.alarm(seconds)
             signal.alarm(0)

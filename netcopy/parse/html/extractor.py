@@ -41,7 +41,7 @@ def read_html(url: str, body: bytes, headers: Headers) -> Page:
     for block in page.blocks if "#" in url else ():
         block.anchor = ""  # its route has taken the fragment
     return Page(
-        title=page.title if page.title and not is_placeholder(page.title) else page.first_heading(),
+        title=page.best_title(),
         blocks=page.blocks,
         links=merge_links(page.raw_links, resolver, nofollow=directives.nofollow),
         language=page.metadata.language,
@@ -80,7 +80,7 @@ class Extractor(Target):
         self._link: RawLink | None = None
         self._link_start = 0
         self._link_label = ""
-        self._hidden = False
+        self.is_hidden = False
         self._in_row = False
         self._in_template = False
         self._svg_depth = 0
@@ -89,7 +89,7 @@ class Extractor(Target):
         self._articles = 0  # begun so far, with <main>
 
     def open(self, tag: str, attributes: Attributes) -> OnEnd:
-        if self._hidden or not _SLOW_PATH_ATTRIBUTES.isdisjoint(attributes):
+        if self.is_hidden or not _SLOW_PATH_ATTRIBUTES.isdisjoint(attributes):
             return self._start_slow_path(tag, attributes)
         return _START_HANDLERS[tag](self, tag, attributes) if tag in _START_HANDLERS else None
 
@@ -98,6 +98,9 @@ class Extractor(Target):
         self._navigation.mark()
         if banner := consent.banner_blocks(self.blocks, self._banners, self._buttons):
             self.blocks = [block for n, block in enumerate(self.blocks) if n not in banner]
+
+    def best_title(self) -> str:
+        return self.title if self.title and not is_placeholder(self.title) else self.first_heading()
 
     def first_heading(self) -> str:
         """A menu's heading counts only when there is no other."""
@@ -111,7 +114,7 @@ class Extractor(Target):
             return None
         if tag in METADATA_TAGS:
             return self._start_metadata(tag, attributes)
-        is_hidden = self._hidden or visibility.is_hidden(tag, attributes, self._tab_panels)
+        is_hidden = self.is_hidden or visibility.is_hidden(tag, attributes, self._tab_panels)
         if is_hidden or tag in elements.NOT_RENDERED:
             return self._start_hidden(tag, attributes)
         if "role" in attributes and (landmark := self._navigation.landmark(tag, attributes)):
@@ -309,7 +312,7 @@ class Extractor(Target):
         if reference is None or (kind is _FRAME and not reference.strip()):
             return None
         raw_link = RawLink(reference, kind, is_followable(attributes.get("rel")))
-        if tag == "area" and not self._hidden:
+        if tag == "area" and not self.is_hidden:
             raw_link.text = clean_text(attributes.get("alt", ""))
         self.raw_links.append(raw_link)
         return raw_link
@@ -322,8 +325,8 @@ class Extractor(Target):
             return None
         if tag == "script" and "ld+json" in attributes.get("type", "").lower():
             tag = _JSON_LD
-        on_end = partial(self._end_hidden, tag, len(self._pieces), self._hidden)
-        self._hidden = True
+        on_end = partial(self._end_hidden, tag, len(self._pieces), self.is_hidden)
+        self.is_hidden = True
         self._in_template = tag == "template"
         self._svg_depth += tag == "svg"
         if tag in LINK_ATTRIBUTES:
@@ -342,7 +345,7 @@ class Extractor(Target):
         elif tag == _JSON_LD:
             self.metadata.dates.add_json_ld(self._builder.since(start))
         del self._pieces[start:]
-        self._hidden, self._in_template = outer_hidden, False
+        self.is_hidden, self._in_template = outer_hidden, False
         self._svg_depth -= tag == "svg"
         if tag == "iframe":
             self._space()

@@ -1,6 +1,7 @@
 """Picks the URL fragment (an id or <a name>) that leads to each block."""
 
 import re
+from collections import Counter
 from typing import NamedTuple
 
 from netcopy.parse.html.elements import HEADINGS
@@ -52,3 +53,15 @@ class FragmentPicker:
         if places:
             self.current = min(places).name
         self.candidates = [later for later in self.candidates if later.position > last_text]
+
+
+class Slugs:
+    """The fragments that GitHub and most site generators give a page's headings."""
+
+    def __init__(self) -> None:
+        self._seen = Counter[str]()
+
+    def take(self, heading: str) -> str:
+        slug = re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-")[:100]
+        self._seen[slug] += 1
+        return f"{slug}-{self._seen[slug] - 1}" if self._seen[slug] > 1 else slug

@@ -1,26 +1,19 @@
 """Handles the desk's forms: add or remove seeds, recrawl, save a page, and judge a trap."""
 
-import re
-import threading
 from contextlib import suppress
 from typing import Annotated, Any, Literal
 from urllib.parse import urlencode
 
-from fastapi import APIRouter, Depends, Form, HTTPException, Request
+from fastapi import APIRouter, Depends, Form, Request
 from fastapi.responses import RedirectResponse, Response
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import ValidationError
 
-from netcopy.crawler.folders.seeds import check_allowed
-from netcopy.crawler.seed import ScopeKind
 from netcopy.crawler.seeds import manage
 from netcopy.crawler.traps import trappers
 from netcopy.errors import InputError, NetcopyError
 from netcopy.parse import urls
-from netcopy.parse.url_lists.cells import read_url
 from netcopy.reports import trap_warnings
-from netcopy.settings import Settings
-from netcopy.warc.save_page import save_page
-from netcopy.web import archive_paths, auth, validation
+from netcopy.web import archive_paths, auth, operations, validation
 from netcopy.web.admin import dashboard, notices
 from netcopy.web.auth import FormField
 from netcopy.web.services import AppServices
@@ -31,25 +24,12 @@ router = APIRouter(
 )
 
 _OPERATOR_ONLY = [Depends(auth.operator)]
-_URL_WITH_CREDENTIALS = re.compile(r"\W*\w+://[^/?#]*@|[^/?#]*:[^/?#]*@")
-_FOLDER = re.compile(r"(?i)/(?!/)|file:")
-_SAVE_SECONDS = 50  # proxies give up on an answer after a minute
-_saving = threading.Semaphore(3)  # each holds a thread and two connections
 _LABELS = {
     "scope": "Scope",
     "delay": "Delay in seconds",
     "max_pages": "Most pages",
     "assets": "Styles and images",
 }
-
-
-class _SeedOptions(BaseModel):
-    """An empty field keeps the seed's current value."""
-
-    scope: ScopeKind | None = None
-    delay: float | None = Field(None, ge=0, le=86400, allow_inf_nan=False)
-    max_pages: int | None = Field(None, ge=1, le=2**53)
-    assets: bool | None = None
 
 
 @router.post("/seeds", dependencies=_OPERATOR_ONLY)
@@ -64,7 +44,8 @@ def add_seeds(
 ) -> Response:
     form = {"scope": scope, "delay": delay, "max_pages": max_pages, "assets": assets}
     try:
-        seed_urls, options = _parse_urls(urls, services.settings), _parse_options(form)
+        seed_urls = operations.seed_urls(urls.splitlines(), services.settings)
+        options = _parse_options(form)
         with services.write_pool.borrow() as conn:
             added = manage.add(conn, services.settings, seed_urls, options)
     except NetcopyError as error:
@@ -104,12 +85,7 @@ def recrawl(services: AppServices, url: FormField) -> Response:
 
 @router.post("/save", dependencies=_OPERATOR_ONLY)
 def save(services: AppServices, url: FormField) -> Response:
-    if not _saving.acquire(blocking=False):
-        raise HTTPException(429, "Other pages are being saved. Try again in a minute.")
-    try:
-        saved = save_page(services.settings, urls.page_from_user(url), seconds=_SAVE_SECONDS)
-    finally:
-        _saving.release()
+    saved = operations.save_now(services.settings, url)
     return RedirectResponse(archive_paths.memento_path(saved.url), 303)
 
 
@@ -129,24 +105,10 @@ def set_verdict(
     return notices.redirect("/admin/traps", f"{site} {trap_warnings.OUTCOMES[verdict]}.")
 
 
-def _parse_urls(text: str, settings: Settings) -> list[str]:
-    lines = [line for line in map(str.strip, text.splitlines()) if line]
-    if not lines:
-        raise InputError("Give a URL to start from.")
-    if any(_URL_WITH_CREDENTIALS.match(line) and not _FOLDER.match(line) for line in lines):
-        raise InputError("A seed that needs a login is added with `netcopy add --auth`.")
-    return [_folder(line, settings) if _FOLDER.match(line) else read_url(line) for line in lines]
-
-
-def _folder(line: str, settings: Settings) -> str:
-    return check_allowed(
-        urls.page_from_user(urls.of_path(line) if line[0] == "/" else line), settings
-    )
-
-
 def _parse_options(form: dict[str, str]) -> dict[str, Any]:
     try:
-        options = _SeedOptions.model_validate({name: text for name, text in form.items() if text})
+        given = {name: text for name, text in form.items() if text}
+        options = operations.SeedOptions.model_validate(given)
     except ValidationError as error:
         first = error.errors()[0]
         label = _LABELS[validation.name_of(first)]

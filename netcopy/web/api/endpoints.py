@@ -2,12 +2,12 @@
 
 from datetime import datetime
 from html import escape
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Query, Request
 from pydantic import BaseModel, Field
 
-from netcopy.reports import autocomplete, search_results
+from netcopy.reports import autocomplete, instant_results, search_results
 from netcopy.web import archive_paths, auth
 from netcopy.web.search.results_page import (
     LAST_PAGE,
@@ -19,11 +19,16 @@ from netcopy.web.search.results_page import (
     limit_searches,
 )
 from netcopy.web.services import AppServices
-from netcopy.web.templating import request_origin
+from netcopy.web.templating import link_to, request_origin
 
 
 class Failure(BaseModel):
     detail: str
+
+
+class OtherVersion(BaseModel):
+    version: str
+    url: str
 
 
 class Result(BaseModel):
@@ -43,6 +48,7 @@ class Result(BaseModel):
     weak: bool = Field(description="As for the results as a whole.")
     filetype: str | None = Field(description="As `filetype:` takes it.")
     published_at: datetime | None = Field(description="As the page or a feed says.")
+    other_versions: list[OtherVersion] | None = Field(description="In versioned docs.")
 
 
 class Results(BaseModel):
@@ -55,13 +61,32 @@ class Results(BaseModel):
     weak: bool = Field(description="The results are only loosely related to the query.")
 
 
+class InstantSection(BaseModel):
+    link: str = Field(description="With its fragment. For a file in a folder, its stored copy.")
+    heading: str | None = Field(description="Plain text, maybe with matches ⟦like this⟧.")
+    snippet: str = Field(description="Likewise. Only a page's first section has one.")
+
+
+class InstantResult(BaseModel):
+    url: str
+    title: str
+    sections: list[InstantSection]
+    other_versions: list[OtherVersion]
+
+
+class InstantResults(BaseModel):
+    corrected: str | None
+    weak: bool
+    results: list[InstantResult]
+
+
+FAILURES: dict[int | str, dict[str, Any]] = {
+    "4XX": {"model": Failure, "description": "The request is refused, and `detail` says why"},
+    503: {"model": Failure, "description": "The database is away, or the query timed out"},
+}
+
 router = APIRouter(
-    prefix="/api",
-    dependencies=[Depends(auth.reader), Depends(limit_searches)],
-    responses={
-        "4XX": {"model": Failure, "description": "Bad input (400), no login (401), too many (429)"},
-        503: {"model": Failure, "description": "The database is away, or the query timed out"},
-    },
+    prefix="/api", dependencies=[Depends(auth.reader), Depends(limit_searches)], responses=FAILURES
 )
 
 _MAX_SKIP = PAGE_SIZE * LAST_PAGE
@@ -106,6 +131,22 @@ def search(
     )
 
 
+@router.get("/instant", operation_id="instant")
+def instant(
+    request: Request, services: AppServices, chosen: ChosenFilters, q: str
+) -> InstantResults:
+    """A few results for a query that is being typed, whose last word matches as a prefix."""
+    query, origin = check_query_length(q, services), request_origin(request)
+    with services.read_pool.borrow() as conn:
+        found = instant_results.find(conn, query, chosen, services.region_of(request))
+    corrected = found[0].result.corrected if found else None
+    return InstantResults(
+        corrected=corrected and chosen.strip_from(corrected).removesuffix("*"),
+        weak=bool(found) and found[0].result.weak,
+        results=[_to_instant_result(hit, origin) for hit in found],
+    )
+
+
 @router.get("/suggest", operation_id="suggest")
 def suggest(services: AppServices, q: str, site: SiteNames = ()) -> tuple[str, list[str]]:
     """The query and its completions, in the form of OpenSearch Suggestions."""
@@ -126,4 +167,20 @@ def _to_result(hit: search_results.Hit, origin: str) -> Result:
         section=hit.section,
         cached_url=origin + archive_paths.memento_path(result.url) if hit.has_copy else None,
         history_url=origin + archive_paths.timeline_path(result.url) if hit.has_copy else None,
+    )
+
+
+def _to_instant_result(hit: instant_results.InstantHit, origin: str) -> InstantResult:
+    url = hit.result.url
+    return InstantResult(
+        url=url,
+        title=hit.result.title,
+        sections=[
+            InstantSection(link=link_to(url, anchor, origin), heading=heading, snippet=snippet)
+            for anchor, heading, snippet in hit.sections
+        ],
+        other_versions=[
+            OtherVersion(version=each["version"], url=link_to(each["url"], None, origin))
+            for each in hit.result.other_versions or ()
+        ],
     )

@@ -1,10 +1,11 @@
 """The home page and the results page, and the small files that browsers and crawlers ask for."""
 
 import re
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Depends, Query, Request
-from fastapi.responses import PlainTextResponse, RedirectResponse, Response
+from fastapi.responses import FileResponse, PlainTextResponse, RedirectResponse, Response
 from pydantic import StringConstraints
 
 from netcopy.errors import InputError
@@ -23,6 +24,7 @@ PAGE_SIZE = 10
 LAST_PAGE = 100
 
 _SITES_PER_PAGE = 200
+_WIDGET = Path(__file__).parents[1] / "static/widget.js"
 
 SiteNames = Annotated[
     tuple[Annotated[str, StringConstraints(max_length=300)], ...],
@@ -63,10 +65,11 @@ def check_query_length(query: str, services: Services) -> str:
 
 
 async def limit_searches(request: Request, services: AppServices) -> None:
-    """Completions are counted apart, so that fast typing does not use up the searches."""
+    """Keystrokes are counted apart, so that fast typing does not use up the searches."""
     client = services.client_of(request)
     if not services.is_unlimited(client):
-        services.searches.take(client, request.scope["path"].endswith("suggest"))
+        path = request.scope["path"]
+        services.searches.take(client, path if path.endswith(("/suggest", "/instant")) else None)
 
 
 @router.get("/", dependencies=[Depends(auth.reader), Depends(limit_searches)])
@@ -124,6 +127,16 @@ def choose_site(
 @router.get("/opensearch.xml")
 def opensearch(request: Request) -> Response:
     return render(request, "search/opensearch.xml", mime="application/opensearchdescription+xml")
+
+
+@router.get("/widget.js")
+def widget() -> Response:
+    headers = {
+        "Cache-Control": "public, max-age=3600",
+        "Access-Control-Allow-Origin": "*",  # for a script tag with `integrity`
+        "Cross-Origin-Resource-Policy": "cross-origin",
+    }
+    return FileResponse(_WIDGET, headers=headers, media_type="text/javascript")
 
 
 @router.get("/robots.txt")

@@ -1,4 +1,4 @@
-// Autocomplete and keyboard shortcuts. The page works without any of this.
+// Completions, results as you type, and keyboard shortcuts. The page works without any of this.
 "use strict";
 
 const input = document.getElementById("q");
@@ -13,22 +13,43 @@ input.setAttribute("aria-autocomplete", "list");
 input.setAttribute("aria-controls", list.id);
 show([]);
 
-function show(completions) {
-  list.replaceChildren(...completions.map(option));
-  list.hidden = completions.length === 0;
+function show(items) {
+  items.forEach((item, number) => {
+    item.id = `completion-${number}`;
+    item.setAttribute("role", "option");
+  });
+  list.replaceChildren(...items);
+  list.hidden = items.length === 0;
   selected = -1;
   input.setAttribute("aria-expanded", String(!list.hidden));
   input.removeAttribute("aria-activedescendant");
 }
 
-function option(text, number) {
+function completion(text) {
   const item = document.createElement("li");
   const rest = document.createElement("b");
   rest.textContent = text.slice(typed.length);
   item.append(text.slice(0, typed.length), rest);
-  item.id = `completion-${number}`;
-  item.setAttribute("role", "option");
   return item;
+}
+
+// Its matches stand ⟦like this⟧.
+function result({ title, sections: [{ link, heading, snippet }] }) {
+  const [item, name, text] = ["li", "div", "span"].map((tag) => document.createElement(tag));
+  name.textContent = heading && !title.includes(heading) ? `${title} › ${heading}` : title;
+  text.append(...snippet.split(/[⟦⟧]/).map((piece, number) =>
+    number % 2 ? Object.assign(document.createElement("b"), { textContent: piece }) : piece));
+  name.dir = text.dir = "auto";
+  item.append(name, text);
+  item.className = "page";
+  item.dataset.link = link;
+  return item;
+}
+
+function choose(item) {
+  if (item.dataset.link) return location.assign(item.dataset.link);
+  input.value = item.textContent;
+  input.form.requestSubmit();
 }
 
 function cancel() {
@@ -43,10 +64,14 @@ function dismiss() {
 
 async function complete() {
   const { signal } = (pending = new AbortController());
-  const completions = await fetch(`/api/suggest?${new URLSearchParams(new FormData(input.form))}`, { signal })
-    .then(async (response) => (response.ok ? (await response.json())[1] : []))
-    .catch(() => []);
-  if (!signal.aborted) show(completions); // an answer can be complete just before it is cancelled
+  const ask = (path) =>
+    fetch(`${path}?${new URLSearchParams(new FormData(input.form))}`, { signal })
+      .then((response) => (response.ok ? response.json() : null))
+      .catch(() => null);
+  const [suggested, found] = await Promise.all([ask("/api/suggest"), typed.trim() ? ask("/api/instant") : null]);
+  if (signal.aborted) return; // an answer can be complete just before it is cancelled
+  const results = found?.weak ? [] : (found?.results ?? []);
+  show([...(suggested?.[1] ?? []).slice(0, results.length ? 4 : 8).map(completion), ...results.map(result)]);
 }
 
 // Moving past either end of the list restores what was typed.
@@ -54,7 +79,7 @@ function move(step) {
   const items = [...list.children];
   selected = ((selected + 1 + step + items.length + 1) % (items.length + 1)) - 1;
   items.forEach((item, number) => item.setAttribute("aria-selected", String(number === selected)));
-  input.value = items[selected]?.textContent ?? typed;
+  input.value = selected < 0 || items[selected].dataset.link ? typed : items[selected].textContent;
   input.setAttribute("aria-activedescendant", items[selected]?.id ?? "");
 }
 
@@ -75,6 +100,7 @@ input.addEventListener("keydown", (event) => {
   if (event.key === "ArrowDown") move(1);
   else if (event.key === "ArrowUp") move(-1);
   else if (event.key === "Escape") dismiss();
+  else if (event.key === "Enter" && selected >= 0) choose(list.children[selected]);
   else return;
   cancel();
   event.preventDefault();
@@ -83,9 +109,7 @@ input.addEventListener("keydown", (event) => {
 list.addEventListener("mousedown", (event) => event.preventDefault()); // which would blur the box
 list.addEventListener("click", (event) => {
   const item = event.target.closest("li");
-  if (!item) return;
-  input.value = item.textContent;
-  input.form.requestSubmit();
+  if (item) choose(item);
 });
 
 document.addEventListener("keydown", (event) => {

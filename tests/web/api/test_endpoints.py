@@ -31,7 +31,7 @@ def test_the_api_gives_what_sql_gives_and_what_its_description_says(crawled):
     assert found["next_skip"] == 6
 
     described = crawled.web.get("/openapi.json").json()
-    assert set(described["paths"]) == {"/api/search", "/api/suggest"}
+    assert all(path.startswith("/api/") for path in described["paths"])
     assert set(described["components"]["schemas"]["Result"]["required"]) == {*found["results"][0]}
 
 

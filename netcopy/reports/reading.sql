@@ -1,0 +1,3 @@
+-- name: template
+-- The checksums of the blocks that many of a site's pages repeat.
+SELECT unnest(blocks) FROM template JOIN site ON site.id = site_id WHERE name = %s
