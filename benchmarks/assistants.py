@@ -48,7 +48,7 @@ async def ask_all(
     server: str | StdioServerParameters, asked: Sequence[questions.Question], model: Path
 ) -> tuple[str, int]:
     """The share answered, and how many sections could not be read."""
-    tokenizer = tokenizers.Tokenizer.from_file(str(model))
+    tokenizer = tokenizers.Tokenizer.from_file(model).compile()
     answered, within, unread, seconds = 0, 0, 0, []
     async with Client(server) as client:
         for question in asked:

@@ -164,13 +164,17 @@ class _Converter:
         return url and url.replace("|", "%7C")
 
 
-def _code_of(node: Node | Text) -> str:
-    """Highlighters end lines with <br>, or put each in an element of its own."""
-    if isinstance(node, Text):
-        return node.text
-    code = "".join(map(_code_of, node.children))
-    ends_line = node.tag == "br" or (node.tag in ("div", "p", "li", "tr") and code[-1:] != "\n")
-    return code + "\n" * ends_line
+def _code_of(node: Node) -> str:
+    """Highlighters end lines with <br>, or drop the line ends and give each line an element."""
+    line_tags = {"br"} if "\n" in node.text().strip() else {"br", "div", "li", "p", "tr"}
+
+    def code(each: Node | Text) -> str:
+        if isinstance(each, Text):
+            return each.text
+        inner = "".join(map(code, each.children))
+        return inner + "\n" * (each.tag in line_tags and not inner.endswith("\n"))
+
+    return code(node)
 
 
 def _escaped_html(text: str) -> str:

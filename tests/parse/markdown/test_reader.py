@@ -104,6 +104,11 @@ def test_a_listing_survives_wherever_it_is(around):
     assert (code.text_content(), code.get("lang")) == ("if a < *b*:\n\n\t```\n  x | y\n", "sh")
 
 
+def test_an_element_ends_a_line_only_in_a_listing_without_line_ends():
+    for listing in ("<div>a</div><div>b</div>", "<div>a</div>\nb"):
+        assert markdown(f"<pre>{listing}</pre>") == "```\na\nb\n```"
+
+
 def test_a_table_keeps_its_cells_in_their_columns():
     html = """<table><tr><th>a<th>b<th>c<tr><td rowspan=2>x|y<td colspan=2><p>*p*<p><code>q|_</code>
         <tr><td><td>&lt;b&gt;<td>more</table>"""
