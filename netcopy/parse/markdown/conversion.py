@@ -24,7 +24,8 @@ _OPTIONS = ConversionOptions(
     preprocessing=PreprocessingOptions(enabled=False),
 )
 _CODE = names("code kbd samp tt")
-_KEPT = WHOLE | names("b caption del em i li p s strong td th tr")
+_EMPHASIS = names("b del em i s strong")
+_KEPT = WHOLE | _EMPHASIS | names("caption li p td th tr")
 # The library escapes the starts of lines and, if asked, all punctuation. Only what would be read as
 # markup is escaped here, with a non-character for a backslash, which the library leaves alone.
 _BACKSLASH = "\ufdd0"
@@ -132,7 +133,8 @@ class _Converter:
         if tag in ("br", "hr"):
             return " " if is_plain else f"<{tag}>"
         is_name = tag in NAMES or tag == LABEL
-        inner = "".join(self._html(each, is_plain=is_plain or is_name) for each in node.children)
+        children = _without_emphasis_in_words(node.children)
+        inner = "".join(self._html(each, is_plain=is_plain or is_name) for each in children)
         if is_plain:
             return f" {inner} " if tag in BLOCKS else inner
         return self._element(node, inner)
@@ -164,6 +166,16 @@ class _Converter:
         return url and url.replace("|", "%7C")
 
 
+def _without_emphasis_in_words(children: list[Node | Text]) -> Iterator[Node | Text]:
+    """Markdown would often show its asterisks there."""
+    texts = ["", *(each.text if isinstance(each, Text) else "" for each in children), ""]
+    for before, child, after in zip(texts, children, texts[2:], strict=False):
+        is_in_word = before[-1:].isalnum() or after[:1].isalnum()
+        if is_in_word and isinstance(child, Node) and child.tag in _EMPHASIS:
+            child = Node("span", children=child.children)
+        yield child
+
+
 def _code_of(node: Node) -> str:
     """Highlighters end lines with <br>, or drop the line ends and give each line an element."""
     line_tags = {"br"} if "\n" in node.text().strip() else {"br", "div", "li", "p", "tr"}
@@ -178,7 +190,7 @@ def _code_of(node: Node) -> str:
 
 
 def _escaped_html(text: str) -> str:
-    text = _MARKUP.sub(_BACKSLASH + r"\g<0>", _CONTROLS.sub(" ", text))
+    text = _MARKUP.sub(_BACKSLASH + r"\g<0>", _CONTROLS.sub(" ", text).replace("\n", " "))
     return escape(text.replace("\\", _BACKSLASH), quote=False)
 
 

@@ -109,6 +109,10 @@ def test_an_element_ends_a_line_only_in_a_listing_without_line_ends():
         assert markdown(f"<pre>{listing}</pre>") == "```\na\nb\n```"
 
 
+def test_emphasis_inside_a_word_leaves_no_asterisks():
+    assert markdown("<p><em><code>a</code></em>s and\n<b>b</b>") == "`a`s and **b**"
+
+
 def test_a_table_keeps_its_cells_in_their_columns():
     html = """<table><tr><th>a<th>b<th>c<tr><td rowspan=2>x|y<td colspan=2><p>*p*<p><code>q|_</code>
         <tr><td><td>&lt;b&gt;<td>more</table>"""
