@@ -4,6 +4,7 @@ html-to-markdown writes each block. It is given plain HTML, with absolute links.
 """
 
 import re
+from collections.abc import Iterator
 from html import escape
 from urllib.parse import quote
 
