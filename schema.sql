@@ -2532,6 +2532,8 @@ CREATE FUNCTION passage_pair_weight() RETURNS float8 IMMUTABLE RETURN 0.2;
 CREATE FUNCTION name_weight() RETURNS float8 IMMUTABLE RETURN 1.4;
 -- `Templates` as a name, in a search for the setting `TEMPLATES`.
 CREATE FUNCTION other_case_weight() RETURNS float8 IMMUTABLE RETURN 0.6;
+-- `Redirects` as a name, in a search for `redirect`.
+CREATE FUNCTION other_ending_weight() RETURNS float8 IMMUTABLE RETURN 0.75;
 -- The prominence from which anchor text is as good a name as the title.
 CREATE FUNCTION anchor_name_prominence() RETURNS float8 IMMUTABLE RETURN 2.6;
 -- `proximity`: the query's words follow each other, and share a sentence of the best passage.
@@ -4161,6 +4163,7 @@ DECLARE
     threshold float8;  -- the estimate of the last page that is to be shown
     cut_short boolean;
     has_enough boolean := false;
+    passing refcursor;  -- a FOR loop would test fifty documents ahead
     candidate record;
     originals integer := 0;
 BEGIN
@@ -4179,7 +4182,10 @@ BEGIN
     INTO retrieved, scores, complete, cut_short
     FROM estimated_scores(query, query_terms, among, budget, max_retrieved, meaning) found;
 
-    FOR candidate IN SELECT * FROM admitted(retrieved, query) LOOP
+    OPEN passing FOR SELECT * FROM admitted(retrieved, query);
+    LOOP
+        FETCH passing INTO candidate;
+        EXIT WHEN NOT FOUND;
         -- Impacts cannot tell near ties apart, so those are kept, up to a limit.
         has_enough := originals >= CASE WHEN scores[candidate.nth] >= near_tie * threshold
                                         THEN max_tied ELSE wanted END;
@@ -4194,6 +4200,7 @@ BEGIN
             threshold := scores[candidate.nth];
         END IF;
     END LOOP;
+    CLOSE passing;
 
     -- Too few may have passed. Or the two or three words of a short query may meet only on pages
     -- where none of them stands out. Then try again with wider budgets.
@@ -4916,13 +4923,20 @@ RETURNS TABLE (excerpt text, anchor text) STABLE BEGIN ATOMIC
     ) place (start, size), text_at(id, start, size);
 END;
 
--- Whether a heading or defined term has a word in exactly this spelling.
-CREATE FUNCTION name_has(id integer, name integer, word text) RETURNS boolean
-LANGUAGE plpgsql STABLE STRICT AS $$
+-- What is left of a name's score, in a search for one word, by how the name spells it. `others` are
+-- the title and URL, if it may be one of them. Letter case counts only after the first letter.
+CREATE FUNCTION spelling_factor(id integer, name integer, others text, word text) RETURNS float8
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    spelled constant text COLLATE "C" := unaccented(concat_ws(' ', others, (
+        SELECT split_part(piece, E'\n', 1)
+        FROM outline, text_at(id, sentence_offsets[name_sentences[name]], 100)
+        WHERE document_id = id AND name IS NOT NULL)));
 BEGIN
-    RETURN EXISTS (
-        SELECT FROM outline, text_at(id, sentence_offsets[name_sentences[name]], 100)
-        WHERE document_id = id AND strpos(split_part(piece, E'\n', 1), word) > 0);
+    RETURN CASE
+        WHEN word COLLATE "C" ~ '.[A-Z]' AND strpos(spelled, word) = 0 THEN other_case_weight()
+        WHEN name IS NOT NULL AND spelled !~* (word || '(?![a-z])') THEN other_ending_weight()
+        ELSE 1 END;
 END $$;
 
 ----------------------------------------------------------------------------------------------------
@@ -4955,7 +4969,7 @@ DECLARE
     is_one_word boolean;
     has_phrase boolean;
     is_literal boolean;  -- all its words are in phrases
-    cased text;  -- its only word, if that has a capital after its first letter
+    lone_word text;  -- as it was typed, if it is all of the query
     last_rank integer;
     patterns record;
 BEGIN
@@ -4976,7 +4990,7 @@ BEGIN
     END IF;
     keywords := parsed.keywords;
     is_one_word := cardinality(parsed.words) = 1;
-    cased := substring(query FROM '^\s*(\w+[A-Z]\w*)\s*$');
+    lone_word := substring(coalesce(correction, query) COLLATE "C" FROM '^\s*(\w+)\s*$');
     has_phrase := parsed.required_bits <> 0;
     is_literal := parsed.required_bits = parsed.all_bits;
     IF NOT is_literal THEN
@@ -4994,8 +5008,11 @@ BEGIN
         FROM scored_candidates(parsed, meaning, last_rank)
     ), first_pass AS (
         -- Reranking will about double a page's score, so until then its meaning counts half.
+        -- For one word it adds little but `name`, which needs the word in a heading or a link.
         SELECT *, row_number() OVER (PARTITION BY depth ORDER BY (
-            (page_score * completeness + coalesce(own_meaning, best_meaning, 0) / 2) * usefulness
+            (page_score * completeness + coalesce(own_meaning, best_meaning, 0) / 2
+             + CASE WHEN is_one_word AND prominence_score + anchor_score > 0
+                    THEN name_weight() / 2 ELSE 0 END) * usefulness
         )::real DESC, url COLLATE "C") AS nth
         FROM (SELECT *, max(own_meaning) OVER (ORDER BY page_score * completeness) AS best_meaning
               FROM candidate) imputed
@@ -5011,9 +5028,9 @@ BEGIN
                -- A long query matches many names in part, so only a close match counts.
                counts * name_weight() * greatest(name_match, anchor_name)
                    ^ CASE WHEN keywords > 3 THEN 2 ELSE 1 END
-                   * CASE WHEN cased IS NULL OR is_title AND strpos(title, cased) > 0
-                            OR name_has(id, name, cased) THEN 1
-                          ELSE other_case_weight() END AS name_score,
+                   * CASE WHEN lone_word IS NULL THEN 1 ELSE spelling_factor(
+                         id, name, CASE WHEN is_title THEN title || ' ' || url END, lone_word)
+                     END AS name_score,
                is_literal OR keywords = 1 AND matched_bits = parsed.all_bits
                    OR greatest(name_match, anchor_name) >= 0.5
                    OR is_close_match(coalesce(best_score, 0) * completeness, cosine) AS is_close
@@ -5626,7 +5643,7 @@ SELECT format('notifications to %s fail (%s); events waiting: %s, attempts: %s',
               recipient, trouble, events, attempts) AS note
 FROM notifications WHERE sent_at IS NULL AND trouble IS NOT NULL ORDER BY id LIMIT 20;
 
-INSERT INTO installed_routines VALUES (36, 0, 'ea9ab5316c068e38', '{
+INSERT INTO installed_routines VALUES (40, 0, 'f57a5d5a7b9b8d95', '{
 "CREATE FUNCTION seconds(double precision)": "f5ec58c8217ef5fb",
 "CREATE FUNCTION utc_today()": "35f9c68a77afe0a8",
 "CREATE FUNCTION origin_in(url text)": "a7cb1eff327cc2c9",
@@ -5747,6 +5764,7 @@ INSERT INTO installed_routines VALUES (36, 0, 'ea9ab5316c068e38', '{
 "CREATE FUNCTION passage_pair_weight()": "3bff8df56f6a01e0",
 "CREATE FUNCTION name_weight()": "03ee2edde62dca4b",
 "CREATE FUNCTION other_case_weight()": "4af1356e555c95a3",
+"CREATE FUNCTION other_ending_weight()": "d35ebaef0dfcf48d",
 "CREATE FUNCTION anchor_name_prominence()": "8aad1a0b4d079c7a",
 "CREATE FUNCTION adjacency_weight()": "f6d4c62dc0ae7bba",
 "CREATE FUNCTION sentence_weight()": "aea5b6c5f68b723d",
@@ -5879,7 +5897,7 @@ INSERT INTO installed_routines VALUES (36, 0, 'ea9ab5316c068e38', '{
 "CREATE FUNCTION cosine_budget()": "99562595e72f2be6",
 "CREATE FUNCTION check_budget()": "4747028383319661",
 "CREATE FUNCTION estimated_scores( query parsed_query, query_terms query_term[], among integer[], budget bigint, max_documents bigint, meaning bit_planes)": "ed2432a48f932ca8",
-"CREATE FUNCTION select_candidates( query parsed_query, query_terms query_term[], shown integer, meaning bit_planes, widening integer, OUT chosen integer[], OUT with_all_words integer)": "664e7971883b0af1",
+"CREATE FUNCTION select_candidates( query parsed_query, query_terms query_term[], shown integer, meaning bit_planes, widening integer, OUT chosen integer[], OUT with_all_words integer)": "4665b6a071a552f4",
 "CREATE FUNCTION phrase_occurs(words text)": "f5ff4a6e74d23f39",
 "CREATE FUNCTION edits1(patterns text[], from_letter integer)": "0185e9533cb55964",
 "CREATE FUNCTION similar_words(typed text)": "8a70e9b5190c6c84",
@@ -5915,8 +5933,8 @@ INSERT INTO installed_routines VALUES (36, 0, 'ea9ab5316c068e38', '{
 "CREATE FUNCTION highlighted(snippet text, spaced text, unspaced text)": "f2f826b3c0dbc7c9",
 "CREATE FUNCTION best_sentence( id integer, passage integer, words document_words, snippet_lengths smallint[], headings integer[])": "8ada89cf33d30447",
 "CREATE FUNCTION excerpt_of(id integer, name integer, passage integer, words document_words)": "8865860182c743e6",
-"CREATE FUNCTION name_has(id integer, name integer, word text)": "80356b05f20b7fc3",
-"CREATE FUNCTION public.search( query text, max_results integer, region text, skip integer, exact boolean, query_vector real[])": "2cc0f7b841441f41",
+"CREATE FUNCTION spelling_factor(id integer, name integer, others text, word text)": "373c0b3c2ee01179",
+"CREATE FUNCTION public.search( query text, max_results integer, region text, skip integer, exact boolean, query_vector real[])": "c05b52dcfb2b2169",
 "COMMENT ON FUNCTION public.search": "f275ce4f9c1fc616",
 "CREATE FUNCTION facet_values(query text, query_vector real[], most integer)": "e77f963583b88768",
 "CREATE FUNCTION matching_sections(query text, keys uuid[], most integer)": "843d92ddb758b17b",

@@ -26,7 +26,7 @@ DECLARE
     is_one_word boolean;
     has_phrase boolean;
     is_literal boolean;  -- all its words are in phrases
-    cased text;  -- its only word, if that has a capital after its first letter
+    lone_word text;  -- as it was typed, if it is all of the query
     last_rank integer;
     patterns record;
 BEGIN
@@ -47,7 +47,7 @@ BEGIN
     END IF;
     keywords := parsed.keywords;
     is_one_word := cardinality(parsed.words) = 1;
-    cased := substring(query FROM '^\s*(\w+[A-Z]\w*)\s*$');
+    lone_word := substring(coalesce(correction, query) COLLATE "C" FROM '^\s*(\w+)\s*$');
     has_phrase := parsed.required_bits <> 0;
     is_literal := parsed.required_bits = parsed.all_bits;
     IF NOT is_literal THEN
@@ -65,8 +65,11 @@ BEGIN
         FROM scored_candidates(parsed, meaning, last_rank)
     ), first_pass AS (
         -- Reranking will about double a page's score, so until then its meaning counts half.
+        -- For one word it adds little but `name`, which needs the word in a heading or a link.
         SELECT *, row_number() OVER (PARTITION BY depth ORDER BY (
-            (page_score * completeness + coalesce(own_meaning, best_meaning, 0) / 2) * usefulness
+            (page_score * completeness + coalesce(own_meaning, best_meaning, 0) / 2
+             + CASE WHEN is_one_word AND prominence_score + anchor_score > 0
+                    THEN name_weight() / 2 ELSE 0 END) * usefulness
         )::real DESC, url COLLATE "C") AS nth
         FROM (SELECT *, max(own_meaning) OVER (ORDER BY page_score * completeness) AS best_meaning
               FROM candidate) imputed
@@ -82,9 +85,9 @@ BEGIN
                -- A long query matches many names in part, so only a close match counts.
                counts * name_weight() * greatest(name_match, anchor_name)
                    ^ CASE WHEN keywords > 3 THEN 2 ELSE 1 END
-                   * CASE WHEN cased IS NULL OR is_title AND strpos(title, cased) > 0
-                            OR name_has(id, name, cased) THEN 1
-                          ELSE other_case_weight() END AS name_score,
+                   * CASE WHEN lone_word IS NULL THEN 1 ELSE spelling_factor(
+                         id, name, CASE WHEN is_title THEN title || ' ' || url END, lone_word)
+                     END AS name_score,
                is_literal OR keywords = 1 AND matched_bits = parsed.all_bits
                    OR greatest(name_match, anchor_name) >= 0.5
                    OR is_close_match(coalesce(best_score, 0) * completeness, cosine) AS is_close

@@ -62,6 +62,7 @@ DECLARE
     threshold float8;  -- the estimate of the last page that is to be shown
     cut_short boolean;
     has_enough boolean := false;
+    passing refcursor;  -- a FOR loop would test fifty documents ahead
     candidate record;
     originals integer := 0;
 BEGIN
@@ -80,7 +81,10 @@ BEGIN
     INTO retrieved, scores, complete, cut_short
     FROM estimated_scores(query, query_terms, among, budget, max_retrieved, meaning) found;
 
-    FOR candidate IN SELECT * FROM admitted(retrieved, query) LOOP
+    OPEN passing FOR SELECT * FROM admitted(retrieved, query);
+    LOOP
+        FETCH passing INTO candidate;
+        EXIT WHEN NOT FOUND;
         -- Impacts cannot tell near ties apart, so those are kept, up to a limit.
         has_enough := originals >= CASE WHEN scores[candidate.nth] >= near_tie * threshold
                                         THEN max_tied ELSE wanted END;
@@ -95,6 +99,7 @@ BEGIN
             threshold := scores[candidate.nth];
         END IF;
     END LOOP;
+    CLOSE passing;
 
     -- Too few may have passed. Or the two or three words of a short query may meet only on pages
     -- where none of them stands out. Then try again with wider budgets.

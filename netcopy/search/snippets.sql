@@ -86,11 +86,18 @@ RETURNS TABLE (excerpt text, anchor text) STABLE BEGIN ATOMIC
     ) place (start, size), text_at(id, start, size);
 END;
 
--- Whether a heading or defined term has a word in exactly this spelling.
-CREATE FUNCTION name_has(id integer, name integer, word text) RETURNS boolean
-LANGUAGE plpgsql STABLE STRICT AS $$
+-- What is left of a name's score, in a search for one word, by how the name spells it. `others` are
+-- the title and URL, if it may be one of them. Letter case counts only after the first letter.
+CREATE FUNCTION spelling_factor(id integer, name integer, others text, word text) RETURNS float8
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    spelled constant text COLLATE "C" := unaccented(concat_ws(' ', others, (
+        SELECT split_part(piece, E'\n', 1)
+        FROM outline, text_at(id, sentence_offsets[name_sentences[name]], 100)
+        WHERE document_id = id AND name IS NOT NULL)));
 BEGIN
-    RETURN EXISTS (
-        SELECT FROM outline, text_at(id, sentence_offsets[name_sentences[name]], 100)
-        WHERE document_id = id AND strpos(split_part(piece, E'\n', 1), word) > 0);
+    RETURN CASE
+        WHEN word COLLATE "C" ~ '.[A-Z]' AND strpos(spelled, word) = 0 THEN other_case_weight()
+        WHEN name IS NOT NULL AND spelled !~* (word || '(?![a-z])') THEN other_ending_weight()
+        ELSE 1 END;
 END $$;

@@ -46,6 +46,8 @@ CREATE FUNCTION passage_pair_weight() RETURNS float8 IMMUTABLE RETURN 0.2;
 CREATE FUNCTION name_weight() RETURNS float8 IMMUTABLE RETURN 1.4;
 -- `Templates` as a name, in a search for the setting `TEMPLATES`.
 CREATE FUNCTION other_case_weight() RETURNS float8 IMMUTABLE RETURN 0.6;
+-- `Redirects` as a name, in a search for `redirect`.
+CREATE FUNCTION other_ending_weight() RETURNS float8 IMMUTABLE RETURN 0.75;
 -- The prominence from which anchor text is as good a name as the title.
 CREATE FUNCTION anchor_name_prominence() RETURNS float8 IMMUTABLE RETURN 2.6;
 -- `proximity`: the query's words follow each other, and share a sentence of the best passage.

@@ -83,3 +83,18 @@ def test_results_are_weak_when_no_page_has_much_of_the_question(home, publish):
         assert [result.weak for result in home.search(query)] == [False], query
     for query in ("parental leave form", "parking space for visitors"):
         assert [result.weak for result in home.search(query)] == [True], query
+
+
+def test_a_word_of_most_of_a_pages_headings_does_not_dilute_them(home, publish):
+    words = ["timeout", *filler(1, 4).split()]
+    reference = "".join(f"<h2 id={w}>{w} directive</h2><p>{filler(w, 400)}" for w in words)
+    mentions = {f"/{n}": page(n, "<p>timeout " * 3) for n in range(30)}
+    publish({**mentions, "/a": page("a", "<h2>timeout handling</h2>"), "/z": page("z", reference)})
+    assert home.found("timeout")[:2] == ["/z", "/a"]
+    [directive] = home.search("directive")
+    assert directive.explanation["name"] < home.search("timeout")[0].explanation["name"] * 0.6
+
+
+def test_a_name_counts_most_with_the_ending_that_was_typed(home, publish):
+    publish({"/a": page("a", title="Cafés"), "/z": page("z", "<h1>Café</h1>", title="Menu")})
+    assert [result.explanation["name"] for result in home.search("cafe")] == [1.4, 1.05]

@@ -5,6 +5,8 @@ each word is one character, so that search can find words and phrases by substri
 search/passages.sql describes the stream, and reads it.
 """
 
+from collections import Counter, defaultdict
+from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -19,6 +21,7 @@ _FIRST_SYMBOL = 46  # the first term's is the character after the full stop
 _SURROGATES = range(0xD800, 0xE000)
 _LAST_SYMBOL = 0x10FFFF
 _SHORT_TITLE_WEIGHT = 95  # of the title without the words that the site's titles share
+_MIN_HEADINGS, _COMMON_SHARE = 4, 0.6  # of one level, that share a word which names none of them
 
 # How deep a name of each zone lies in the heading path.
 _DEPTHS = {Zone.H1: 1, Zone.H2: 2, Zone.H3: 3, Zone.MINOR_HEADING: 4, Zone.DEFINED: 5}
@@ -149,8 +152,24 @@ def _names(layout: Layout, words: list[str], parts: list[str], numbers: list[int
         Name(f"{words[n][:span]}.{parts[n]}".encode(), NAME_WEIGHTS[zones[n]], sizes[n], numbers[n])
         for n, span in enumerate(spans)
     ]
+    names += list(_without_common_words(names, zones))
     if shared := {words[0][n] for n in layout.site_words if n < spans[0]}:
         own = "".join(symbol for symbol in words[0][: spans[0]] if symbol not in shared)
         size = max(sizes[0] - len(shared), 1)
         names += [Name(f"{own}.".encode(), _SHORT_TITLE_WEIGHT, size, numbers[0])] if own else []
     return names
+
+
+def _without_common_words(names: list[Name], zones: list[int]) -> Iterator[Name]:
+    """Where most headings of a level go "Redirect Directive", each is also named "Redirect"."""
+    levels = defaultdict(list)
+    for name, zone in zip(names, zones, strict=False):
+        if zone in (Zone.H2, Zone.H3, Zone.MINOR_HEADING):
+            levels[zone].append((name, name.symbols.decode().partition(".")[0]))
+    for level in levels.values():
+        counts = Counter(symbol for _, words in level for symbol in set(words))
+        least = max(_MIN_HEADINGS, _COMMON_SHARE * len(level))
+        for name, words in level:
+            own = "".join(symbol for symbol in words if counts[symbol] < least)
+            if 0 < (size := name.size - len(words) + len(own)) < name.size and size <= 2:
+                yield name._replace(symbols=f"{own}.".encode(), size=size)
