@@ -126,7 +126,7 @@ class PageReader:
                 path = blocks[0].path
                 if blocks[1:] and blocks[0].is_heading and path[-1].level < sections.TERM:
                     del blocks[0]  # it is in the path
-                return Passage([each.text for each in path], sections.join(blocks))
+                return Passage([h.text for h in path if not h.nosnippet], sections.join(blocks))
         return None
 
     def _converted(self, conn: Connection, timeline: Timeline, entry: Entry) -> MarkdownPage:

@@ -14,6 +14,7 @@ from netcopy.parse.cleaning import clean_text
 from netcopy.parse.html import elements
 from netcopy.parse.html.elements import HEADINGS, names
 from netcopy.parse.html.fragments import Slugs
+from netcopy.parse.markdown.listings import code_of
 from netcopy.parse.markdown.main_content import MainContent, Node, Text
 from netcopy.parse.markdown.sections import TERM, Heading, MarkdownBlock
 from netcopy.parse.markdown.simplification import BLOCKS, LABEL, NAMES, TABLE_PARTS, WHOLE, simplify
@@ -33,6 +34,7 @@ _BACKSLASH = "\ufdd0"
 _MARKUP = re.compile(
     r"[*`\[\]]|\\(?![^\W_])|<(?![\s=\d])|&(?=#?\w+;|\Z)|(?<![^\W_])_|_(?![^\W_])|~(?=\S|\Z)"
 )
+_EXPONENT = re.compile(r"[-−+]?\w+(?P<more> ?[-−+/.] ?\w+)*")
 _CONTROLS = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufdd0]")
 
 
@@ -88,7 +90,7 @@ class _Converter:
     def _add(self, node: Node, level: int = 0) -> None:
         self._anchors.update(node.anchors())
         if node.tag == "pre":
-            markdown = fenced(_code_of(node), node.attributes["lang"])
+            markdown = fenced(code_of(node), node.attributes["lang"])
         elif node.children or node.tag == "hr":
             markdown = _written(self._html(node))
         else:
@@ -99,15 +101,15 @@ class _Converter:
         numbers = {each.block for each in node.texts() if each.text.strip()}
         sources = [known[n] for n in sorted(numbers) if n < len(known)]
         text = clean_text(node.text())
-        if is_heading := bool(level and text):
-            self._enter(level, text, sources[0].anchor if sources else "")
-        self._anchors.update(each.anchor for each in sources)
         nosnippet = any(each.nosnippet for each in sources)
+        if is_heading := bool(level and text):
+            self._enter(level, text, sources[0].anchor if sources else "", nosnippet)
+        self._anchors.update(each.anchor for each in sources)
         block = MarkdownBlock(markdown, self._path, is_heading, text, self._anchors, nosnippet)
         self.blocks.append(block)
         self._anchors = set()
 
-    def _enter(self, level: int, text: str, anchor: str) -> None:
+    def _enter(self, level: int, text: str, anchor: str, nosnippet: bool) -> None:
         last = self.blocks[-1] if self.blocks else None
         if level >= TERM and last and last.is_heading and last.path[-1].level == level:
             return  # terms in a row share their definition
@@ -115,7 +117,7 @@ class _Converter:
             h.anchor != anchor for h in self._path
         )
         slug = self._slugs.take(text)
-        heading = Heading(level, text, anchor if anchor and is_new else slug)
+        heading = Heading(level, text, anchor if anchor and is_new else slug, nosnippet)
         self._path = (*(each for each in self._path if each.level < level), heading)
 
     def _html(self, node: Node | Text, *, is_plain: bool = False) -> str:
@@ -125,12 +127,15 @@ class _Converter:
         tag, attributes = node.tag, node.attributes
         if tag == "pre":
             language = f' class="language-{attributes["lang"]}"' if attributes["lang"] else ""
-            return f"<pre><code{language}>{escape(_CONTROLS.sub('', _code_of(node)))}</code></pre>"
+            return f"<pre><code{language}>{escape(_CONTROLS.sub('', code_of(node)))}</code></pre>"
         if tag in _CODE:
-            return f"<code>{escape(_CONTROLS.sub('', _code_of(node)))}</code>"
+            return f"<code>{escape(_CONTROLS.sub('', code_of(node)))}</code>"
         if tag == "img":
-            alt, url = clean_text(attributes.get("alt", "")), self._url(attributes.get("src"))
+            alt = clean_text(attributes.get("alt", ""))
+            url = self._url(attributes.get("data-src")) or self._url(attributes.get("src"))
             return f'<img alt="{escape(alt)}" src="{escape(url)}">' if alt and url else " "
+        if tag == "input" and attributes.get("type") == "checkbox" and "disabled" in attributes:
+            return "[x] " if "checked" in attributes else "[ ] "  # of a task list
         if tag in ("br", "hr"):
             return " " if is_plain else f"<{tag}>"
         is_name = tag in NAMES or tag == LABEL
@@ -146,8 +151,8 @@ class _Converter:
             return f"<p><b>{inner.strip()}</b></p>"
         if tag == "a" and inner.strip() and (url := self._url(attributes.get("href"))):
             return f'<a href="{escape(url)}">{inner}</a>'
-        if tag == "sup" and inner.strip().isalnum():
-            return f"^{inner}"
+        if tag == "sup" and (power := _EXPONENT.fullmatch(inner.strip())):
+            return f"^({inner})" if power["more"] else f"^{inner}"
         if tag == "ol" and (start := node.number("start")) is not None:
             return f'<ol start="{start}">{inner}</ol>'
         if tag in _KEPT or tag in HEADINGS:
@@ -159,8 +164,8 @@ class _Converter:
     def _url(self, reference: str | None) -> str | None:
         if reference is None:
             return None
-        if reference.lower().startswith("mailto:"):
-            return quote(reference, "@:?&=%+,", errors="replace")
+        if reference.lower().startswith(("mailto:", "tel:", "ftp://")):
+            return quote(reference, "/@:?&=%+,", errors="replace")
         url = self._content.resolver.resolve(reference)
         if url and "#" not in url and (fragment := reference.partition("#")[2].strip()):
             url += "#" + quote(fragment, "/?:@!$&'*+,;=%", errors="replace")
@@ -177,23 +182,11 @@ def _without_emphasis_in_words(children: list[Node | Text]) -> Iterator[Node | T
         yield child
 
 
-def _code_of(node: Node) -> str:
-    """Highlighters end lines with <br>, or drop the line ends and give each line an element."""
-    line_tags = {"br"} if "\n" in node.text().strip() else {"br", "div", "li", "p", "tr"}
-
-    def code(each: Node | Text) -> str:
-        if isinstance(each, Text):
-            return each.text
-        inner = "".join(map(code, each.children))
-        return inner + "\n" * (each.tag in line_tags and not inner.endswith("\n"))
-
-    return code(node)
-
-
 def _escaped_html(text: str) -> str:
     text = _MARKUP.sub(_BACKSLASH + r"\g<0>", _CONTROLS.sub(" ", text).replace("\n", " "))
     return escape(text.replace("\\", _BACKSLASH), quote=False)
 
 
 def _written(html: str) -> str:
+    html = html.replace("!<a ", f"{_BACKSLASH}!<a ")  # or the link would be an image
     return (convert(html, _OPTIONS).content or "").replace(_BACKSLASH, "\\").strip()

@@ -20,6 +20,7 @@ IsTemplate = Callable[[Block], bool]  # whether many of the site's pages repeat 
 
 _MAX_DEPTH = 100  # deeper elements only part their text, so that the tree can be walked recursively
 _LINE_NUMBERS = names("linenos linenodiv lineno lnt ln gutter rouge-gutter line-numbers-rows")
+_ZERO_WIDTH_SPACE = "\u200b"  # the text of a permalink whose sign is drawn by CSS
 _CONTROLS = names("button select")
 _EXPANDS = names("aria-controls aria-expanded aria-selected")  # such a button labels some content
 
@@ -135,7 +136,8 @@ def _is_decoration(node: Node, parent: Node) -> bool:
     """A permalink sign, a listing's line numbers, or a control such as "Copy"."""
     if node.tag == "a":
         is_local = "#" in node.attributes.get("href", "") and len(node.children) == 1
-        return is_local and elements.is_permalink_sign(node.text().strip())
+        sign = node.text().strip()
+        return is_local and (sign == _ZERO_WIDTH_SPACE or elements.is_permalink_sign(sign))
     if node.tag in _CONTROLS:
         return parent.tag not in elements.HEADINGS and _EXPANDS.isdisjoint(node.attributes)
     return not _LINE_NUMBERS.isdisjoint(node.classes) and not any(map(str.isalpha, node.text()))

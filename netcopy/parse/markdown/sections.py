@@ -25,6 +25,7 @@ class Heading:
     level: int
     text: str
     anchor: str
+    nosnippet: bool
 
 
 @dataclass(slots=True)

@@ -109,6 +109,46 @@ def test_an_element_ends_a_line_only_in_a_listing_without_line_ends():
         assert markdown(f"<pre>{listing}</pre>") == "```\na\nb\n```"
 
 
+@pytest.mark.parametrize(
+    "html",
+    [
+        "<pre>" + "<span class=token-line><span>{}</span><br></span>" * 3,  # Docusaurus
+        "<pre>" + "<div class=ec-line><div class=code>{}</div></div>" * 3,  # Starlight
+        "<pre>" + "<div class=token-line><span>{}</span></div>" * 3,
+        "<pre><span class=line>{0}</span><span class=line></span><span class=line>{2}</span>",
+        "<pre><span class=line>{0}</span>\n<span class=line></span>\n<span class=line>{2}</span>",
+        "<p><code>{0}<br><br>{2}</code>",
+    ],
+)
+def test_a_highlighters_lines_stay_as_they_show(html):
+    assert markdown(html.format("a", "\n", "  b")) == "```\na\n\n  b\n```"
+
+
+@pytest.mark.parametrize(
+    ("html", "expected"),
+    [
+        ("<pre class='brush: js notranslate'>a</pre>", "```js\na\n```"),
+        ("<pre class='sourceCode c'>a</pre>", "```c\na\n```"),
+        ("<pre><code data-lang=go>a</code></pre>", "```go\na\n```"),
+        ("<div class=lang-en><pre>a</pre></div>", "```\na\n```"),
+        ("<h2 id=a>A<a href=#a>&#8203;</a></h2>", "## A"),
+        ("<p>See <code><a href=/l>List</a></code>", "See [`List`](http://a.test/l)"),
+        ("<p>Try it!<a href=/l>Go</a>", "Try it\\![Go](http://a.test/l)"),
+        ("<p>Get it <a href=ftp://a.test/f>here</a>", "Get it [here](ftp://a.test/f)"),
+        ("<p>A <img src=0.gif data-src=/i.png alt=B>", "A ![B](http://a.test/i.png)"),
+        ("<p>10<sup>-3</sup> 2<sup>n+1</sup> a<sup>®</sup>", "10^-3 2^(n+1) a®"),
+        ("<math><mfrac><mn>1</mn><msup><mn>2</mn><mn>3</mn></msup></mfrac></math>", "1/2^3"),
+        ("<math><msqrt><mi>a</mi><mo>+</mo><mi>b</mi></msqrt></math>", "√(a+b)"),
+        ("<ul><li><input type=checkbox disabled checked> a</ul>", "- [x] a"),
+        ("<ol><li>a</li><ol><li>b</ol><li>c</ol>", "1. a\n   1. b\n2. c"),
+        ("<table><tr><td><p>a<ul><li>b</ul><td>c</table>", "a\n\n- b\n\nc"),
+        ("<table role=presentation><tr><td>a<td>b</table>", "a\n\nb"),
+    ],
+)
+def test_markup_keeps_its_meaning(html, expected):
+    assert markdown(html) == expected
+
+
 def test_emphasis_inside_a_word_leaves_no_asterisks():
     assert markdown("<p><em><code>a</code></em>s and\n<b>b</b>") == "`a`s and **b**"
 
