@@ -99,6 +99,30 @@ def test_limited_to_a_folder_and_opened_before_the_answer_has_come(docs, tab):
     expect(tab).to_have_url(docs.site.url("/shop/list"))
 
 
+def test_all_results_keeps_the_prefix_and_a_drag_leaves_it_open(docs, tab):
+    embed(docs, tab)
+    tab.keyboard.press("/")
+    tab.keyboard.type("secat")
+    link = tab.get_by_role("link", name="All results")
+    expect(link).to_have_attribute("href", f"{docs.web.origin}/search?q=secat*")
+    tab.get_by_role("combobox").hover()
+    tab.mouse.down()
+    tab.mouse.move(2, 2)
+    tab.mouse.up()
+    expect(tab.get_by_role("dialog")).to_be_visible()
+    tab.mouse.click(2, 2)
+    expect(tab.get_by_role("dialog")).to_be_hidden()
+
+
+def test_run_twice_it_opens_once_and_follows_the_pages_theme(docs, tab):
+    embed(docs, tab)
+    tab.add_script_tag(url=f"{docs.web.origin}/widget.js")
+    tab.evaluate("document.body.dataset.mdColorScheme = 'slate'")
+    expect(tab.get_by_role("button").first).to_have_css("color-scheme", "dark")
+    tab.keyboard.press("Control+k")
+    expect(tab.locator("dialog[open]")).to_have_count(1)
+
+
 def test_it_names_the_setting_that_it_needs(docs, tab):
     embed(docs, tab, "data-button=h1", web=docs.closed)
     tab.get_by_role("heading").click()

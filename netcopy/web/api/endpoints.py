@@ -69,12 +69,14 @@ class InstantSection(BaseModel):
 
 class InstantResult(BaseModel):
     url: str
+    site: str
     title: str
     sections: list[InstantSection]
     other_versions: list[OtherVersion]
 
 
 class InstantResults(BaseModel):
+    query: str = Field(description="As it was searched, with the star of a prefix.")
     corrected: str | None
     weak: bool
     results: list[InstantResult]
@@ -141,6 +143,7 @@ def instant(
         found = instant_results.find(conn, query, chosen, services.region_of(request))
     corrected = found[0].result.corrected if found else None
     return InstantResults(
+        query=instant_results.with_prefix(query),
         corrected=corrected and chosen.strip_from(corrected).removesuffix("*"),
         weak=bool(found) and found[0].result.weak,
         results=[_to_instant_result(hit, origin) for hit in found],
@@ -174,6 +177,7 @@ def _to_instant_result(hit: instant_results.InstantHit, origin: str) -> InstantR
     url = hit.result.url
     return InstantResult(
         url=url,
+        site=hit.result.site,
         title=hit.result.title,
         sections=[
             InstantSection(link=link_to(url, anchor, origin), heading=heading, snippet=snippet)

@@ -8,6 +8,7 @@
   const server = new URL(".", script.src);
   const isMac = /Mac|iPhone|iPad/.test(navigator.platform);
   const DEBOUNCE_MS = 60;
+  const MKDOCS_THEMES = { default: "light", slate: "dark" };
 
   const LIGHT = `color-scheme: light; --card: #fff; --sunken: #f0f0ec; --line: #d5d6d0; --ink: #1a1f1e;
     --quiet: #535b59; --accent: #0a675b; --tint: #e2f2ee;`;
@@ -46,6 +47,7 @@
     a[aria-selected="true"] { background: var(--tint); box-shadow: inset 3px 0 var(--accent); }
     .page, .heading, .snippet { display: block; overflow: hidden; text-overflow: ellipsis; white-space: nowrap; }
     .snippet, .version { color: var(--quiet); font-size: 13px; }
+    .site { color: var(--quiet); font-weight: 400; }
     .version { display: inline-block; padding: 3px 10px; }
     mark { background: none; color: var(--ink); font-weight: 700; }
     .keys { display: flex; align-items: center; gap: 6px; padding: 4px 10px 4px 20px; color: var(--quiet); font-size: 12px; }
@@ -59,16 +61,30 @@
     return made;
   }
 
+  const sheet = new CSSStyleSheet(); // unlike a <style>, it passes a strict Content-Security-Policy
+  sheet.replaceSync(STYLES);
+  const themed = [];
+
+  // An element that shows the content in a shadow root, with our styles.
+  function isolated(tag, content) {
+    const made = document.createElement(tag);
+    const shadow = made.attachShadow({ mode: "open" });
+    const root = element("div", { class: "theme" }, content);
+    shadow.adoptedStyleSheets = [sheet];
+    shadow.append(root);
+    themed.push(root);
+    return made;
+  }
+
   // Crawled text only ever becomes text nodes. Its matches stand ⟦like this⟧.
   function marked(className, text) {
     const pieces = text.split(/[⟦⟧]/).map((piece, n) => (n % 2 ? element("mark", {}, piece) : piece));
     return element("span", { class: className, dir: "auto" }, ...pieces);
   }
 
-  const shortcut = key && `${isMac ? "Meta" : "Control"}+${key.toUpperCase()}`;
   const opener = element("button", { class: "open", type: "button", "aria-haspopup": "dialog" }, label);
   if (key) {
-    opener.setAttribute("aria-keyshortcuts", shortcut);
+    opener.setAttribute("aria-keyshortcuts", `${isMac ? "Meta" : "Control"}+${key.toUpperCase()}`);
     opener.append(element("kbd", { "aria-hidden": true }, `${isMac ? "⌘" : "Ctrl"} ${key.toUpperCase()}`));
   }
   const input = element("input", {
@@ -79,25 +95,19 @@
   const closer = element("button", { type: "button", "aria-label": "Esc: close" }, "Esc");
   const status = element("p", { role: "status" });
   const list = element("div", { id: "results", role: "listbox", "aria-label": "Results", hidden: "" });
-  const all = element("a", {}, "All results");
+  const all = element("a", { href: address("search", "") }, "All results");
   const keys = element("p", { class: "keys" }, element("kbd", {}, "↑ ↓"), "choose", element("kbd", {}, "↵"), "open", all);
   const dialog = element("dialog", { "aria-label": label, lang: "en" },
     element("div", { class: "top" }, input, closer), status, list, keys);
-  const root = element("div", { class: "theme" }, dialog);
-  const host = document.createElement("netcopy-search");
-  const shadow = host.attachShadow({ mode: "open" });
-  const sheet = new CSSStyleSheet(); // unlike a <style>, it passes a strict Content-Security-Policy
-  sheet.replaceSync(STYLES);
-  shadow.adoptedStyleSheets = [sheet];
-  shadow.append(root);
+  const host = isolated("netcopy-search", dialog);
 
   let options = [];
   let selected = -1;
-  let timer, pending, shownFor, opensWhenShown;
+  let timer, pending, shownFor, opensWhenShown, pressed;
 
-  function address(path) {
+  function address(path, query = input.value) {
     const sites = site.split(/[\s,]+/).filter(Boolean).map((each) => (each[0] === "/" ? location.host + each : each));
-    return new URL(`${path}?${new URLSearchParams([["q", input.value], ...sites.map((each) => ["site", each])])}`, server);
+    return new URL(`${path}?${new URLSearchParams([["q", query], ...sites.map((each) => ["site", each])])}`, server);
   }
 
   async function ask() {
@@ -115,24 +125,30 @@
     if (opensWhenShown) options[0]?.click();
   }
 
-  function show({ results = [], detail, corrected, weak }) {
-    list.replaceChildren(...results.map(group));
+  function show({ results = [], query, detail, corrected, weak }) {
+    const namesSites = results.some((each) => each.site !== results[0].site);
+    list.replaceChildren(...results.map((each, n) => group(each, n, namesSites)));
+    all.href = address("search", query);
     list.hidden = !results.length;
     options = [...list.querySelectorAll("a")];
     options.forEach((option, n) => (option.id = `option-${n}`));
     input.setAttribute("aria-expanded", !list.hidden);
-    const found = weak ? "No page matches closely. These are only loosely related."
-      : results.length ? `${results.length} ${results.length > 1 ? "pages" : "page"}${corrected ? ` for ${corrected}` : ""}`
-      : input.value.trim() && "No page matches.";
-    status.textContent = detail ?? found;
+    status.textContent = detail ?? summary(results.length, corrected, weak);
     select(0);
   }
 
-  function group({ title, sections, other_versions }, n) {
+  function summary(count, corrected, weak) {
+    if (!count) return input.value.trim() && "No page matches.";
+    if (weak) return "No page matches closely. These are only loosely related.";
+    return `${count} ${count > 1 ? "pages" : "page"}${corrected ? ` for ${corrected}` : ""}`;
+  }
+
+  function group({ title, site, sections, other_versions }, n, namesSite) {
     const option = (href, attributes, ...children) =>
       element("a", { role: "option", href, tabindex: -1, ...attributes }, ...children);
     return element("div", { role: "group", "aria-labelledby": `page-${n}` },
-      element("div", { id: `page-${n}`, class: "page", role: "presentation", dir: "auto" }, title),
+      element("div", { id: `page-${n}`, class: "page", role: "presentation", dir: "auto" },
+        title, namesSite ? element("span", { class: "site" }, ` · ${site}`) : ""),
       ...sections.map(({ link, heading, snippet }) =>
         option(link, {}, marked("heading", heading ?? title), marked("snippet", snippet))),
       ...other_versions.slice(0, 6).map(({ url, version }) =>
@@ -151,7 +167,6 @@
   function open() {
     if (!host.isConnected) document.body.append(host); // a single-page app has replaced the body
     followTheme();
-    all.href = address("search");
     if (!dialog.open) dialog.showModal();
     input.select();
   }
@@ -159,8 +174,9 @@
   // Site generators note a chosen theme on the root element or the body.
   function followTheme() {
     const noted = [document.documentElement, document.body].flatMap((each) =>
-      [each.dataset.theme, each.dataset.bsTheme, each.dataset.colorMode, ...each.classList]);
-    root.dataset.theme = theme ?? noted.find((each) => each === "dark" || each === "light") ?? "";
+      [each.dataset.theme, each.dataset.bsTheme, each.dataset.colorMode, MKDOCS_THEMES[each.dataset.mdColorScheme], ...each.classList]);
+    const chosen = theme ?? noted.find((each) => each === "dark" || each === "light") ?? "";
+    for (const root of themed) root.dataset.theme = chosen;
   }
 
   input.addEventListener("input", () => {
@@ -182,9 +198,11 @@
   list.addEventListener("pointermove", ({ target }) => {
     if (target.closest("a")) select(options.indexOf(target.closest("a")), false);
   });
+  dialog.addEventListener("pointerdown", ({ target }) => (pressed = target));
   dialog.addEventListener("click", (event) => {
+    const isOnBackdrop = event.target === dialog && pressed === dialog; // and not the end of a drag
     const opensHere = event.target.closest("a") && !(event.ctrlKey || event.metaKey || event.shiftKey);
-    if (opensHere || event.target === dialog || event.target === closer) dialog.close();
+    if (opensHere || isOnBackdrop || event.target === closer) dialog.close();
   });
   dialog.addEventListener("close", () => (opensWhenShown = false));
   // The page sees these as typed on our host and not in a field, so they would be its shortcuts.
@@ -203,27 +221,27 @@
     const isOurs = hasModifier ? event.key?.toLowerCase() === key.toLowerCase() && !event.shiftKey : event.key === "/" && !isTyping;
     if (!key || !isOurs || event.altKey) return;
     event.preventDefault();
-    event.stopPropagation();
-    dialog.open && hasModifier ? dialog.close() : open();
+    event.stopImmediatePropagation(); // a page that swaps its body may have run this script again
+    if (dialog.open && hasModifier) dialog.close();
+    else open();
   }, true);
 
-  function mount() {
-    // A dialog inside a hidden menu could not be shown, so it stays apart from its button.
-    document.body.append(host);
-    followTheme();
-    if (button !== undefined) return;
-    const place = document.createElement("netcopy-search-button");
-    const own = place.attachShadow({ mode: "open" });
-    const themed = element("div", { class: "theme" }, opener);
-    own.adoptedStyleSheets = [sheet];
-    own.append(themed);
-    const isInBody = document.body.contains(script);
-    opener.classList.toggle("floating", !isInBody);
-    isInBody ? script.after(place) : document.body.append(place);
-    const sync = () => (followTheme(), (themed.dataset.theme = root.dataset.theme));
-    for (const each of [document.documentElement, document.body]) new MutationObserver(sync).observe(each, { attributes: true });
-    sync();
+  // The button has a host of its own, since a dialog inside a hidden menu could not be shown.
+  function addButton() {
+    const place = isolated("netcopy-search-button", opener);
+    if (document.body.contains(script)) return script.after(place);
+    opener.classList.add("floating");
+    document.body.append(place);
   }
 
-  document.readyState === "loading" ? document.addEventListener("DOMContentLoaded", mount) : mount();
+  function mount() {
+    document.body.append(host);
+    if (button === undefined) addButton();
+    followTheme();
+    const observer = new MutationObserver(followTheme);
+    for (const each of [document.documentElement, document.body]) observer.observe(each, { attributes: true });
+  }
+
+  if (document.readyState === "loading") document.addEventListener("DOMContentLoaded", mount);
+  else mount();
 })();
