@@ -51,7 +51,7 @@ def search(
     for number, hit in enumerate(found.hits):
         left = room - size_of(answer) - 2
         share = int(left * weights[number] / sum(weights[number:]))
-        if size_of(entry := _result(conn, reader, hit, share)) <= left:
+        if entry := _first_lines(_result(conn, reader, hit, share), left):
             answer += f"\n\n{entry}"
     return answer
 
@@ -81,6 +81,13 @@ def _result(conn: Connection, reader: PageReader, hit: search_results.Hit, room:
     path = [result.title, *(each for each in headings if each not in result.title)]
     lines = cut(" › ".join(cut(each, _MAX_PATH_BYTES // 2) for each in path), _MAX_PATH_BYTES)
     return f"{head}\n" + quoted(f"{lines}\n\n{text}".strip())
+
+
+def _first_lines(entry: str, room: int) -> str:
+    """Marking many short lines can take more than was allowed for. Empty if no title fits."""
+    lines = entry.split("\n")
+    fitting = sum(size <= room + 1 for size in accumulate(size_of(line) + 1 for line in lines))
+    return "\n".join(lines[:fitting]) if fitting > 1 else ""
 
 
 def read_page(

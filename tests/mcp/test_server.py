@@ -11,7 +11,12 @@ import pytest
 from mcp import Client, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
 
+from netcopy.embedder.query_encoder import QueryEncoder
+from netcopy.mcp import answers
 from netcopy.mcp.quoting import NOTICE, quoted
+from netcopy.reports.reading import PageReader
+from netcopy.store import Store
+from tests.support.corpus import page
 
 
 def talk(server, conversation, **options):
@@ -69,6 +74,14 @@ def test_a_search_keeps_to_its_size_and_quotes_all_that_was_crawled(ask, max_tok
         assert re.fullmatch(rf"|>.*|{re.escape(NOTICE)}|\d+\. http\S+ \([\d-]+\)", line), line
 
 
+def test_a_passage_of_many_short_lines_is_shortened_and_not_dropped(home, publish):
+    site = publish({"/a": page("a", "<h2>Sprayer</h2><pre>sprayer" + "\nx" * 400, title="A")})
+    reader, encoder = PageReader(Store(home.settings)), QueryEncoder(home.settings.home)
+    found = answers.search(home.conn, reader, encoder, "sprayer", "", 200)
+    assert f"1. {site.url('/a')}" in found
+    assert 600 < len(found.encode()) <= 800
+
+
 def test_no_line_break_ends_a_quotation():
     assert quoted("a\u2028b\rc\x85\nd") == "> a\n> b\n> c\n>\n> d"
 
@@ -79,6 +92,15 @@ def test_a_search_says_when_it_is_weak_corrected_or_empty(ask, crawled):
     assert "results for: walnut" in ask("search", query="wlanut")
     assert ask("search", query="plum", site=crawled.other.name).startswith("No page matches.")
     assert "1,000 characters" in ask("search", fails=True, query="a" * 1001)
+
+
+def test_a_passage_shows_nothing_that_is_marked_nosnippet(home, publish):
+    html = "<h2 data-nosnippet>Unquoted</h2><p>The sprayer.<p data-nosnippet>Unquoted"
+    publish({"/a": page("a", after=html, title="A")})
+    reader, encoder = PageReader(Store(home.settings)), QueryEncoder(home.settings.home)
+    found = answers.search(home.conn, reader, encoder, "sprayer", "", 2000)
+    assert "The sprayer." in found
+    assert "Unquoted" not in found
 
 
 def test_a_noarchive_page_gives_only_its_snippet(ask, crawled):
