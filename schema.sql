@@ -3481,7 +3481,7 @@ BEGIN
         FOR entry IN
             SELECT * FROM clause_words(
                 clause.value, clause.required OR clause.negated,
-                NOT clause.quoted AND clause.value LIKE '%*' AND clause.value !~ '\*.')
+                NOT clause.quoted AND clause.value ~ '^[^*]*\*[*),.;?!]*$')
         LOOP
             IF NOT entry.optional THEN
                 phrase.terms := phrase.terms || entry.terms;
@@ -5626,7 +5626,7 @@ SELECT format('notifications to %s fail (%s); events waiting: %s, attempts: %s',
               recipient, trouble, events, attempts) AS note
 FROM notifications WHERE sent_at IS NULL AND trouble IS NOT NULL ORDER BY id LIMIT 20;
 
-INSERT INTO installed_routines VALUES (36, 0, 'ea9ab5316c068e38', '{
+INSERT INTO installed_routines VALUES (37, 0, 'c00e95e309af3a0b', '{
 "CREATE FUNCTION seconds(double precision)": "f5ec58c8217ef5fb",
 "CREATE FUNCTION utc_today()": "35f9c68a77afe0a8",
 "CREATE FUNCTION origin_in(url text)": "a7cb1eff327cc2c9",
@@ -5845,7 +5845,7 @@ INSERT INTO installed_routines VALUES (36, 0, 'ea9ab5316c068e38', '{
 "CREATE FUNCTION is_text(field text, value text)": "6e7f619c712177d9",
 "CREATE FUNCTION parse_filters(typed text)": "c30a318cd39e8e01",
 "CREATE FUNCTION with_query_terms(parsed parsed_query)": "d1cdf48669367710",
-"CREATE FUNCTION parse_query(typed text)": "5772708440283bc9",
+"CREATE FUNCTION parse_query(typed text)": "a4ae49fce526b9f8",
 "CREATE TYPE document_words": "1bdfeabb5d664793",
 "CREATE FUNCTION document_words( numbers integer[], symbols bytea[], weights float8[], phrase integer[])": "5aba950215992efc",
 "CREATE FUNCTION symbol_at(i integer)": "fc5b1a8e2f98f63d",

@@ -221,7 +221,7 @@ BEGIN
         FOR entry IN
             SELECT * FROM clause_words(
                 clause.value, clause.required OR clause.negated,
-                NOT clause.quoted AND clause.value LIKE '%*' AND clause.value !~ '\*.')
+                NOT clause.quoted AND clause.value ~ '^[^*]*\*[*),.;?!]*$')
         LOOP
             IF NOT entry.optional THEN
                 phrase.terms := phrase.terms || entry.terms;

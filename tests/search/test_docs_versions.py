@@ -18,6 +18,7 @@ def versions(result):
     [
         *(("/v1/a", "v1"), ("/en/latest/a", "latest"), ("/docs/15/a", "15"), ("/3/lib/a", "3")),
         *(("/2.x/a", "2.x"), ("/en/5.0/releases/4.2/", "5.0"), ("/x/1.0-rc1/", "1.0-rc1")),
+        *(("/4.0.0-SNAPSHOT/a", "4.0.0-SNAPSHOT"), ("/3.2.RELEASE/a", "3.2.RELEASE")),
         *(("/2024/05/a", None), ("/issues/12/a", None), ("/releases/v1.2/", None)),
         *(("/shop/12/a", None), ("/12/a", None), ("/a/v1", None), ("/chapter/1.2/a", None)),
     ],
@@ -62,6 +63,17 @@ def test_a_page_without_a_version_is_current_beside_numbered_ones_only(home, pub
     publish({path: install(path) for path in paths})
     shown = {r.url.split("/", 3)[3]: versions(r) for r in home.search("sprayer")}
     assert shown == {"docs/a": ["2.x", "next"], "dev/b": [], "main/b": [], "b": [], "v2/": ["v1"]}
+
+
+def test_plain_numbers_are_versions_only_if_titles_agree(home, publish):
+    titles = {
+        "/guide/1.1/": "Setup",
+        "/guide/1.2/": "Loops",
+        "/3.9/a": "A 3.9",
+        "/3.11/a": "A 3.11",
+    }
+    publish({path: page(path, "<p>sprayer", title=title) for path, title in titles.items()})
+    assert sorted(home.found("sprayer")) == ["/3.11/a", "/guide/1.1/", "/guide/1.2/"]
 
 
 def test_many_old_versions_crowd_out_no_page(home, publish):

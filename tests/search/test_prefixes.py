@@ -18,6 +18,8 @@ def orchard(publish):
 def test_a_star_matches_words_that_go_on(home, orchard):
     for query, expected in {
         "gra*": {"/graft", "/grape"},
+        "(gra*),": {"/graft", "/grape"},
+        "gra**": {"/graft", "/grape"},
         "GRAP* kni*": {"/grape", "/graft"},
         "knives -grap*": {"/graft"},
         "intitle:gra*": {"/graft", "/grape"},

@@ -1,6 +1,6 @@
 """Groups the pages of versioned docs, such as /v1/install and /latest/install, and ranks them.
 
-Only the URLs decide, since a page may be rewritten from one version to the next.
+The text has no say, since a page may be rewritten from one version to the next.
 """
 
 import re
@@ -20,8 +20,8 @@ _RELEASED = ("stable", UNVERSIONED, "latest")  # in order; "latest" is often bui
 _PREVIEWS = ("next", "beta", "main", "master", "dev", "devel", "develop", "nightly", "unstable")
 _NUMBERED = re.compile(
     r"""(?aix) (?P<v> v (?:ersion)? [-_]? )? (?P<number> \d{1,4} (?: \. \d{1,4} ){0,3} )
-        (?P<x> \.x )?
-        (?P<preview> [-.]? (?: [ab] | alpha | beta | rc | dev | pre ) \.? \d{0,3} )?"""
+        (?P<x> \.x )? (?: \. (?: release | final ) )?
+        (?P<preview> [-.]? (?: [ab] | alpha | beta | rc | dev | pre | snapshot ) \.? \d{0,3} )?"""
 )
 # A bare number is more often an id or a chapter, unless one of these stands beside it.
 _DOCS = re.compile(r"(?i)docs?|documentation|versions?|en(-\w\w)?")
@@ -30,6 +30,7 @@ _SERIES = re.compile(
     r"(?i)(release|change|note|blog|new|tag|download|chapter|section|lesson|exercise|step|rule|issue"
     r"|article|page|post|part|module|unit)(s|logs?|[-_]?notes)?"
 )
+_PLAIN_NUMBER = re.compile(r"[\d.]*")
 _FRONT_PAGE = re.compile(r"(index\.\w+)?")
 
 
@@ -43,6 +44,7 @@ class _Member(NamedTuple):
     id: int
     page_id: int
     label: str
+    title: str
 
 
 def parse(url: str) -> Versioned | None:
@@ -103,7 +105,15 @@ def _ranked(members: list[_Member]) -> list[_Member]:
     labels = {member.label.lower() for member in members}
     if not any(map(_NUMBERED.fullmatch, labels)):
         members = [each for each in members if each.label] if labels & {*_RELEASED} else []
+    elif all(map(_PLAIN_NUMBER.fullmatch, labels)) and not _share_a_title(members):
+        return []  # chapters or ids, such as /guide/1.1/ and /guide/1.2/
     return sorted(members, key=_order, reverse=True) if members[1:] else []
+
+
+def _share_a_title(members: list[_Member]) -> bool:
+    """Whether any two do, but for their numbers."""
+    titles = {"".join(filter(str.isalpha, member.title.casefold())) for member in members}
+    return len(titles) < len(members)
 
 
 def _order(member: _Member) -> tuple[int, list[int], str]:

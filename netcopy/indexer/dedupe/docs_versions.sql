@@ -9,10 +9,11 @@ SELECT key FROM page WHERE id = ANY (%(pages)s::bigint[])
 -- name: members
 -- The documents of some groups. The label is empty for one whose URL has no version.
 SELECT wanted.key, member.* FROM unnest(%(keys)s::uuid[]) wanted (key), LATERAL (
-    SELECT document.id, page_id, docs_version AS label FROM document JOIN page ON page.id = page_id
+    SELECT document.id, page_id, docs_version AS label, document.title
+    FROM document JOIN page ON page.id = page_id
     WHERE unversioned_key = wanted.key AND page.key <> wanted.key
     UNION ALL
-    SELECT document.id, page_id, '' FROM page JOIN document ON page.id = page_id
+    SELECT document.id, page_id, '', document.title FROM page JOIN document ON page.id = page_id
     WHERE page.key = wanted.key AND verdict = 'indexed'
       AND coalesce(unversioned_key, wanted.key) = wanted.key
 ) member ORDER BY 1, member.id
