@@ -23,8 +23,10 @@ def code_of(node: Node) -> str:
             return each.text
         inner = "".join(map(code, each.children))
         is_line = each.tag in _LINE_TAGS or not _LINE_CLASSES.isdisjoint(each.classes)
+        if is_line and inner == "\n\n":  # a blank line with both a line end and a <br>
+            return "\n"
         if each.tag == "br" or (is_line and not has_line_ends):
-            return inner.removesuffix("\n") + "\n" if inner != "\n\n" else "\n"
+            return inner.removesuffix("\n") + "\n"
         return inner
 
     return code(node)
