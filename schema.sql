@@ -3483,7 +3483,7 @@ BEGIN
         FOR entry IN
             SELECT * FROM clause_words(
                 clause.value, clause.required OR clause.negated,
-                NOT clause.quoted AND clause.value LIKE '%*' AND clause.value !~ '\*.')
+                NOT clause.quoted AND clause.value ~ '^[^*]*\*[*),.;?!]*$')
         LOOP
             IF NOT entry.optional THEN
                 phrase.terms := phrase.terms || entry.terms;
@@ -5643,7 +5643,7 @@ SELECT format('notifications to %s fail (%s); events waiting: %s, attempts: %s',
               recipient, trouble, events, attempts) AS note
 FROM notifications WHERE sent_at IS NULL AND trouble IS NOT NULL ORDER BY id LIMIT 20;
 
-INSERT INTO installed_routines VALUES (40, 0, 'f57a5d5a7b9b8d95', '{
+INSERT INTO installed_routines VALUES (41, 0, '2f8438a0841922a5', '{
 "CREATE FUNCTION seconds(double precision)": "f5ec58c8217ef5fb",
 "CREATE FUNCTION utc_today()": "35f9c68a77afe0a8",
 "CREATE FUNCTION origin_in(url text)": "a7cb1eff327cc2c9",
@@ -5863,7 +5863,7 @@ INSERT INTO installed_routines VALUES (40, 0, 'f57a5d5a7b9b8d95', '{
 "CREATE FUNCTION is_text(field text, value text)": "6e7f619c712177d9",
 "CREATE FUNCTION parse_filters(typed text)": "c30a318cd39e8e01",
 "CREATE FUNCTION with_query_terms(parsed parsed_query)": "d1cdf48669367710",
-"CREATE FUNCTION parse_query(typed text)": "5772708440283bc9",
+"CREATE FUNCTION parse_query(typed text)": "a4ae49fce526b9f8",
 "CREATE TYPE document_words": "1bdfeabb5d664793",
 "CREATE FUNCTION document_words( numbers integer[], symbols bytea[], weights float8[], phrase integer[])": "5aba950215992efc",
 "CREATE FUNCTION symbol_at(i integer)": "fc5b1a8e2f98f63d",
