@@ -34,6 +34,7 @@ from netcopy.settings import Settings
 _TOKENS = 2000
 _PAGES = 50
 _RESULT = re.compile(r"(?m)^\d+\. (\S+)")
+_IGNORED = re.compile(r"[\s^()]")  # in cells: white space, and the marks of a superscript
 # Each manual's own marks of its main text, so that the check does not rest on netcopy's guess.
 _MAIN = "//*[@role='main' or @id='yui-main']"
 _MENUS = (
@@ -94,10 +95,10 @@ def compare_markdown(get: Get, pages: dict[str, Path]) -> Iterator[tuple[str, in
         markdown = get("/api/page", url=url, max_tokens=10**6)["markdown"]
         html = cmarkgfm.github_flavored_markdown_to_html(markdown)
         ours = lxml.html.fragment_fromstring(html, create_parent=True)
-        text = "".join(ours.text_content().split()).replace("^", "")  # which marks a superscript
+        text = _IGNORED.sub("", ours.text_content())
         missing = {
             "listings": list((listings - listings_and_cells(ours)[0]).elements()),
-            "table cells": [cell for cell in cells if cell.replace("^", "") not in text],
+            "table cells": [cell for cell in cells if _IGNORED.sub("", cell) not in text],
         }
         totals.update({"listings": listings.total(), "table cells": len(cells)})
         for kind, texts in missing.items():
