@@ -190,6 +190,10 @@ class TrackerSettings(Struct, frozen=True):
     keep_days: Days | None = None
 
 
+class SearchSettings(Struct, frozen=True):
+    log_queries: bool = False
+
+
 class WebSettings(Struct, frozen=True):
     title: Annotated[str, Meta(min_length=1, max_length=60)] = "netcopy"
     address: str = "127.0.0.1"
@@ -227,6 +231,7 @@ class Settings(Struct, frozen=True):
     proctor: ProctorSettings = ProctorSettings()
     notifier: NotifierSettings = NotifierSettings()
     tracker: TrackerSettings = TrackerSettings()
+    search: SearchSettings = SearchSettings()
     web: WebSettings = WebSettings()
     database: DatabaseSettings = DatabaseSettings()
 

@@ -15,7 +15,7 @@ from click import FloatRange, IntRange, option
 
 from netcopy.cli.output import echo_err
 from netcopy.cli.url_argument import names_folder, parse_page_argument, parse_url_argument
-from netcopy.crawler.seed import Options
+from netcopy.crawler.seed import Options, checked_header
 from netcopy.errors import InputError, NetcopyError
 from netcopy.parse import filetypes
 from netcopy.parse.durations import parse_duration
@@ -26,8 +26,6 @@ _LOOKS_LIKE_A_FILE = re.compile(
     r"[./~].*|[^/]+\.(txt|csv|tsv|xml|gz|rss|atom|lst|xlsx?)|[^/.:]+/.*\.(txt|csv)"
 )
 _LOGIN = re.compile(r"(\w+://)([^/?#]*)@(.*)", re.DOTALL)
-_HEADER = re.compile(r"([\w!#$%&'*+.^`|~-]+): *([^\r\n\0]*)", re.ASCII)
-_RESERVED_HEADERS = {"user-agent", "host", "connection", "content-length", "accept-encoding"}
 
 
 def reject_nan(_: click.Context, __: click.Parameter, value: float | None) -> float | None:
@@ -103,6 +101,9 @@ _OPTIONS = (
         metavar="NAME",
         help="Leave these sites to the crawlers whose crawler.label is NAME.",
     ),
+    option("--boost", type=float, metavar="N", help="Multiply the pages' scores; 0.5 buries them."),
+    option("--keep", multiple=True, metavar="CSS", help="Index only this part of each page."),
+    option("--drop", multiple=True, metavar="CSS", help="Leave this part of each page out."),
     option(
         "--auth",
         metavar="USER[:PASSWORD]",
@@ -139,13 +140,7 @@ def options_from(params: dict[str, Any]) -> dict[str, Any]:
 
 def secret_headers(params: dict[str, Any]) -> dict[str, str] | None:
     """None leaves a seed's credentials as they are. No error repeats a secret."""
-    headers = {}
-    for line in _header_lines(params["headers"]):
-        if not (header := _HEADER.fullmatch(line)) or not header[2].isprintable():
-            raise InputError("--header takes 'Name: value' on one line")
-        if header[1].lower() in _RESERVED_HEADERS:
-            raise InputError(f"--header cannot set {header[1]}; netcopy always sends its own")
-        headers[header[1].title()] = header[2]
+    headers = dict(map(checked_header, _header_lines(params["headers"])))
     if not all("=" in cookie and cookie.isprintable() for cookie in params["cookies"]):
         raise InputError("--cookie takes NAME=VALUE")
     if params["cookies"]:

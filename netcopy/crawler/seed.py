@@ -1,5 +1,6 @@
 """A seed: where a crawl starts, how far it reaches, and the operator's options for it."""
 
+import re
 import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -9,12 +10,35 @@ from typing import Literal
 
 import msgspec
 
+from netcopy.errors import InputError
 from netcopy.parse import urls
 from netcopy.parse.durations import format_duration
 
 ScopeKind = Literal["page", "folder", "host", "domain", "web"]
 
 _MAX_BOOST = 1000  # the queue's bands have room for no more
+MIN_FACTOR, MAX_FACTOR = 0.01, 10
+_HEADER = re.compile(r"([\w!#$%&'*+.^`|~-]+): *([^\r\n\0]*)", re.ASCII)
+_RESERVED_HEADERS = {"user-agent", "host", "connection", "content-length", "accept-encoding"}
+
+
+def boost_factor(given: float) -> float:
+    """A negative number divides, so -2 is 0.5."""
+    factor = round(-1 / given, 4) if given <= -1 else given
+    if not MIN_FACTOR <= factor <= MAX_FACTOR:
+        raise InputError(
+            f"a boost multiplies scores, and is from {MIN_FACTOR} to {MAX_FACTOR}; 1 changes nothing"
+        )
+    return float(factor)
+
+
+def checked_header(line: str) -> tuple[str, str]:
+    """A header of a seed's own. No error repeats its value."""
+    if not (header := _HEADER.fullmatch(line)) or not header[2].isprintable():
+        raise InputError("--header takes 'Name: value' on one line")
+    if header[1].lower() in _RESERVED_HEADERS:
+        raise InputError(f"--header cannot set {header[1]}; netcopy always sends its own")
+    return header[1].title(), header[2]
 
 
 class Options(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -32,6 +56,9 @@ class Options(msgspec.Struct, frozen=True, omit_defaults=True):
     render: bool = False
     label: str = ""
     every: float | None = None  # seconds between visits
+    boost: float | None = None  # what its pages' scores are multiplied by
+    keep: tuple[str, ...] = ()  # CSS selectors of the part of a page that counts,
+    drop: tuple[str, ...] = ()  # and of what does not
 
     def as_flags(self) -> Iterator[str]:
         """Those that are not at their defaults, as `netcopy add` takes them."""

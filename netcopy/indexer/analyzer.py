@@ -28,6 +28,7 @@ from netcopy.indexer.work_queue import Job
 from netcopy.parse import filetypes, reader, tokenizer, urls
 from netcopy.parse.dates import parse_publication_date
 from netcopy.parse.headers import header_values
+from netcopy.parse.html.selectors import narrow
 from netcopy.parse.media_types import PDF, media_type
 from netcopy.parse.page import Directives, Page, UnreadableError
 from netcopy.settings import Settings
@@ -207,7 +208,11 @@ class Analyzer:
 
 
 def _read_page(document: Document, version: Version, recognized: dict[int, str]) -> None:
-    page = document.page = reader.read(document.job.url, version.body, version.headers, recognized)
+    url, selectors = document.job.url, document.job.selectors or {}
+    body, headers, is_missed = narrow(url, version.body, version.headers, **selectors)
+    page = document.page = reader.read(url, body, headers, recognized)
+    if is_missed:
+        page.remarks.append("nothing on it matches --keep, so all of it counts")
     if reason := _why_not_indexed(page.directives):
         document.verdict, document.reason = "excluded", reason
         page.title, page.blocks = "", []  # its links still count

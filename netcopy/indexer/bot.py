@@ -133,6 +133,7 @@ class Indexer:
         """Update all that depends on many pages. With `final`, nothing is put off for later."""
         started = time.monotonic()
         requests = fetch_column(conn, int, _queries.ranking_requests)
+        work_queue.queue_reselected(conn)
         boilerplate.update_templates(conn, final=final)
         link_graph.analyze(conn, self._settings.ranking)
         settled = fetch_value(conn, bool, _queries.is_settled, {"final": final})

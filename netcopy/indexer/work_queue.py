@@ -17,6 +17,7 @@ class Job(NamedTuple):
     version_id: int | None  # None when the page is to leave the index
     attempts: int
     generation: int  # of the lexicon, when the job was claimed
+    selectors: dict[str, list[str]] | None  # its seed's `keep` and `drop`
 
 
 def claim(conn: Connection, bot_id: int, limits: IndexerSettings) -> list[Job]:
@@ -37,3 +38,7 @@ def release(conn: Connection, bot_id: int, *, failed: bool = False) -> None:
 
 def queue_expired(conn: Connection) -> None:
     conn.execute(_queries.queue_expired)
+
+
+def queue_reselected(conn: Connection) -> None:
+    conn.execute(_queries.queue_reselected)

@@ -11,6 +11,15 @@ CREATE TRIGGER wake AFTER INSERT ON ready_to_parse REFERENCING NEW TABLE AS adde
 CREATE TRIGGER wake AFTER INSERT ON ready_to_rank REFERENCING NEW TABLE AS added
     EXECUTE FUNCTION wake_indexers();
 
+-- A seed's --keep and --drop; NULL if it has neither.
+CREATE FUNCTION selectors_of(of_seed bigint) RETURNS jsonb STABLE RETURN (
+    SELECT jsonb_strip_nulls(jsonb_build_object('keep', options -> 'keep', 'drop', options -> 'drop'))
+    FROM seed WHERE id = of_seed AND options ?| '{keep, drop}');
+
+CREATE FUNCTION has_selectors() RETURNS boolean STABLE RETURN
+    EXISTS (SELECT FROM document WHERE selectors IS NOT NULL)
+    OR EXISTS (SELECT FROM seed WHERE options ?| '{keep, drop}');
+
 -- name: claim
 -- Takes the oldest free pages, up to a number and a size. Each failed attempt makes a page's batch
 -- eight times smaller, until the page that causes the failure is alone.
@@ -20,7 +29,7 @@ WITH free AS MATERIALIZED (
        OR holder NOT IN (SELECT id FROM running_bot)
     ORDER BY id LIMIT %(pages)s FOR UPDATE SKIP LOCKED
 ), sized AS (
-    SELECT free.id, site_id, url,
+    SELECT free.id, site_id, seed_id, url,
            CASE WHEN state = 'fetched' AND role = 'page' THEN version_id END AS version_id,
            row_number() OVER so_far AS nth, sum(bytes) OVER so_far AS total,
            max(attempts) OVER so_far AS failures
@@ -35,7 +44,7 @@ FROM sized
 WHERE claimed.id = sized.id AND (
     nth = 1 OR coalesce(total, 0) <= %(bytes)s AND nth <= %(pages)s / 8 ^ failures)
 RETURNING claimed.id, page_id, site_id, url, version_id, attempts,
-          (SELECT generation FROM corpus) AS generation
+          (SELECT generation FROM corpus) AS generation, selectors_of(seed_id) AS selectors
 
 -- name: complete
 -- Deletes the jobs that a bot still holds, and says which version each page should now have,
@@ -59,3 +68,12 @@ UPDATE ready_to_parse SET holder = NULL WHERE holder = %s
 INSERT INTO ready_to_parse (page_id)
 SELECT page_id FROM document WHERE expires_at <= now()
   AND NOT EXISTS (SELECT FROM ready_to_parse)
+
+-- name: queue_reselected
+-- Has the pages read and embedded again whose seed now has other selectors.
+WITH outdated AS (
+    SELECT page_id FROM document JOIN page ON page.id = page_id
+    WHERE (SELECT has_selectors()) AND selectors IS DISTINCT FROM selectors_of(seed_id)
+    EXCEPT SELECT page_id FROM ready_to_parse
+), vectors AS (DELETE FROM page_vector WHERE page_id = ANY (ARRAY(TABLE outdated)))
+INSERT INTO ready_to_parse (page_id) TABLE outdated ORDER BY 1

@@ -41,12 +41,12 @@ WITH added AS (
     INSERT INTO document (
         page_id, version_id, site_id, verdict, reason, title, language, stemmed_as, length, links,
         canonical_key, is_listing, expires_at, version_at, filetype, published_at, dated_at,
-        unversioned_key, docs_version)
+        unversioned_key, docs_version, selectors)
     SELECT page_id, version_id, site_id, verdict, reason, title, language, stemmed_as, length,
            links, canonical_key, is_listing, expires_at, changed_at, filetype,
            coalesce(published_at, listed_publication),
            coalesce(published_at, listed_publication, dated_at, changed_at),
-           unversioned_key, docs_version
+           unversioned_key, docs_version, selectors
     FROM jsonb_populate_recordset(NULL::document, %s::jsonb), LATERAL (
         SELECT changed_at, listed_publication FROM page WHERE page.id = page_id
         OFFSET 0  -- one index lookup for each row, rather than a join with all pages

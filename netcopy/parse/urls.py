@@ -83,6 +83,10 @@ def page_from_user(text: str) -> str:
     raise InputError(f"{text!r} is not a file of this machine; write it as file:///PATH")
 
 
+def without_login(text: str) -> str:
+    return re.sub(r"\A(\w+://)?[^/?#]*@", r"\1", text)
+
+
 def is_file(url: str) -> bool:
     return url.startswith("file:///")
 

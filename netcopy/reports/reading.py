@@ -10,6 +10,8 @@ from cachetools import TTLCache
 from netcopy.db import Connection, Queries, fetch_column
 from netcopy.errors import InputError, NetcopyError
 from netcopy.indexer.analysis.boilerplate import block_checksum
+from netcopy.parse import urls
+from netcopy.parse.html.selectors import narrow
 from netcopy.parse.markdown import reader, sections
 from netcopy.parse.markdown.sections import BYTES_PER_TOKEN, MarkdownPage
 from netcopy.parse.page import UnreadableError
@@ -65,7 +67,7 @@ class PageReader:
 
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._cache: TTLCache[tuple[str, str | None, str | None], MarkdownPage] = TTLCache(
+        self._cache: TTLCache[tuple[str | None, ...], MarkdownPage] = TTLCache(
             _CACHED_CHARACTERS, _CACHE_SECONDS, getsizeof=_characters
         )
         self._lock = threading.Lock()
@@ -130,14 +132,16 @@ class PageReader:
         return None
 
     def _converted(self, conn: Connection, timeline: Timeline, entry: Entry) -> MarkdownPage:
-        key = (timeline.url, entry.digest, entry.rendering)
+        [(selectors,)] = conn.execute(_queries.selectors, (urls.key(timeline.url),))
+        key = (timeline.url, entry.digest, entry.rendering, str(selectors))
         with self._lock:
             if page := self._cache.get(key):
                 return page
         template = set(fetch_column(conn, int, _queries.template, (timeline.page.site,)))
         version, scans = read_shown(conn, self._store, entry.id), read_scans(conn, entry.id)
         try:
-            page = reader.read(*version, scans.texts, lambda b: block_checksum(b) in template)
+            body, headers, _ = narrow(*version, **selectors or {})
+            page = reader.read(version.url, body, headers, scans.texts, lambda b: block_checksum(b) in template)
         except UnreadableError as error:
             raise UnreadableError(f"{timeline.url} has no text to read: {error}") from None
         with self._lock, suppress(ValueError):  # it is larger than the whole cache

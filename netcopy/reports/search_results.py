@@ -1,5 +1,6 @@
 """What the search page shows: results with their sections and suggestions, and the coverage."""
 
+import shlex
 from collections.abc import Sequence
 from datetime import datetime
 from typing import NamedTuple
@@ -21,6 +22,7 @@ class Hit(NamedTuple):
     section: str | None  # the words that its anchor leads to
     has_copy: bool  # False under noarchive
     dated_at: datetime  # when it was published, or else last changed
+    selectors: str  # as options of `netcopy add`; empty if the whole page counts
 
 
 class Results(NamedTuple):
@@ -35,6 +37,7 @@ class _Details(NamedTuple):
     has_copy: bool
     section: str | None
     dated_at: datetime | None
+    selectors: dict[str, list[str]] | None
 
 
 def fetch_page(
@@ -61,9 +64,14 @@ def hits_of(conn: Connection, shown: Sequence[Result]) -> list[Hit]:
     arguments = ([urls.key(each.url) for each in shown], [each.anchor for each in shown])
     details = fetch_all(conn, _Details, _queries.details, arguments)
     return [
-        Hit(result, _section(result, row.section), row.has_copy, row.dated_at or result.changed_at)
+        Hit(result, _section(result, row.section), row.has_copy, row.dated_at or result.changed_at, _as_options(row.selectors or {}))
         for result, row in zip(shown, details, strict=True)
     ]
+
+
+def _as_options(selectors: dict[str, list[str]]) -> str:
+    given = ((name, each) for name in ("keep", "drop") for each in selectors.get(name, ()))
+    return " ".join(f"--{name} {shlex.quote(selector)}" for name, selector in given)
 
 
 def _section(result: Result, first_line: str | None) -> str | None:

@@ -1,11 +1,13 @@
 -- name: details
--- For each result in order: whether a copy may be shown, the first line at its anchor, and its date.
+-- For each result in order: whether a copy may be shown, the first line at its anchor, its date,
+-- and the selectors that it was indexed under.
 SELECT coalesce(NOT noarchive, false) AS has_copy, (
     SELECT split_part(piece, E'\n', 1)
     FROM document JOIN outline ON document_id = document.id,
          text_at(document.id, anchor_offsets[array_position(anchors, anchor)], 100)
     WHERE page_id = page.id AND anchor IS NOT NULL) AS section,
-    (SELECT dated_at FROM document WHERE page_id = page.id) AS dated_at
+    (SELECT dated_at FROM document WHERE page_id = page.id) AS dated_at,
+    (SELECT selectors FROM document WHERE page_id = page.id) AS selectors
 FROM unnest(%s::uuid[], %s::text[]) WITH ORDINALITY AS shown (key, anchor, nth)
 LEFT JOIN page USING (key) LEFT JOIN version ON version.id = page.version_id
 ORDER BY nth

@@ -152,3 +152,12 @@ SELECT name AS site, kind, evidence, verdict, raised_at FROM warning JOIN site O
 
 COMMENT ON VIEW public.warnings IS
     'Signs that a site is a trap. The verdict is NULL until an editor says trapper or dismissed.';
+
+CREATE VIEW public.seeds AS
+SELECT url, start_url, coalesce(options ->> 'scope', 'folder') AS scope, options, pages,
+       EXISTS (SELECT FROM seed_secret WHERE seed_id = id AND headers <> '{}') AS has_credentials,
+       added_at
+FROM seed;
+
+COMMENT ON VIEW public.seeds IS
+    'Each seed, with where its redirects lead and the options that are not at their defaults.';

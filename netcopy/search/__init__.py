@@ -9,7 +9,8 @@ To change the ranking, start at weights.sql. A query passes through the files in
    (query_expansion.sql). admission.sql applies the filters and phrases (phrases.sql).
 3. scoring.sql gives each whole page its BM25 score (bm25.sql, term_vectors.sql) and its cosine.
 4. passages.sql and pseudo-relevance feedback (query_expansion.sql) rerank the best of them.
-5. static_boosts.sql multiplies in votes (PageRank), uptime and traffic.
+5. static_boosts.sql multiplies in votes (PageRank), uptime and traffic, and curation.sql the
+   editors' boosts and pins.
 6. snippets.sql cuts and highlights the text of the results that are shown (text_chunks.sql).
 
 ranking.sql holds `search()` itself, which joins these stages. by_date.sql chooses the candidates

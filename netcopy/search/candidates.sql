@@ -50,7 +50,7 @@ BEGIN
             ids := ids || (select_candidates(parsed, associated, shown => 0)).chosen[:others];
         END IF;
     END IF;
-    ids := with_preferred_versions(ids, parsed);
+    ids := with_preferred_versions(ids, parsed) || parsed.pinned;
     depths := array_fill(first_depth(), ARRAY[cardinality(ids)]);
     FOREACH depth IN ARRAY (retrieval_depths(last_rank))[2:] LOOP
         ids := ids || with_preferred_versions(
@@ -58,8 +58,8 @@ BEGIN
         depths := depths || array_fill(depth, ARRAY[cardinality(ids) - cardinality(depths)]);
     END LOOP;
     RETURN QUERY SELECT * FROM score_pages(ids, depths, parsed, associated, meaning)
-    WHERE text_score + prominence_score + anchor_score + related_score > 0
-       OR cosine >= min_cosine(parsed.length);
+    WHERE text_score + prominence_score + anchor_score + synonym_score + related_score > 0
+       OR cosine >= min_cosine(parsed.length) OR id = ANY (parsed.pinned);
 END $$;
 
 -- The order in which documents are shown, given in order of score with the depths that found them.

@@ -8,10 +8,11 @@ LANGUAGE plpgsql STABLE SET plan_cache_mode = force_generic_plan SET enable_seqs
 SET enable_memoize = off SET work_mem = '32MB' AS $$
 #variable_conflict use_column
 DECLARE
-    parsed constant parsed_query := parse_query(query);
+    parsed parsed_query := parse_query(query);
     meaning bit_planes;
     ids integer[];
 BEGIN
+    parsed.pinned := pinned_documents(query, parsed);
     IF parsed.by_date THEN
         ids := newest_matches(parsed, most);
     ELSE

@@ -6,7 +6,8 @@ CREATE FUNCTION associated_terms(query parsed_query) RETURNS query_term[]
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
     RETURN ARRAY(
-        SELECT ROW(100 + run, term, NULL, bits, weight * strength, NULL, true)::query_term FROM (
+        SELECT ROW(100 + run, term, NULL, bits, weight * strength, NULL, true, false)::query_term
+        FROM (
             SELECT row_number() OVER () AS run, stem_phrase(array_agg(spelling)) AS run_stems,
                    bit_or(bit) AS bits, sum(weight) AS weight
             FROM generate_subscripts(query.words, 1) first,

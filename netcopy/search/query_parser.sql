@@ -148,6 +148,7 @@ DECLARE
     keyword_bits bigint := 0;
     stopwords integer := 0;
     has_compounds constant boolean := EXISTS (SELECT FROM compound);
+    has_synonyms constant boolean := EXISTS (SELECT FROM synonym);
 BEGIN
     FOR n IN 1..cardinality(words) LOOP
         keyword_bits := keyword_bits | CASE WHEN (words[n]).stopword THEN 0 ELSE (words[n]).bit END;
@@ -175,11 +176,12 @@ BEGIN
     parsed.required_bits := parsed.required_bits & parsed.all_bits;
     parsed.terms := ARRAY(
         SELECT ROW(ordinality, unnest(terms), NULL, bit, weight, exact_words,
-                   bit <> 0 OR NOT stopword)::query_term
+                   bit <> 0 OR NOT stopword, false)::query_term
         FROM unnest(words) WITH ORDINALITY
         UNION ALL SELECT variant FROM joined_variants(words[:16]) variant
         UNION ALL SELECT variant FROM split_variants(words[:16]) variant
-    ) || CASE WHEN has_compounds THEN compound_variants(words) END;
+    ) || CASE WHEN has_compounds THEN compound_variants(words) END
+      || CASE WHEN has_synonyms THEN synonym_variants(words) END;
     RETURN parsed;
 END $$;
 
@@ -202,6 +204,7 @@ DECLARE
     last_word text;
 BEGIN
     parsed.phrases := '{}';
+    parsed.pinned := '{}';
     parsed.required_bits := 0;
     FOR clause IN
         SELECT * FROM parse_clauses(typed) WHERE is_text(field, value)

@@ -23,7 +23,8 @@ CREATE TYPE query_term AS (
     bit bigint,
     weight float8,
     exact_words bigint[],  -- as of the word; for two in a row, the terms that make them needless
-    retrieves boolean  -- its postings are read; a stop word only adds to the score
+    retrieves boolean,  -- its postings are read; a stop word only adds to the score
+    is_synonym boolean
 );
 
 -- Words that must stand in a row, or must not. `terms` and `offsets` are parallel.
@@ -60,6 +61,7 @@ CREATE TYPE parsed_query AS (
     since timestamptz,  -- and these by the date of publication
     before timestamptz,
     versions text[],  -- of versioned docs, that it may name; NULL if none
+    pinned integer[],  -- documents, in their order; search() fills it in
     has_filters boolean,
     by_date boolean  -- the newest first
 );

@@ -29,6 +29,7 @@ DECLARE
     lone_word text;  -- as it was typed, if it is all of the query
     last_rank integer;
     patterns record;
+    is_boosted constant boolean := has_boosts();
 BEGIN
     IF max_results < 0 OR skip < 0 THEN
         RAISE invalid_parameter_value USING MESSAGE = 'max_results and skip cannot be negative';
@@ -38,11 +39,15 @@ BEGIN
     last_rank := skip + max_results;
 
     parsed := parse_query(coalesce(query, ''));
-    IF exact IS NOT TRUE AND EXISTS (SELECT FROM unnest(parsed.words) WHERE terms = '{}') THEN
+    parsed.pinned := pinned_documents(query, parsed);
+    IF exact IS NOT TRUE AND parsed.pinned = '{}'
+        AND EXISTS (SELECT FROM unnest(parsed.words) WHERE terms = '{}')
+    THEN
         correction := corrected_query(query, parsed, sure => true);
     END IF;
     IF correction IS NOT NULL THEN
         parsed := parse_query(correction);
+        parsed.pinned := pinned_documents(correction, parsed);
         query_vector := NULL;  -- it is that of the typo
     END IF;
     keywords := parsed.keywords;
@@ -58,7 +63,10 @@ BEGIN
     -- MATERIALIZED has each stage's scores computed once, however often later stages use them.
     RETURN QUERY
     WITH candidate AS MATERIALIZED (
-        SELECT *, text_score + prominence_score + anchor_score + related_score AS page_score,
+        SELECT *, pin_score(id, parsed.pinned) AS pinned_score,
+               CASE WHEN is_boosted THEN boost_of(id) ELSE 1 END AS editors_factor,
+               text_score + prominence_score + anchor_score + synonym_score + related_score
+                   AS page_score,
                meaning_score(cosine, parsed.length) AS own_meaning,
                completeness(matched_bits = parsed.all_bits, parsed.length) AS completeness,
                CASE WHEN is_listing THEN listing_factor() ELSE 1 END AS usefulness
@@ -69,7 +77,7 @@ BEGIN
         SELECT *, row_number() OVER (PARTITION BY depth ORDER BY (
             (page_score * completeness + coalesce(own_meaning, best_meaning, 0) / 2
              + CASE WHEN is_one_word AND prominence_score + anchor_score > 0
-                    THEN name_weight() / 2 ELSE 0 END) * usefulness
+                    THEN name_weight() / 2 ELSE 0 END) * usefulness * editors_factor + pinned_score
         )::real DESC, url COLLATE "C") AS nth
         FROM (SELECT *, max(own_meaning) OVER (ORDER BY page_score * completeness) AS best_meaning
               FROM candidate) imputed
@@ -88,7 +96,7 @@ BEGIN
                    * CASE WHEN lone_word IS NULL THEN 1 ELSE spelling_factor(
                          id, name, CASE WHEN is_title THEN title || ' ' || url END, lone_word)
                      END AS name_score,
-               is_literal OR keywords = 1 AND matched_bits = parsed.all_bits
+               is_literal OR pinned_score > 0 OR keywords = 1 AND matched_bits = parsed.all_bits
                    OR greatest(name_match, anchor_name) >= 0.5
                    OR is_close_match(coalesce(best_score, 0) * completeness, cosine) AS is_close
         FROM first_pass CROSS JOIN LATERAL (
@@ -123,7 +131,7 @@ BEGIN
         SELECT *
         FROM boosted, LATERAL (SELECT by_words * completeness + meaning_score) summed (matching),
              LATERAL (SELECT matching * usefulness) useful (relevance),
-             round((relevance * boost)::numeric, 7) rounded
+             round((relevance * boost * editors_factor + pinned_score)::numeric, 7) rounded
         ORDER BY CASE WHEN parsed.by_date THEN dated_at END DESC,
                  CASE WHEN parsed.by_date THEN id END, rounded DESC, url COLLATE "C"
     ), shown AS MATERIALIZED (
@@ -144,14 +152,17 @@ BEGIN
             ('name', name_score),
             ('proximity', proximity_score),
             ('related', related_score),
+            ('synonyms', nullif(synonym_score, 0)),
             ('feedback', feedback_score),
             ('missing_words', by_words * (completeness - 1)),
             ('meaning', meaning_score),
             ('listing', relevance - matching),
             ('votes', relevance * votes_boost),
             ('uptime', relevance * uptime_boost),
-            ('traffic', relevance * traffic_boost)
-        ) parts (part, amount)),
+            ('traffic', relevance * traffic_boost),
+            ('boost', nullif(relevance * boost * (editors_factor - 1), 0)),
+            ('pinned', nullif(pinned_score, 0))
+        ) parts (part, amount) WHERE amount IS NOT NULL),
         CASE WHEN NOT is_whole_page THEN found.anchor END,
         (SELECT site.name FROM site WHERE site.id = site_id), changed_at, correction,
         (SELECT NOT bool_or(is_close) FROM reranked WHERE is_reranked), filetype, published_at,

@@ -21,12 +21,14 @@ CREATE FUNCTION page_scores(
     query_terms query_term[], query_weight float8)
 RETURNS TABLE (
     matched_bits bigint, text_score float8, prominence_score float8,
-    anchor_score float8, anchor_name float8, numbers integer[], symbols bytea[], weights float8[])
+    anchor_score float8, synonym_score float8, anchor_name float8, numbers integer[],
+    symbols bytea[], weights float8[])
 STABLE BEGIN ATOMIC
     SELECT coalesce(bit_or(bit), 0),
-           coalesce(sum(text_only) / query_weight, 0),
-           coalesce(sum(with_prominence - text_only) / query_weight, 0),
-           coalesce(sum(with_anchors - with_prominence) / query_weight, 0),
+           coalesce(sum(text_only) FILTER (WHERE NOT is_synonym) / query_weight, 0),
+           coalesce(sum(with_prominence - text_only) FILTER (WHERE NOT is_synonym) / query_weight, 0),
+           coalesce(sum(with_anchors - with_prominence) FILTER (WHERE NOT is_synonym) / query_weight, 0),
+           coalesce(sum(with_anchors) FILTER (WHERE is_synonym) / query_weight, 0),
            -- Anchor text is a name too, by how much of the query it has, and the query of it.
            CASE WHEN max(in_anchors) > 0
            THEN least(max(in_anchors) / anchor_name_prominence(), 1)
@@ -37,13 +39,13 @@ STABLE BEGIN ATOMIC
            array_agg(symbol) FILTER (WHERE symbol IS NOT NULL),
            array_agg(weight / query_weight) FILTER (WHERE symbol IS NOT NULL)
     FROM (
-        SELECT DISTINCT ON (word_number) word_number, bit, weight, in_anchors, symbol,
+        SELECT DISTINCT ON (word_number) word_number, bit, weight, in_anchors, symbol, is_synonym,
                typed_weight * bm25(tf, 0, norm) AS text_only,
                typed_weight * bm25(tf, prominence, norm) AS with_prominence,
                typed_weight * bm25(tf, combined_prominence(prominence, in_anchors), norm)
                    AS with_anchors
         FROM (
-            SELECT word_number, weight, in_anchors, tf_of(entry) AS tf,
+            SELECT word_number, weight, in_anchors, is_synonym, tf_of(entry) AS tf,
                    CASE WHEN is_boilerplate_only(entry) AND in_anchors = 0 THEN 0
                         ELSE bit END AS bit,
                    prominence_of(entry) AS prominence,
@@ -53,7 +55,7 @@ STABLE BEGIN ATOMIC
                        || CASE WHEN next_term IS NULL THEN ''
                                ELSE symbol_at(entry_index(entries, next_term)) END END AS symbol
             FROM (
-                SELECT word_number, bit, weight, term, next_term, exact_words, i,
+                SELECT word_number, bit, weight, term, next_term, exact_words, is_synonym, i,
                        CASE WHEN NOT has_term_at(entries, i, term) THEN 0
                             WHEN next_term IS NULL THEN entries[i]
                             WHEN entry_of(entries, next_term) = 0
@@ -89,6 +91,7 @@ CREATE TYPE scored_page AS (
     text_score float8,
     prominence_score float8,
     anchor_score float8,
+    synonym_score float8,
     anchor_name float8,
     related_score float8,
     cosine float8,  -- NULL if the page or the query has no vector
@@ -116,7 +119,7 @@ BEGIN
            matched_bits,
            -- A query of nothing but filters finds all its pages equally relevant.
            CASE WHEN query_weight IS NULL THEN 1 ELSE text_score END,
-           prominence_score, anchor_score, anchor_name,
+           prominence_score, anchor_score, synonym_score, anchor_name,
            CASE WHEN associated IS NULL OR matched_bits = query.all_bits THEN 0
                 ELSE association_score(id, associated, matched_bits)
                      * related_weight() / query_weight END,
@@ -144,9 +147,11 @@ BEGIN
             OFFSET 0  -- index lookups for each candidate; and with the slices, detoast arrays once
         ) document,
         page_scores(id, entries, norm, words, prominence, query_terms, query_weight) scores
-        ORDER BY current_id, depth, is_named DESC, matched_bits <> query.all_bits, version_rank
+        ORDER BY current_id, depth, id <> ALL (query.pinned), is_named DESC,
+                 matched_bits <> query.all_bits, version_rank
     ) one_version
-    ORDER BY cluster_id, depth, is_named DESC, bit_count(matched_bits::bit(64)) DESC,
+    ORDER BY cluster_id, depth, id <> ALL (query.pinned), is_named DESC,
+             bit_count(matched_bits::bit(64)) DESC,
              original_id NULLS FIRST, text_score + prominence_score + anchor_score DESC, url;
 END $$;
 

@@ -14,11 +14,13 @@ CREATE FUNCTION check_budget() RETURNS integer STABLE RETURN 2000 * budget_growt
 -- The retrieved documents, by what the first pass of search() is likely to give them.
 CREATE FUNCTION estimated_scores(
     query parsed_query, query_terms query_term[], among integer[], budget bigint,
-    max_documents bigint, meaning bit_planes)
+    max_documents bigint, meaning bit_planes, is_boosted boolean)
 RETURNS TABLE (id integer, estimate float8, has_all boolean, cut_short boolean)
 STABLE BEGIN ATOMIC
-    SELECT found.id, impact_sum / (impact_scale() * query.weight)
-               + coalesce(own, max(own) OVER (ORDER BY impact_sum), 0) / 2, has_all, cut_short
+    SELECT found.id, (impact_sum / (impact_scale() * query.weight)
+                      + coalesce(own, max(own) OVER (ORDER BY impact_sum), 0) / 2)
+               * CASE WHEN is_boosted THEN coalesce(boost_of(found.id), 0) ELSE 1 END,
+           has_all, cut_short
     FROM retrieve_candidates(query, query_terms, among, budget, max_documents) found
     LEFT JOIN LATERAL (
         SELECT meaning_score(cosine, query.length) FROM (
@@ -41,6 +43,7 @@ DECLARE
     max_widening constant integer := 16;
     unlimited constant float8 := 2 ^ 30;
     is_selective constant boolean := query.phrases <> '{}' OR query.has_filters;
+    is_boosted constant boolean := has_boosts();
     -- A query of more than four words shares its budget among more, and gets up to five times it.
     budget constant bigint := least(unlimited, posting_budget()::float8 * widening
         * greatest(shown / 100.0, 1) * least(greatest(query.keywords / 4.0, 1) ^ 2, 5));
@@ -54,7 +57,8 @@ DECLARE
     near_tie constant float8 := CASE WHEN is_exhaustive THEN 0.995 ELSE 0.98 END;
     max_retrieved constant bigint := least(unlimited,
         greatest(widening * 3.0 * wanted, CASE WHEN is_selective THEN check_budget() END,
-                 CASE WHEN meaning.scale IS NOT NULL THEN cosine_budget() END));
+                 CASE WHEN meaning.scale IS NOT NULL THEN cosine_budget() END,
+                 CASE WHEN is_boosted THEN check_budget() / 4 END));
     among integer[];
     retrieved integer[];
     scores float8[];
@@ -79,7 +83,8 @@ BEGIN
     END IF;
     SELECT array_agg(id), array_agg(estimate), array_agg(has_all), bool_or(found.cut_short)
     INTO retrieved, scores, complete, cut_short
-    FROM estimated_scores(query, query_terms, among, budget, max_retrieved, meaning) found;
+    FROM estimated_scores(
+        query, query_terms, among, budget, max_retrieved, meaning, is_boosted) found;
 
     OPEN passing FOR SELECT * FROM admitted(retrieved, query);
     LOOP

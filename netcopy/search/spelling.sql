@@ -148,6 +148,8 @@ BEGIN
           AND NOT is_real_word(spelling)
         LIMIT max_typos
     LOOP
+        CONTINUE WHEN EXISTS (
+            SELECT FROM unnest(parsed.terms) WHERE word_number = typo.ordinality AND is_synonym);
         -- It may be written another way: as a part of a compound, joined or split.
         CONTINUE WHEN typo.postings = 0 AND (
             EXISTS (SELECT FROM unnest(parsed.terms)

@@ -32,6 +32,8 @@ CREATE FUNCTION identifier_part_weight() RETURNS float8 IMMUTABLE RETURN 0.25;
 CREATE FUNCTION other_form_weight() RETURNS float8 IMMUTABLE RETURN 0.92;
 -- `Urlaubsantrag` on the page, in a search for `Antrag`.
 CREATE FUNCTION compound_weight() RETURNS float8 IMMUTABLE RETURN 0.6;
+-- `holiday` on the page, in a search for `PTO`, if an editor has made them synonyms.
+CREATE FUNCTION synonym_weight() RETURNS float8 IMMUTABLE RETURN 0.9;
 
 -- The parts that are added to BM25, which itself runs from 0 to about 1 (ranking.sql)
 
@@ -59,6 +61,8 @@ CREATE FUNCTION related_weight() RETURNS float8 IMMUTABLE RETURN 0.3;
 -- words an answer has, and the more answers there are to learn from.
 CREATE FUNCTION feedback_weight(keywords integer) RETURNS float8 IMMUTABLE RETURN
     CASE WHEN keywords < 4 THEN 0 ELSE 0.3 * (least(keywords, 10) / 10::float8) ^ 2 END;
+-- `pinned`: more than any score can be, even under the greatest boost.
+CREATE FUNCTION pin_weight() RETURNS float8 IMMUTABLE RETURN 100;
 -- How many results the first retrieval must serve: a page of ten, and a look past it.
 CREATE FUNCTION first_depth() RETURNS integer IMMUTABLE RETURN 12;
 -- How many of the best pages get `passage`, `name`, `proximity` and `feedback`.

@@ -1,9 +1,9 @@
--- Other ways to write a query's words: joined, split, or as a part of a compound.
+-- Other ways to write a query's words: joined, split, as a part of a compound, or as a synonym.
 
 -- `health check` is also `healthcheck`, and `e-mail` also `email`. The one term stands for both.
 CREATE FUNCTION joined_variants(words query_word[]) RETURNS SETOF query_term STABLE BEGIN ATOMIC
     SELECT n, term_of_word(id), NULL::bigint, (words[n]).bit, (words[n]).weight, NULL::bigint[],
-           true
+           true, false
     FROM generate_series(1, cardinality(words) - 1) first, LATERAL (
         SELECT id FROM word
         WHERE plain = unaccented((words[first]).spelling || (words[first + 1]).spelling)
@@ -32,7 +32,7 @@ END;
 
 -- `healthcheck` is also `health check`, where those stand in a row.
 CREATE FUNCTION split_variants(words query_word[]) RETURNS SETOF query_term STABLE BEGIN ATOMIC
-    SELECT ordinality::integer, head, tail, bit, weight, terms, true
+    SELECT ordinality::integer, head, tail, bit, weight, terms, true, false
     FROM unnest(words) WITH ORDINALITY, splits_of(unaccented(spelling))
     WHERE NOT (is_literal OR stopword);
 END;
@@ -44,7 +44,7 @@ LANGUAGE plpgsql STABLE AS $$
 BEGIN
     RETURN ARRAY(
         SELECT DISTINCT ROW(ordinality, term_of_word(word_id), NULL, bit,
-                            weight * compound_weight(), NULL, true)::query_term
+                            weight * compound_weight(), NULL, true, false)::query_term
         FROM unnest(words[:8]) WITH ORDINALITY typed, language,
              stem_of(spelling, stemmer::regdictionary) stem, LATERAL (
             SELECT word_id FROM (
@@ -57,9 +57,45 @@ BEGIN
           AND NOT (is_literal OR stopword) AND stem ~ '^[a-z]{4,}$'
     ) || ARRAY(
         SELECT ROW(ordinality + 64 * half.nth, half.term, NULL, 0, weight * compound_weight() / 2,
-                   NULL, true)::query_term
+                   NULL, true, false)::query_term
         FROM unnest(words) WITH ORDINALITY, splits_of(unaccented(spelling)),
              LATERAL (VALUES (0, head), (1, tail)) half (nth, term)
         WHERE NOT is_literal AND language = ANY (compounding_languages())
           AND cut BETWEEN 4 AND length(spelling) - 4);
+END $$;
+
+CREATE FUNCTION spellings_of(phrase text) RETURNS text[] IMMUTABLE RETURN ARRAY(
+    SELECT spelling_of(token) FROM unnest(tokens_of(phrase)) token);
+
+-- What a synonym is searched by: its one word, or else its rarest two in a row.
+CREATE FUNCTION terms_of_phrase(phrase text) RETURNS TABLE (head bigint, tail bigint)
+STABLE BEGIN ATOMIC
+    WITH word AS MATERIALIZED (
+        SELECT nth, terms, doc_freq FROM unnest(spellings_of(phrase)) WITH ORDINALITY s (spelling, nth),
+             look_up_word(spelling))
+    SELECT head, tail FROM (
+        SELECT terms, lead(terms, 1, '{NULL}') OVER (ORDER BY nth) AS following FROM word
+        ORDER BY doc_freq + lead(doc_freq) OVER (ORDER BY nth), nth LIMIT 1
+    ) rarest, unnest(terms) head, unnest(following) tail
+    WHERE NOT EXISTS (SELECT FROM word WHERE terms = '{}');
+END;
+
+-- The synonyms of the query's runs of up to five words. Each stands for every word of its run.
+CREATE FUNCTION synonym_variants(words query_word[]) RETURNS query_term[]
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN ARRAY(
+        SELECT DISTINCT ROW(n, head, tail, (words[n]).bit, (words[n]).weight * synonym_weight(), NULL,
+                            (words[n]).bit <> 0, true)::query_term
+        FROM (
+            SELECT first, last, stem_phrase(array_agg(spelling ORDER BY ordinality)) AS run_stems
+            FROM generate_subscripts(words, 1) first,
+                 generate_series(first, least(first + 4, cardinality(words))) last,
+                 unnest(words[first:last]) WITH ORDINALITY
+            GROUP BY first, last HAVING NOT bool_or(is_literal)
+        ) run, LATERAL (
+            SELECT other.phrase FROM synonym, unnest(phrases, stems) AS other (phrase, stemmed)
+            WHERE stems @> ARRAY[run_stems] AND stemmed <> run_stems
+            OFFSET 0  -- one index lookup for each run, and terms only for those that match
+        ) others, terms_of_phrase(phrase), generate_series(first, last) n);
 END $$;

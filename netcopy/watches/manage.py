@@ -48,6 +48,16 @@ class Wish(NamedTuple):
         )
         return urls.path(self.url) if self.url and is_folder and not self.one_page else None
 
+    @property
+    def usual_every(self) -> float | None:
+        return _PAGE_PERIOD if self.url and not self.folder and "changes" in self.topics else None
+
+    @property
+    def identity(self) -> tuple[object, ...]:
+        """What makes two the same watch."""
+        key = self.url and urls.key(self.url)
+        return key, self.folder, self.query, tuple(self.topics), self.selector, tuple(self.ignore)
+
 
 class Watch(NamedTuple):
     """A row of the view `watches`."""
@@ -75,11 +85,14 @@ class Added(NamedTuple):
     remarks: list[str]
 
 
-def add(conn: Connection, settings: Settings, wish: Wish, *, adds_folders: bool = True) -> Added:
-    """The same watch again takes the new recipients and period. Makes no request."""
+def add(conn: Connection, settings: Settings, wish: Wish, *, adds_folders: bool = True, replaces: bool = False) -> Added:
+    """The same watch again takes the new recipients and period. Makes no request.
+
+    With `replaces`, it also loses those that are not wished for.
+    """
     from netcopy.notifier import channels
 
-    wish = _checked(wish, settings)
+    wish = checked(wish, settings)
     if wish.query and not fetch_value(conn, bool, _queries.can_match, (wish.query,)):
         raise InputError("no page can match that query; it needs a word or a filter such as site:")
     recipients = [channels.checked(each) for each in wish.notify]
@@ -95,8 +108,11 @@ def add(conn: Connection, settings: Settings, wish: Wish, *, adds_folders: bool 
             [seed] = seeds.add(conn, settings, [wish.url], scope)
             remarks.append(f"Added the seed {seed.url}; scope: {seed.scope_in_words}")
         watch_id = fetch_value(conn, int, _queries.save, _columns(wish))
+        if replaces:
+            conn.execute(_queries.reset, {"id": watch_id, "every": wish.every or wish.usual_every})
         shown = [channels.masked(each) for each in recipients]
         conn.execute(_queries.subscribe, {"id": watch_id, "urls": recipients, "shown": shown})
+        conn.execute(_queries.forget_recipients)
         conn.execute(_queries.shorten_periods, (watch_id,))
         conn.execute(_queries.follow_url_checks)
     conn.execute(_queries.note_broken_links, (watch_id,))
@@ -106,6 +122,11 @@ def add(conn: Connection, settings: Settings, wish: Wish, *, adds_folders: bool 
 
 def find(conn: Connection) -> list[Watch]:
     return fetch_all(conn, Watch, "SELECT * FROM watches ORDER BY id")
+
+
+def wishes(conn: Connection) -> dict[int, Wish]:
+    """By their ids, and with their notification URLs unmasked."""
+    return {watch_id: Wish(*fields) for watch_id, *fields in conn.execute(_queries.wishes)}
 
 
 def confined_to(conn: Connection, page_ids: list[int]) -> list[Watch]:
@@ -135,7 +156,7 @@ def feed(conn: Connection, token: UUID, limit: int) -> tuple[Watch, dict[int, Ev
     return watch, {event_id: Event(*fields) for event_id, *fields in rows}
 
 
-def _checked(wish: Wish, settings: Settings) -> Wish:
+def checked(wish: Wish, settings: Settings) -> Wish:
     from netcopy.notifier.watched_text import compile_pattern
     from netcopy.parse.html.selectors import compile_selector
 
@@ -168,12 +189,11 @@ def _checked(wish: Wish, settings: Settings) -> Wish:
 
 
 def _columns(wish: Wish) -> dict[str, object]:
-    is_page = wish.url and not wish.folder and "changes" in wish.topics
     return wish._asdict() | {
         "key": wish.url and urls.key(wish.url),
         "site": wish.url and urls.site(wish.url),
         "folder": wish.folder,
-        "usual_every": _PAGE_PERIOD if is_page else None,
+        "usual_every": wish.usual_every,
     }
 
 

@@ -23,6 +23,20 @@ WITH same AS (
     RETURNING id)
 TABLE same UNION ALL TABLE added
 
+-- name: reset
+-- Gives a watch this period, and no recipients.
+WITH unsubscribed AS (DELETE FROM subscriber WHERE subscription_id = %(id)s)
+UPDATE subscription SET every = %(every)s WHERE id = %(id)s
+
+-- name: wishes
+-- Each watch as it would be asked for, in an order that does not depend on when it was.
+SELECT id, url, query, ARRAY(
+           SELECT recipient.url FROM subscriber JOIN recipient ON recipient.id = recipient_id
+           WHERE subscription_id = subscription.id) AS notify,
+       topics, selector, ignore, every, folder IS NULL AS one_page
+FROM subscription
+ORDER BY ROW(url, query, folder, topics, selector, ignore)::text COLLATE "C"
+
 -- name: subscribe
 -- Gives a watch more recipients. Watches share one, so that their events make one digest.
 WITH known AS (

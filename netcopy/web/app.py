@@ -10,7 +10,7 @@ from fastapi.staticfiles import StaticFiles
 from netcopy import __version__
 from netcopy.settings import Settings
 from netcopy.web import auth, error_responses, middleware
-from netcopy.web.admin import dashboard, forms, watches
+from netcopy.web.admin import curation, dashboard, forms, watches
 from netcopy.web.api import assistants, endpoints, monitoring, pages, writing
 from netcopy.web.archive import changes, history, replay
 from netcopy.web.search import results_page
@@ -29,6 +29,7 @@ _MODULES = (
     dashboard,
     forms,
     watches,
+    curation,
     monitoring,
 )
 ROUTERS = [module.router for module in _MODULES]

@@ -28,6 +28,9 @@ class SeedOptions(BaseModel):
     delay: float | None = Field(None, ge=0, le=86400, allow_inf_nan=False)
     max_pages: int | None = Field(None, ge=1, le=2**53)
     assets: bool | None = None
+    boost: float | None = None
+    keep: tuple[str, ...] | None = None
+    drop: tuple[str, ...] | None = None
 
 
 def seed_urls(typed: Iterable[str], settings: Settings) -> list[str]:

@@ -20,7 +20,7 @@ _HEARTBEAT_SECONDS = 5
 
 
 def make_server(app: FastAPI) -> uvicorn.Server:
-    # No access log: it would record what people search for.
+    # No access log: it would record who searches for what.
     config = uvicorn.Config(
         app,
         log_level="error",

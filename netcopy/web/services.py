@@ -1,9 +1,12 @@
 """What the routes share for the life of the server: store, pools, model, GeoIP and limits."""
 
+from contextlib import suppress
 from typing import Annotated
 
-from fastapi import Depends, Request
+import psycopg
+from fastapi import BackgroundTasks, Depends, Request
 
+from netcopy.curation import query_log
 from netcopy.db.pool import Pool
 from netcopy.embedder.query_encoder import QueryEncoder
 from netcopy.ip.client_ip import client_address, in_networks, networks, parse_address
@@ -42,6 +45,16 @@ class Services:
 
     def region_of(self, request: Request) -> str | None:
         return self._regions.region_of(self.client_of(request))
+
+    def log_search(self, tasks: BackgroundTasks, search: query_log.Search) -> None:
+        """After the answer has gone, and at no risk to it."""
+
+        def record() -> None:
+            with suppress(psycopg.Error), self.write_pool.borrow() as conn:
+                query_log.record(conn, search)
+
+        if self.settings.search.log_queries:
+            tasks.add_task(record)
 
     def close(self) -> None:
         self.read_pool.close()

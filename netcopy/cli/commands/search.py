@@ -8,6 +8,7 @@ import click
 
 from netcopy.cli.context import command, connect
 from netcopy.cli.output import Format, echo_err, format_options, print_rows, printable
+from netcopy.db import Connection
 from netcopy.search import Result, did_you_mean
 from netcopy.search import search as run_search
 
@@ -58,8 +59,8 @@ def search(
     if fmt:
         print_rows(fmt, Result._fields, results)
         return
-    for result in results:
-        _print_result(result, explain)
+    for result, selectors in zip(results, _selectors(conn, results, explain), strict=True):
+        _print_result(result, explain, selectors)
     if not results:
         empty = not conn.execute("SELECT FROM document LIMIT 1").rowcount
         echo_err("Nothing is indexed yet: run `netcopy up URL`." if empty else "No page matches.")
@@ -69,7 +70,15 @@ def search(
 search.context_settings.update(ignore_unknown_options=True, help_option_names=["--help"])
 
 
-def _print_result(result: Result, explain: bool) -> None:
+def _selectors(conn: Connection, results: list[Result], explain: bool) -> list[str]:
+    if not explain:
+        return [""] * len(results)
+    from netcopy.reports.search_results import hits_of
+
+    return [hit.selectors for hit in hits_of(conn, results)]
+
+
+def _print_result(result: Result, explain: bool, selectors: str) -> None:
     click.echo(click.style(f"{result.rank:2}. {printable(result.title)}", bold=True))
     url = result.url + (f"#{result.anchor}" if result.anchor else "")
     about = [result.filetype.upper()] if result.filetype and result.filetype != "html" else []
@@ -86,4 +95,6 @@ def _print_result(result: Result, explain: bool) -> None:
         parts = sorted(result.explanation.items(), key=lambda part: -part[1])
         terms = (f"{value:.3f} {name.replace('_', ' ')}" for name, value in parts if value)
         print(f"    score {result.score:.3f} = " + " + ".join(terms).replace("+ -", "- "))
+    if selectors:
+        print(f"    indexed under {printable(selectors)}")
     print()

@@ -13,7 +13,7 @@ from netcopy.crawler.focus.categories import needs_rescoring
 from netcopy.crawler.folders.seeds import checked_folder
 from netcopy.crawler.rendering.locate_browser import find_browser
 from netcopy.crawler.scope import REMOVED, CrawlScope, Removal, check_scope, load_scope
-from netcopy.crawler.seed import Options, Seed
+from netcopy.crawler.seed import Options, Seed, boost_factor
 from netcopy.crawler.seeds import reschedule
 from netcopy.crawler.seeds.adoption import adopt_recovered
 from netcopy.crawler.seeds.page_assets import exclusive_assets, needed_assets
@@ -61,10 +61,8 @@ def add(
         options = {**options, "focus": categories.checked(conn, options["focus"])}
     elif "focus" in options:
         options = {"hard": False, **options}
-    seed_urls = [checked_folder(u, settings, options) if urls.is_file(u) else u for u in seed_urls]
-    cleaned = (urls.strip_tracking(url, settings.crawler.drop_parameters) for url in seed_urls)
-    if not options.get("render"):
-        cleaned = (urls.without_route(url) for url in cleaned)
+    options = _with_checked_ranking(options)
+    cleaned = (checked_url(settings, url, options) for url in seed_urls)
     wanted = list({urls.key(url): url for url in cleaned}.values())
     saved = []
     for start in range(0, len(wanted), _SEEDS_PER_TRANSACTION):
@@ -87,7 +85,29 @@ def add(
         from netcopy.crawler.focus.rescoring import rescore_seeds  # NumPy is slow to import
 
         rescore_seeds(conn, settings, scope, sorted(refocused))
+    conn.execute(_queries.request_ranking)
     return [scope.seeds[seed_id] for seed_id, _, _ in saved]
+
+
+def checked_url(settings: Settings, url: str, options: Mapping[str, Any]) -> str:
+    """As a seed with these options would have it."""
+    url = checked_folder(url, settings, options) if urls.is_file(url) else url
+    url = urls.strip_tracking(url, settings.crawler.drop_parameters)
+    return url if options.get("render") else urls.without_route(url)
+
+
+def _with_checked_ranking(options: Mapping[str, Any]) -> dict[str, Any]:
+    """A boost of 1 and an empty selector take those options away."""
+    checked = dict(options)
+    if options.get("boost") is not None:
+        checked["boost"] = None if (factor := boost_factor(options["boost"])) == 1 else factor
+    for name in {"keep", "drop"} & checked.keys():
+        checked[name] = tuple(filter(None, map(str.strip, options[name])))
+        for selector in checked[name]:
+            from netcopy.parse.html.selectors import compile_selector  # lxml is slow to import
+
+            compile_selector(selector)
+    return checked
 
 
 def _save(
@@ -189,6 +209,7 @@ def remove(conn: Connection, settings: Settings, url: str) -> Removed:
     taken_out = reconcile_pages(conn, after, seeds=gone, sites=sites)
     if any(seed.options.assets for seed in seeds):  # other seeds may have shared those
         enqueue_stored_assets(conn, Store(settings), after, after.seeds)
+    conn.execute(_queries.request_ranking)
     return Removed(seeds, taken_out, covered, list(spared.values()))
 
 

@@ -99,6 +99,10 @@ WITH listing AS (
     RETURNING page.id)
 SELECT make_due(ARRAY(SELECT id FROM listing))
 
+-- name: request_ranking
+-- Pages may now be under other selectors, which the indexer checks as it ranks.
+INSERT INTO ready_to_rank OVERRIDING USER VALUE SELECT 0 WHERE has_selectors()
+
 -- name: delete_seeds
 -- Their pages stay, to be reconciled.
 DELETE FROM seed WHERE id = ANY (%s::bigint[])

@@ -41,7 +41,9 @@ UPDATE document SET version_at = changed_at, dated_at = changed_at FROM page WHE
 CREATE INDEX ON document (filetype) INCLUDE (id);
 CREATE INDEX ON document (dated_at) INCLUDE (id);
 ALTER TABLE document
-    ADD unversioned_key uuid, ADD docs_version text, ADD version_rank integer, ADD current_id bigint;
+    ADD unversioned_key uuid, ADD docs_version text, ADD version_rank integer, ADD current_id bigint,
+    ADD selectors jsonb;
+CREATE INDEX ON document (id) WHERE selectors IS NOT NULL;
 CREATE INDEX ON document (unversioned_key) WHERE unversioned_key IS NOT NULL;
 ALTER TABLE page ADD listed_publication timestamptz;
 ALTER TABLE page ADD recovered boolean NOT NULL DEFAULT false;
@@ -469,3 +471,39 @@ CREATE TABLE failed_reference (
     text text NOT NULL
 );
 CREATE INDEX ON failed_reference (version_id);
+
+CREATE TABLE pin (
+    query_key text COLLATE "C",
+    page_key uuid,
+    query text NOT NULL,
+    url text NOT NULL,
+    pinned_at timestamptz NOT NULL DEFAULT clock_timestamp(),
+    PRIMARY KEY (query_key, page_key)
+);
+
+CREATE TABLE synonym (
+    phrases text[] NOT NULL CHECK (cardinality(phrases) > 1),
+    stems text[] NOT NULL
+);
+CREATE UNIQUE INDEX ON synonym ((stems[1]));
+CREATE INDEX ON synonym USING gin (stems) WITH (fastupdate = off);
+
+CREATE TABLE path_boost (
+    site text,
+    path text,
+    url text NOT NULL,
+    factor double precision NOT NULL CHECK (factor > 0),
+    PRIMARY KEY (site, path)
+);
+CREATE INDEX ON seed (id) WHERE options ? 'boost';
+
+CREATE TABLE query_count (
+    day date,
+    query text,
+    searches integer NOT NULL,
+    empty integer NOT NULL,
+    weak integer NOT NULL,
+    clickable integer NOT NULL,
+    clicks integer NOT NULL,
+    PRIMARY KEY (day, query)
+);

@@ -105,11 +105,13 @@ CREATE TABLE document (
     unversioned_key uuid,  -- of its URL less the version, if it is a page of versioned docs
     docs_version text,  -- such as v2 or latest
     version_rank integer,  -- 0 for the current one; these two are NULL while it has no other
-    current_id bigint  -- that one's page
+    current_id bigint,  -- that one's page
+    selectors jsonb  -- its seed's --keep and --drop, when it was indexed
 );
 CREATE INDEX ON document (filetype) INCLUDE (id);
 CREATE INDEX ON document (dated_at) INCLUDE (id);
 CREATE INDEX ON document (unversioned_key) WHERE unversioned_key IS NOT NULL;
+CREATE INDEX ON document (id) WHERE selectors IS NOT NULL;
 CREATE INDEX ON document (expires_at) WHERE expires_at IS NOT NULL;
 CREATE INDEX ON document (site_id) INCLUDE (id);
 CREATE INDEX ON document (language) INCLUDE (id);

@@ -4,6 +4,7 @@ import re
 
 from netcopy.parse.html.elements import UNKNOWN_VOID, Attributes, names
 
+LEFT_OUT = "by-selector"  # as the value of `hidden`, it holds for any element
 # A script unhides the whole page, where it is hidden at all.
 _NEVER_HIDDEN = UNKNOWN_VOID | names("html head body")
 _DISPLAY_NONE = re.compile(r"(?:^|;)\s*display\s*:\s*none\s*(?:!\s*important\s*)?(?:;|$)", re.I)
@@ -22,6 +23,8 @@ _MAX_TAG_BYTES = 2000
 
 
 def is_hidden(tag: str, attributes: Attributes, tab_panels: set[str]) -> bool:
+    if attributes.get("hidden") == LEFT_OUT:
+        return True
     hidden = "hidden" in attributes and attributes["hidden"].lower() != "until-found"
     undisplayed = "style" in attributes and bool(_DISPLAY_NONE.search(attributes["style"]))
     if not (hidden or undisplayed) or tag in _NEVER_HIDDEN:

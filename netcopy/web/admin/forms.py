@@ -24,11 +24,13 @@ router = APIRouter(
 )
 
 _OPERATOR_ONLY = [Depends(auth.operator)]
+_SELECTORS = ("keep", "drop")
 _LABELS = {
     "scope": "Scope",
     "delay": "Delay in seconds",
     "max_pages": "Most pages",
     "assets": "Styles and images",
+    "boost": "Boost",
 }
 
 
@@ -41,8 +43,12 @@ def add_seeds(
     delay: FormField = "",
     max_pages: FormField = "",
     assets: FormField = "",
+    boost: FormField = "",
+    keep: FormField = "",
+    drop: FormField = "",
 ) -> Response:
     form = {"scope": scope, "delay": delay, "max_pages": max_pages, "assets": assets}
+    form |= {"boost": boost, "keep": keep, "drop": drop}
     try:
         seed_urls = operations.seed_urls(urls.splitlines(), services.settings)
         options = _parse_options(form)
@@ -107,7 +113,7 @@ def set_verdict(
 
 def _parse_options(form: dict[str, str]) -> dict[str, Any]:
     try:
-        given = {name: text for name, text in form.items() if text}
+        given = {name: [text] if name in _SELECTORS else text for name, text in form.items() if text}
         options = operations.SeedOptions.model_validate(given)
     except ValidationError as error:
         first = error.errors()[0]

@@ -2,11 +2,12 @@
 
 from datetime import datetime
 from html import escape
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
-from fastapi import APIRouter, Depends, Query, Request
+from fastapi import APIRouter, BackgroundTasks, Depends, Query, Request
 from pydantic import BaseModel, Field
 
+from netcopy.curation import query_log
 from netcopy.reports import autocomplete, instant_results, search_results
 from netcopy.web import archive_paths, auth
 from netcopy.web.search.results_page import (
@@ -80,6 +81,7 @@ class InstantResults(BaseModel):
     corrected: str | None
     weak: bool
     results: list[InstantResult]
+    logs_queries: bool = Field(description="If so, send the last query again with `ended`.")
 
 
 FAILURES: dict[int | str, dict[str, Any]] = {
@@ -98,6 +100,7 @@ _MAX_SKIP = PAGE_SIZE * LAST_PAGE
 def search(
     request: Request,
     services: AppServices,
+    tasks: BackgroundTasks,
     chosen: ChosenFilters,
     q: Annotated[str, Query(description='Words, "a phrase", -without, OR, site:, intitle:, …')],
     limit: Annotated[int, Query(ge=1, le=100)] = PAGE_SIZE,
@@ -122,6 +125,8 @@ def search(
             exact=exact,
             query_vector=vector,
         )
+    if not skip:
+        services.log_search(tasks, query_log.Search(query, bool(found.hits), found.weak))
     return Results(
         query=query,
         corrected=found.corrected,
@@ -135,17 +140,23 @@ def search(
 
 @router.get("/instant", operation_id="instant")
 def instant(
-    request: Request, services: AppServices, chosen: ChosenFilters, q: str
+    request: Request, services: AppServices, tasks: BackgroundTasks, chosen: ChosenFilters, q: str,
+    ended: Annotated[Literal["", "clicked", "closed"], Query(description="Counts this query as a search.")] = "",
 ) -> InstantResults:
     """A few results for a query that is being typed, whose last word matches as a prefix."""
     query, origin = check_query_length(q, services), request_origin(request)
     with services.read_pool.borrow() as conn:
         found = instant_results.find(conn, query, chosen, services.region_of(request))
     corrected = found[0].result.corrected if found else None
+    weak = bool(found) and found[0].result.weak
+    if ended:
+        searched = query_log.Search(query, bool(found), weak, True, bool(found) and ended == "clicked")
+        services.log_search(tasks, searched)
     return InstantResults(
+        logs_queries=services.settings.search.log_queries,
         query=instant_results.with_prefix(query),
         corrected=corrected and chosen.strip_from(corrected).removesuffix("*"),
-        weak=bool(found) and found[0].result.weak,
+        weak=weak,
         results=[_to_instant_result(hit, origin) for hit in found],
     )
 

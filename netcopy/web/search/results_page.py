@@ -4,10 +4,11 @@ import re
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from fastapi import APIRouter, Depends, Query, Request
+from fastapi import APIRouter, BackgroundTasks, Depends, Query, Request
 from fastapi.responses import FileResponse, PlainTextResponse, RedirectResponse, Response
 from pydantic import StringConstraints
 
+from netcopy.curation import query_log
 from netcopy.errors import InputError
 from netcopy.parse.dates import parse_date
 from netcopy.reports import search_results
@@ -77,11 +78,14 @@ async def limit_searches(request: Request, services: AppServices) -> None:
 def search_page(
     request: Request,
     services: AppServices,
+    tasks: BackgroundTasks,
     chosen: ChosenFilters,
     q: str = "",
     page: Annotated[int, Query(ge=1, le=LAST_PAGE)] = 1,
     exact: Exact = False,
+    curating: bool = False,
 ) -> Response:
+    """A search that an editor repeats from the list of queries is not counted again."""
     query, region = check_query_length(q, services).strip(), services.region_of(request)
     with services.read_pool.borrow() as conn:
         coverage = get_coverage(conn)
@@ -100,11 +104,22 @@ def search_page(
         )
         taken, vector = (found.corrected, None) if found.corrected else (query, vector)
         facets = count_facets(conn, taken, chosen, vector)
+    if page == 1 and not curating:
+        searched = query_log.Search(query, bool(found.hits), found.weak, reports_clicks=True)
+        services.log_search(tasks, searched)
     asked: dict[str, Any] = {"q": query, "chosen": chosen, "page": page, "region": region}
+    asked["reports_clicks"] = services.settings.search.log_queries and not curating
     asked |= {"exact": 1 if exact else None, "has_next": found.has_more and page < LAST_PAGE}
     return render(
         request, "search/results.html", found=found, facets=facets, coverage=coverage, **asked
     )
+
+
+@router.post("/clicked", dependencies=[Depends(auth.reader), Depends(limit_searches)])
+def clicked(services: AppServices, q: auth.FormField = "") -> Response:
+    with services.write_pool.borrow() as conn:
+        query_log.record_click(conn, q)
+    return Response(status_code=204)
 
 
 @router.get("/sites", dependencies=[Depends(auth.reader)])

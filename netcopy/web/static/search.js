@@ -7,6 +7,7 @@ let typed = input.value;
 let selected = -1;
 let timer;
 let pending;
+let logsQueries;
 
 input.setAttribute("role", "combobox");
 input.setAttribute("aria-autocomplete", "list");
@@ -47,7 +48,10 @@ function result({ title, sections: [{ link, heading, snippet }] }) {
 }
 
 function choose(item) {
-  if (item.dataset.link) return location.assign(item.dataset.link);
+  if (item.dataset.link) {
+    if (logsQueries) fetch(`/api/instant?${new URLSearchParams(new FormData(input.form))}&ended=clicked`, { keepalive: true });
+    return location.assign(item.dataset.link);
+  }
   input.value = item.textContent;
   input.form.requestSubmit();
 }
@@ -70,6 +74,7 @@ async function complete() {
       .catch(() => null);
   const [suggested, found] = await Promise.all([ask("/api/suggest"), typed.trim() ? ask("/api/instant") : null]);
   if (signal.aborted) return; // an answer can be complete just before it is cancelled
+  logsQueries = found?.logs_queries;
   const results = found?.weak ? [] : (found?.results ?? []);
   show([...(suggested?.[1] ?? []).slice(0, results.length ? 4 : 8).map(completion), ...results.map(result)]);
 }
@@ -111,6 +116,16 @@ list.addEventListener("click", (event) => {
   const item = event.target.closest("li");
   if (item) choose(item);
 });
+
+// Under search.log_queries: that a result was opened, once, and not which.
+for (const type of ["click", "auxclick"]) {
+  document.addEventListener(type, ({ target }) => {
+    const found = target.closest(".hit a")?.closest("[data-clicks-for]");
+    if (!found) return;
+    navigator.sendBeacon("/clicked", new URLSearchParams({ q: found.dataset.clicksFor }));
+    delete found.dataset.clicksFor;
+  });
+}
 
 document.addEventListener("keydown", (event) => {
   if (event.target === input || event.ctrlKey || event.metaKey || event.altKey) return;

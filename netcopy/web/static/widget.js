@@ -103,7 +103,7 @@
 
   let options = [];
   let selected = -1;
-  let timer, pending, shownFor, opensWhenShown, pressed;
+  let timer, pending, shownFor, opensWhenShown, pressed, uncounted;
 
   function address(path, query = input.value) {
     const sites = site.split(/[\s,]+/).filter(Boolean).map((each) => (each[0] === "/" ? location.host + each : each));
@@ -121,6 +121,7 @@
     }
     if (signal.aborted) return; // an answer can be complete just before it is cancelled
     shownFor = asked;
+    uncounted = answer.logs_queries && address("api/instant", asked);
     show(answer);
     if (opensWhenShown) options[0]?.click();
   }
@@ -164,6 +165,12 @@
     if (scrolls) (selected ? options[selected] : list.firstChild).scrollIntoView({ block: "nearest" });
   }
 
+  // Of all that was typed, only the query that a search ended with is counted.
+  function count(ended) {
+    if (uncounted) fetch(`${uncounted}&ended=${ended}`, { keepalive: true }).catch(() => {});
+    uncounted = null;
+  }
+
   function open() {
     if (!host.isConnected) document.body.append(host); // a single-page app has replaced the body
     followTheme();
@@ -202,9 +209,14 @@
   dialog.addEventListener("click", (event) => {
     const isOnBackdrop = event.target === dialog && pressed === dialog; // and not the end of a drag
     const opensHere = event.target.closest("a") && !(event.ctrlKey || event.metaKey || event.shiftKey);
+    if (event.target === all) uncounted = null; // the search page counts it
+    else if (event.target.closest("a")) count("clicked");
     if (opensHere || isOnBackdrop || event.target === closer) dialog.close();
   });
-  dialog.addEventListener("close", () => (opensWhenShown = false));
+  dialog.addEventListener("close", () => {
+    opensWhenShown = false;
+    count("closed");
+  });
   // The page sees these as typed on our host and not in a field, so they would be its shortcuts.
   for (const type of ["keydown", "keypress", "keyup"]) dialog.addEventListener(type, (event) => event.stopPropagation());
 
