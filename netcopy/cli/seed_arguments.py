@@ -15,7 +15,7 @@ from click import FloatRange, IntRange, option
 
 from netcopy.cli.output import echo_err
 from netcopy.cli.url_argument import names_folder, parse_page_argument, parse_url_argument
-from netcopy.crawler.seed import Options, checked_header
+from netcopy.crawler.seed import LoginForm, Options, checked_header
 from netcopy.errors import InputError, NetcopyError
 from netcopy.parse import filetypes
 from netcopy.parse.durations import parse_duration
@@ -117,6 +117,14 @@ _OPTIONS = (
         help="Send this header to the seed's origin. @FILE reads such lines from a file.",
     ),
     option("--cookie", "cookies", multiple=True, metavar="NAME=VALUE", help="Likewise, a cookie."),
+    option("--login-url", metavar="URL", help="Sign in through the form on this page, as needed."),
+    option(
+        "--login-field",
+        "login_fields",
+        multiple=True,
+        metavar="NAME[=VALUE]",
+        help="What to fill in there. A value that is left out is read from standard input.",
+    ),
     option("--reset", is_flag=True, help="Forget the options and credentials given before."),
 )
 
@@ -147,17 +155,30 @@ def secret_headers(params: dict[str, Any]) -> dict[str, str] | None:
         headers["Cookie"] = "; ".join(filter(None, (headers.get("Cookie"), *params["cookies"])))
     if login := params["auth"]:
         if ":" not in login:
-            login += ":" + _password_for(login)
+            missing = "--auth needs a password: after a colon, or on standard input"
+            login += ":" + _read_secret(f"Password for {login}", missing)
         headers |= basic_auth(login)
     return headers if headers or params["reset"] else None
 
 
-def _password_for(user: str) -> str:
+def login_form(params: dict[str, Any]) -> LoginForm | None:
+    if bool(params["login_url"]) != bool(params["login_fields"]):
+        raise InputError("--login-url and --login-field go together")
+    fields = {}
+    for name, equals, value in (each.partition("=") for each in params["login_fields"]):
+        missing = f"--login-field {name} needs a value: after =, or on standard input"
+        fields[name] = value if equals else _read_secret(name, missing)
+        if not (name and (name + fields[name]).isprintable()):
+            raise InputError("--login-field takes NAME=VALUE, on one line")
+    return LoginForm(parse_url_argument(params["login_url"]), fields) if fields else None
+
+
+def _read_secret(prompt: str, if_missing: str) -> str:
     if sys.stdin.isatty():
-        return str(click.prompt(f"Password for {user}", hide_input=True, err=True))
-    if password := sys.stdin.readline().rstrip("\r\n"):
-        return password
-    raise InputError("--auth needs a password: after a colon, or on standard input")
+        return str(click.prompt(prompt, hide_input=True, err=True))
+    if secret := sys.stdin.readline().rstrip("\r\n"):
+        return secret
+    raise InputError(if_missing)
 
 
 def basic_auth(login: str) -> dict[str, str]:

@@ -4,11 +4,12 @@ import logging
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 
 from msgspec.structs import replace
 
 from netcopy import fetch
-from netcopy.crawler import interstitial_signs
+from netcopy.crawler import form_login, interstitial_signs
 from netcopy.crawler.crawl_context import CrawlContext
 from netcopy.crawler.fetch_result import FetchResult
 from netcopy.crawler.interstitial_guard import InterstitialGuard
@@ -20,7 +21,7 @@ from netcopy.crawler.response_handler import ResponseHandler
 from netcopy.crawler.scope import NO_ASSETS, OUT_OF_SCOPE
 from netcopy.crawler.seed import Seed
 from netcopy.crawler.session_cookies import RenewedCookies, SessionCookies
-from netcopy.fetch import FetchError
+from netcopy.fetch import FetchError, Response
 from netcopy.frontier.leases import Assignment
 from netcopy.frontier.tasks import DISALLOWED, Cause, Refusal, Task
 from netcopy.frontier.visits import Visit
@@ -193,8 +194,8 @@ class HostWorker:
             if robots.allows(request.url):
                 if is_rendered(task, seed):
                     self.renderer.reserve()
-                response = self.fetcher.fetch(request, seed, is_retry=task.attempts > 0, must=must)
-                self._cookies.update(seed, response)
+                response = self._get(task, seed, request.url, must=must)
+                seed = self._cookies.apply_to(seed)
                 visit = ResponseHandler(self.context, result, seed, response).handle(self.renderer)
             else:
                 visit = outcomes.refused(DISALLOWED)
@@ -212,6 +213,32 @@ class HostWorker:
             result.fingerprints = None
             reason = f"netcopy could not handle it ({type(error).__name__}); the log has more"
             return outcomes.failed(Refusal(Cause.FAULT, reason), None)
+
+    def _get(self, task: Task, seed: Seed, url: str, *, must: bool) -> Response:
+        """With a login form, it signs in when there is no session, or the response shows its end."""
+
+        def fetch(seed: Seed, must: bool) -> Response:
+            request = request_for(task, seed, self.context.scope)
+            response = self.fetcher.fetch(request, seed, is_retry=task.attempts > 0, must=must)
+            self._cookies.update(seed, response)
+            return response
+
+        form = seed.login_form
+        if not (form and seed.has_credentials_for(url)):
+            return fetch(seed, must)
+        if "Cookie" in seed.secret_headers:
+            response = fetch(seed, must)
+            if not form_login.has_ended(form, response):
+                return response
+        try:
+            cookies = form_login.sign_in(seed, form, partial(self.fetcher.fetch, policy=seed, must=True))
+        except form_login.SignInError as error:
+            # More tries could lock the account, so the whole host waits.
+            trouble = f"signing in at {form.url} failed: {error}"
+            log.warning("%s", trouble)
+            self.fetcher.session.throttle.give_up(trouble)
+            raise LeaseEndedError from None
+        return fetch(self._cookies.renew(seed, cookies), True)
 
     def _robots(self, task: Task, seed: Seed) -> Robots:
         try:

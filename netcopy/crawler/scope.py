@@ -131,7 +131,7 @@ class CrawlScope:
         if len(url) > (longest := self.settings.max_url_length):
             reason = f"the URL is longer than {longest} characters (crawler.max_url_length)"
             return Refusal(Cause.FILTER, reason)
-        if seed.headers_for(url) and is_logout_url(url) and identity not in self._by_start:
+        if seed.has_credentials_for(url) and is_logout_url(url) and identity not in self._by_start:
             return LOGOUT
         if role == "asset":
             return _asset_refusal(url, seed, depth)

@@ -1,7 +1,7 @@
 -- name: seeds
 -- Every seed, with its credentials.
 SELECT id, url, start_url, options, extract(epoch FROM added_at)::float8 AS added_at,
-       coalesce(headers, '{}') AS secret_headers
+       coalesce(headers, '{}') AS secret_headers, login_form
 FROM seed LEFT JOIN seed_secret ON seed_id = id
 
 -- name: removals

@@ -76,6 +76,19 @@ class Options(msgspec.Struct, frozen=True, omit_defaults=True):
 
 
 @dataclass(frozen=True)
+class LoginForm:
+    url: str
+    fields: dict[str, str] = field(repr=False)
+
+    def check_origin(self, seed_url: str) -> None:
+        if urls.origin(self.url) != urls.origin(seed_url):
+            raise InputError(
+                f"the login form must be on the seed's origin, {urls.origin(seed_url)}; "
+                "for a sign-on elsewhere, give the session with --cookie"
+            )
+
+
+@dataclass(frozen=True)
 class Seed:
     id: int
     url: str
@@ -83,6 +96,7 @@ class Seed:
     options: Options = field(default_factory=Options)
     added_at: float = 0
     secret_headers: dict[str, str] = field(default_factory=dict, repr=False)
+    login_form: LoginForm | None = None
 
     @property
     def is_folder(self) -> bool:
@@ -119,6 +133,10 @@ class Seed:
     def headers_for(self, url: str) -> dict[str, str]:
         """Credentials go to the origin that they were given for, and to no other."""
         return dict(self.secret_headers) if urls.origin(url) == urls.origin(self.url) else {}
+
+    def has_credentials_for(self, url: str) -> bool:
+        has_any = bool(self.secret_headers or self.login_form)
+        return has_any and urls.origin(url) == urls.origin(self.url)
 
     def matches(self, url: str, glob: str) -> bool:
         """A glob may describe the whole URL, its path, or the path below the seed's folder."""

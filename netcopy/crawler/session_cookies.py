@@ -1,4 +1,4 @@
-"""Keeps up with a server that renews the cookies which the operator gave a seed."""
+"""Keeps up with a server that renews the cookies which the operator or a login form gave a seed."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
@@ -40,10 +40,15 @@ class SessionCookies:
         if not (old and response.header("set-cookie")):
             return
         received = updated_cookies((), response, urls.domain(response.url))
-        new = merged_header(old, cookie_header(received, seed.url), add=False)
+        new = merged_header(old, cookie_header(received, seed.url), add=bool(seed.login_form))
         if new != old:
-            self._renewed[seed.id] = new
-            self.report(RenewedCookies(seed.id, old, new))
+            self.renew(seed, new)
+
+    def renew(self, seed: Seed, cookies: str) -> Seed:
+        old = self.apply_to(seed).secret_headers.get("Cookie", "")
+        self._renewed[seed.id] = cookies
+        self.report(RenewedCookies(seed.id, old, cookies))
+        return self.apply_to(seed)
 
 
 def save(conn: Connection, cookies: RenewedCookies) -> None:

@@ -1,4 +1,4 @@
-"""One GET at a time, from the address guard to the last byte of the body."""
+"""One request at a time, from the address guard to the last byte of the body."""
 
 import re
 import time
@@ -107,6 +107,10 @@ class Client(AbstractContextManager["Client"]):
         prepared, origin = requests.PreparedRequest(), exchange.origin
         prepared.method, prepared.url = "GET", f"{origin.scheme}://{origin.authority}/"
         prepared.headers = CaseInsensitiveDict(headers)
+        if (form := exchange.request.form) is not None:
+            prepared.method = "POST"
+            prepared.headers["Content-Type"] = "application/x-www-form-urlencoded"
+            prepared.prepare_body(form, None)
         proxies = {"all": exchange.proxy_url} if exchange.proxy_url else {}
         try:
             return self._session.send(

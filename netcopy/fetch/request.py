@@ -37,6 +37,8 @@ class Request:
     """Called once the request is written, and again if it is repeated on a new connection."""
     bytes_per_second: float | None = None
     """Time spent holding to this rate does not count against the deadline."""
+    form: bytes | None = field(default=None, repr=False)
+    """URL-encoded fields, which make it a POST."""
 
 
 class Origin(NamedTuple):

@@ -79,7 +79,7 @@ def seeds(conn: Connection, settings: Settings) -> list[SeedStatus]:
             *row[1:],
             focus=seed.options.focus,
             options=tuple(seed.options.as_flags()),
-            has_credentials=bool(seed.secret_headers),
+            has_credentials=seed.has_credentials_for(seed.url),
         )
         for row in fetch_all(conn, _SeedRow, _queries.seeds)
         if (seed := known.get(row.id))

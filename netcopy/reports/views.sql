@@ -155,7 +155,8 @@ COMMENT ON VIEW public.warnings IS
 
 CREATE VIEW public.seeds AS
 SELECT url, start_url, coalesce(options ->> 'scope', 'folder') AS scope, options, pages,
-       EXISTS (SELECT FROM seed_secret WHERE seed_id = id AND headers <> '{}') AS has_credentials,
+       EXISTS (SELECT FROM seed_secret WHERE seed_id = id
+               AND (headers <> '{}' OR login_form IS NOT NULL)) AS has_credentials,
        added_at
 FROM seed;
 

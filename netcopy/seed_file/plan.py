@@ -78,7 +78,7 @@ def apply(conn: Connection, settings: Settings, changes: Sequence[Change]) -> No
         for first, *others in alike.values():  # together, since each call reads all the seeds
             with _blaming(first):
                 seed_urls = [each.url for each in (first, *others)]
-                seeds.add(conn, settings, seed_urls, asdict(first.options()), first.headers)
+                seeds.add(conn, settings, seed_urls, asdict(first.options()), first.headers, first.login_form())
         for verb, entry, _ in sorted(changes, key=lambda change: change.verb != "remove"):
             with _blaming(entry):
                 (_remove if verb == "remove" else _save)(conn, settings, entry)
@@ -133,7 +133,7 @@ def _normalized(conn: Connection, settings: Settings, entry: Entry) -> Entry:
                 raise InputError("a login belongs in its `headers`, as a reference to a variable")
             options = entry.options()
             url = seeds.checked_url(settings, _url(entry.url), asdict(options))
-            return SeedEntry.of(url, options, entry.headers)
+            return SeedEntry.of(url, options, entry.headers, entry.login_form())
         case PinEntry():
             if not 0 < len(entry.urls) <= pins.MAX_PINS:
                 raise InputError(f"a query has from 1 to {pins.MAX_PINS} pins")
@@ -153,9 +153,11 @@ def _url(typed: str) -> str:
 
 def _with_secrets(entry: Entry, old: Entry | None, revealer: secrets.Revealer) -> Entry:
     if isinstance(entry, SeedEntry):
-        own = list(old.headers.values()) if isinstance(old, SeedEntry) else []
+        own = [*old.headers.values(), *old.login_fields.values()] if isinstance(old, SeedEntry) else []
         given = ((name, revealer.reveal(value, own)) for name, value in entry.headers.items())
-        return replace(entry, headers=dict(checked_header(f"{n}: {v}") for n, v in given if v))
+        headers = dict(checked_header(f"{name}: {value}") for name, value in given if value)
+        fields = {n: revealer.reveal(value, own) or "" for n, value in entry.login_fields.items()}
+        return replace(entry, headers=headers, login_fields=fields)
     if isinstance(entry, WatchEntry):
         own = old.notify if isinstance(old, WatchEntry) else []
         revealed = (revealer.reveal(each, own) for each in entry.notify)

@@ -8,8 +8,9 @@ import msgspec
 import tomli_w
 from msgspec import Meta, Struct
 
-from netcopy.crawler.seed import Options, ScopeKind, boost_factor
+from netcopy.crawler.seed import LoginForm, Options, ScopeKind, boost_factor
 from netcopy.errors import InputError
+from netcopy.parse import urls
 from netcopy.parse.charset import decode
 from netcopy.parse.durations import format_duration, parse_duration
 from netcopy.settings import LABEL_PATTERN, MB
@@ -46,14 +47,24 @@ class SeedEntry(_Entry):
     boost: float | None = None
     keep: list[Line] = []
     drop: list[Line] = []
+    login_url: Line | None = None
+    login_fields: dict[Line, Line] = {}
     headers: dict[str, Line] = {}
 
     @classmethod
-    def of(cls, url: str, options: Options, headers: dict[str, str]) -> "SeedEntry":
+    def of(cls, url: str, options: Options, headers: dict[str, str], form: LoginForm | None) -> "SeedEntry":
         fields: dict[str, Any] = msgspec.to_builtins(options)
         fields["priority"] = fields.pop("priorities", [])
         fields["every"] = options.every and format_duration(options.every)
+        if form:  # its Cookie is only the latest session's
+            headers = {name: value for name, value in headers.items() if name != "Cookie"}
+            fields |= {"login_url": form.url, "login_fields": dict(sorted(form.fields.items()))}
         return msgspec.convert(fields | {"url": url, "headers": dict(sorted(headers.items()))}, cls)
+
+    def login_form(self) -> LoginForm | None:
+        if bool(self.login_url) != bool(self.login_fields):
+            raise InputError("`login_url` and `login_fields` go together")
+        return LoginForm(urls.from_user(self.login_url), self.login_fields) if self.login_url else None
 
     def options(self) -> Options:
         fields = msgspec.structs.asdict(self) | {
@@ -137,7 +148,7 @@ def _place_in_words(place: re.Match[str]) -> str:
 def write(file: SeedFile) -> str:
     """Each entry is a table of its own, which makes for short diffs."""
     return "\n".join(
-        f"[[{name}]]\n" + tomli_w.dumps(entry).replace("\n[headers]\n", f"[{name}.headers]\n")
+        f"[[{name}]]\n" + re.sub(r"(?m)^\n\[(?=\w+\]$)", f"[{name}.", tomli_w.dumps(entry))
         for name, entries in msgspec.to_builtins(file).items()
         for entry in entries
     )

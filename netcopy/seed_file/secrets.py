@@ -24,13 +24,14 @@ def conceal(file: SeedFile) -> tuple[SeedFile, dict[str, str]]:
             name = f"{stem}_{(number := number + 1)}"
         return f"${{{name}}}"
 
+    def references(secrets: dict[str, str], url: str) -> dict[str, str]:
+        return {name: reference(f"{name} {urls.site(url)}", v) for name, v in secrets.items()}
+
     seeds = [
         replace(
             seed,
-            headers={
-                name: reference(f"{name} {urls.site(seed.url)}", value)
-                for name, value in seed.headers.items()
-            },
+            headers=references(seed.headers, seed.url),
+            login_fields=references(seed.login_fields, seed.url),
         )
         for seed in file.seed
     ]

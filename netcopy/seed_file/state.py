@@ -22,7 +22,7 @@ from netcopy.watches.manage import Wish
 def read_home(conn: Connection, settings: Settings) -> SeedFile:
     seeds = sorted(load_scope(conn, settings.crawler).seeds.values(), key=lambda seed: seed.url)
     return SeedFile(
-        seed=[SeedEntry.of(seed.url, seed.options, seed.secret_headers) for seed in seeds],
+        seed=[SeedEntry.of(seed.url, seed.options, seed.secret_headers, seed.login_form) for seed in seeds],
         pin=[
             PinEntry(query, [pin.url for pin in pinned])
             for query, pinned in groupby(pins.find(conn), lambda pin: pin.query)

@@ -37,11 +37,11 @@ def add_seeds(
 ) -> list[Seed]:
     options = seed_arguments.options_from(params)
     by_login = seed_arguments.read_sources(sources)
-    secrets = seed_arguments.secret_headers(params)
+    secrets, form = seed_arguments.secret_headers(params), seed_arguments.login_form(params)
     conn, added = connect(), []
     for login, seed_urls in by_login.items():
         headers = (secrets or {}) | seed_arguments.basic_auth(login) if login else secrets
-        added += manage.add(conn, get_settings(), seed_urls, options, headers)
+        added += manage.add(conn, get_settings(), seed_urls, options, headers, form)
     for seed in added[:_MAX_SEEDS_SHOWN]:
         log(f"Added {seed.url}; scope: {seed.scope_in_words}")
     if len(added) > _MAX_SEEDS_SHOWN:

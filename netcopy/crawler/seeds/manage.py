@@ -13,7 +13,7 @@ from netcopy.crawler.focus.categories import needs_rescoring
 from netcopy.crawler.folders.seeds import checked_folder
 from netcopy.crawler.rendering.locate_browser import find_browser
 from netcopy.crawler.scope import REMOVED, CrawlScope, Removal, check_scope, load_scope
-from netcopy.crawler.seed import Options, Seed, boost_factor
+from netcopy.crawler.seed import LoginForm, Options, Seed, boost_factor
 from netcopy.crawler.seeds import reschedule
 from netcopy.crawler.seeds.adoption import adopt_recovered
 from netcopy.crawler.seeds.page_assets import exclusive_assets, needed_assets
@@ -52,8 +52,16 @@ def add(
     seed_urls: Sequence[str],
     options: Mapping[str, Any],
     secret_headers: Mapping[str, str] | None = None,
+    login_form: LoginForm | None = None,
 ) -> list[Seed]:
-    """Add seeds, or change those of their `Options` that are given. Makes no request."""
+    """Add seeds, or change those of their `Options` that are given. Makes no request.
+
+    Any credentials replace all that the seeds had.
+    """
+    if login_form:
+        secret_headers = secret_headers or {}
+        for url in seed_urls:
+            login_form.check_origin(url)
     check_scope(options.get("scope"), settings.crawler)
     if options.get("render"):
         find_browser(settings.rendering)
@@ -67,7 +75,7 @@ def add(
     saved = []
     for start in range(0, len(wanted), _SEEDS_PER_TRANSACTION):
         chunk = wanted[start : start + _SEEDS_PER_TRANSACTION]
-        saved += _save(conn, settings, chunk, options, secret_headers)
+        saved += _save(conn, settings, chunk, options, secret_headers, login_form)
 
     scope = load_scope(conn, settings.crawler)
     adopt_recovered(conn, scope)
@@ -116,6 +124,7 @@ def _save(
     seed_urls: Sequence[str],
     options: Mapping[str, Any],
     secret_headers: Mapping[str, str] | None,
+    login_form: LoginForm | None,
 ) -> list[tuple[int, Options | None, Options]]:
     """Save seeds and queue their starts as one step. Returns each one's id, old and new options."""
     url_of = {urls.key(url): url for url in seed_urls}
@@ -126,7 +135,7 @@ def _save(
         if any(each.hard and not each.focus for each in after.values()):
             raise InputError("--hard needs --focus NAME:CATEGORY")
         given = [{"key": key, "url": url, "options": after[key]} for key, url in url_of.items()]
-        if secret_headers:
+        if secret_headers or login_form:
             conn.execute(_queries.unsettle, (list(url_of), as_json(secret_headers)))
         saved = fetch_all(conn, _SavedSeed, _queries.save_seeds, (as_json(given),))
         ids = [row.id for row in saved]
@@ -157,7 +166,7 @@ def _save(
         toggled = [key for key, was in before.items() if was.render != after[key].render]
         conn.execute(_queries.render_anew, (toggled,))
         if secret_headers is not None:
-            conn.execute(_queries.save_secrets, (ids, as_json(secret_headers)))
+            conn.execute(_queries.save_secrets, (ids, as_json(secret_headers), login_form and as_json(login_form)))
             conn.execute(_queries.retry_denied, (ids,))
     return changes
 

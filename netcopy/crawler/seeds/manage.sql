@@ -43,8 +43,8 @@ RETURNING id, key, settled
 
 -- name: save_secrets
 -- Replaces the credentials of some seeds.
-INSERT INTO seed_secret SELECT unnest(%s::bigint[]), %s::jsonb
-ON CONFLICT (seed_id) DO UPDATE SET headers = excluded.headers
+INSERT INTO seed_secret SELECT unnest(%s::bigint[]), %s::jsonb, %s::jsonb
+ON CONFLICT (seed_id) DO UPDATE SET headers = excluded.headers, login_form = excluded.login_form
 
 -- name: name_sites
 -- Marks the sites that seeds start on, which `crawler.max_hosts` never keeps out.

@@ -507,3 +507,4 @@ CREATE TABLE query_count (
     clicks integer NOT NULL,
     PRIMARY KEY (day, query)
 );
+ALTER TABLE seed_secret ADD login_form jsonb;

@@ -19,7 +19,8 @@ CREATE INDEX ON seed (start_key);
 -- Apart from the seed, so that nothing which shows seeds can show these.
 CREATE TABLE seed_secret (
     seed_id bigint PRIMARY KEY REFERENCES seed ON DELETE CASCADE,
-    headers jsonb NOT NULL
+    headers jsonb NOT NULL,
+    login_form jsonb  -- its URL and fields; the header Cookie then holds the latest session
 );
 
 -- A page or folder that was removed from within a seed. It binds only the seeds added before it.
