@@ -33,6 +33,8 @@ class Request:
     """Keep the first `max_bytes` of a longer body, in place of failing."""
     wants: Callable[[str], bool] | None = None
     """Given the media type of a 2xx response, says whether to download its body."""
+    before_sending: Callable[[], None] | None = None
+    """Called once connected, at the last moment before each write. It may wait, or raise."""
     on_sent: Callable[[], None] | None = None
     """Called once the request is written, and again if it is repeated on a new connection."""
     bytes_per_second: float | None = None

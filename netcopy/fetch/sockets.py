@@ -27,6 +27,8 @@ class DeadlineSocket(socket.socket):
         return count
 
     def sendall(self, data: Any, flags: int = 0) -> None:
+        if before_sending := current_exchange.get().request.before_sending:
+            before_sending()
         while data:
             data = data[_within_deadline(self.send, data, flags) :]
 

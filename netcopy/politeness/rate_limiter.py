@@ -29,6 +29,11 @@ class Permit:
         self.seen_by = min(self.seen_by, time.monotonic())
 
     @property
+    def has_lapsed(self) -> bool:
+        """If the request were sent now, others might already have been let follow it."""
+        return time.monotonic() + _SEEN_AFTER_SENDING > self.seen_by
+
+    @property
     def gaps_end_at(self) -> float:
         return self.seen_by + max(self.gaps.values())
 
@@ -42,12 +47,16 @@ class RateLimiter:
 
     def acquire(self, gaps: Mapping[str, float], sleep: Callable[[float], None]) -> Permit:
         """Wait until all these gaps have passed. `sleep` may raise, to give up."""
+        self.renew(permit := Permit(gaps, 0), sleep)
+        return permit
+
+    def renew(self, permit: Permit, sleep: Callable[[float], None]) -> None:
         while True:
             with self._lock:
-                if (wait := self.wait_for(gaps)) <= 0:
-                    permit = Permit(gaps, time.monotonic() + _SEEN_AFTER_START)
-                    self._last.update(dict.fromkeys(gaps, permit))
-                    return permit
+                if (wait := self.wait_for(permit.gaps)) <= 0:
+                    permit.seen_by = time.monotonic() + _SEEN_AFTER_START
+                    self._last.update(dict.fromkeys(permit.gaps, permit))
+                    return
             sleep(min(wait, _POLL))
 
     def wait_for(self, gaps: Mapping[str, float]) -> float:

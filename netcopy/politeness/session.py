@@ -99,9 +99,16 @@ class HostSession:
         keys = (f"address {address}", f"network {self.lease.network}")
         gaps = dict(zip(keys, shared_gaps(self._settings, delay), strict=True))
         self._permit = permit = self._context.rate_limiter.acquire(gaps, self._sleep)
+
+        def confirm() -> None:
+            """Connecting may have been slow, or the whole process have been frozen meanwhile."""
+            if permit.has_lapsed:
+                self._context.rate_limiter.renew(permit, self._sleep)
+            self._sleep(0)
+
         try:
             self._sleep(0)
-            return self._send(replace(request, on_sent=permit.sent))
+            return self._send(replace(request, before_sending=confirm, on_sent=permit.sent))
         finally:
             permit.answered()
 
