@@ -4,14 +4,11 @@ import errno
 import fcntl
 import os
 import secrets
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import BinaryIO
-
-_MINUTE = 60
 
 
 def sync_folder(path: Path) -> None:
@@ -33,23 +30,25 @@ def sync_folder(path: Path) -> None:
 def staged_file(folder: Path, mode: int = 0o666) -> Iterator[BinaryIO]:
     """A new hidden file, which is removed at the end unless it was given to `publish`."""
     _remove_abandoned(folder)
-    path = folder / f".netcopy-{secrets.token_hex(4)}.partial"
-    try:
-        with open(path, "xb", opener=partial(os.open, mode=mode)) as file:
-            with suppress(OSError):  # some network file systems have no locks
-                fcntl.flock(file, fcntl.LOCK_EX)
-            yield file
-    finally:
-        path.unlink(missing_ok=True)
+    while True:
+        path = folder / f".netcopy-{secrets.token_hex(4)}.partial"
+        try:
+            with open(path, "xb", opener=partial(os.open, mode=mode)) as file:
+                with suppress(OSError):  # some network file systems have no locks
+                    fcntl.flock(file, fcntl.LOCK_EX)
+                if path.exists():  # else it was taken for abandoned before it was locked
+                    yield file
+                    return
+        finally:
+            path.unlink(missing_ok=True)
 
 
 def _remove_abandoned(folder: Path) -> None:
-    """A writer that was killed holds no lock. One whose file is empty may be about to take it."""
+    """A writer that was killed holds no lock."""
     for path in folder.glob(".netcopy-????????.partial"):
         with suppress(OSError), path.open("r+b") as file:
             fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            if file.read(1) or time.time() - path.stat().st_mtime > _MINUTE:
-                path.unlink()
+            path.unlink()
 
 
 def publish(file: BinaryIO, target: Path) -> None:

@@ -84,7 +84,7 @@ def _flip_bytes(home: Home, choose: random.Random, rounds: int) -> dict[str, int
         print(
             f"A byte of {kind}: {min(lost)} to {max(lost)} versions lost; {harmless} had no effect"
         )
-    return wrong
+    return dict(wrong)
 
 
 def trial(folder: Path, options: argparse.Namespace) -> bool:

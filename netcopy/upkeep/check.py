@@ -21,6 +21,8 @@ from netcopy.store.versions import read_version
 
 _queries = Queries.beside(__file__)
 
+WORKERS_STOP_SECONDS = 10
+
 
 class Finding(NamedTuple):
     kind: Literal["damaged", "orphan"]
@@ -127,6 +129,13 @@ def rewrite_damaged_chains(conn: Connection, store: Store, report: Report) -> No
 def has_other_writers(conn: Connection) -> bool:
     """Whether another process may have written a file whose row is not committed yet."""
     return _has_other_sessions(conn) or fetch_value(conn, float, _queries.leased_for) > 0
+
+
+def outwait_other_sessions(conn: Connection) -> None:
+    """The workers of a command that was killed take some seconds to end their batches."""
+    give_up_at = time.monotonic() + WORKERS_STOP_SECONDS
+    while _has_other_sessions(conn) and time.monotonic() < give_up_at:
+        time.sleep(0.1)
 
 
 def outwait_dead_crawlers(conn: Connection) -> None:

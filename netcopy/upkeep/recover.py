@@ -61,6 +61,7 @@ class _Owner(NamedTuple):
 
 def recover_from_store(conn: Connection, store: Store) -> Recovered:
     """All or nothing."""
+    check.outwait_other_sessions(conn)
     check.outwait_dead_crawlers(conn)
     if check.has_other_writers(conn):
         raise NetcopyError("other netcopy processes use this database; stop them first")

@@ -3,6 +3,7 @@ import threading
 
 import pytest
 
+from netcopy import daemon, db
 from netcopy.crawler.seeds import manage
 from netcopy.errors import NetcopyError
 from netcopy.store import Store
@@ -167,3 +168,11 @@ def test_a_restore_is_not_taken_for_unfinished_once_the_home_is_in_use(
     manage.remove(other.conn, other.settings, site.url("/a"))
     with pytest.raises(NetcopyError, match="has pages already"):
         restore_backup(other.conn, Store(other.settings), backup)
+
+
+def test_a_command_indexes_though_a_killed_ones_worker_still_lingers(home, publish):
+    site = publish({"/p": "<p>plum"})
+    with db.connect(home.settings) as lingering:
+        lingering.execute(daemon._queries.register, ("indexer", "here", 1))
+        assert home.run("remove", "--purge", site.url("/p")).returncode == 0
+    assert home.sql("TABLE ready_to_parse") == []

@@ -143,7 +143,13 @@ def test_a_restored_page_has_its_label(home, publish, reborn, tmp_path, postgres
     assert histories(reborn) == before
 
 
-def test_it_refuses_to_run_beside_a_bot(home):
+def test_it_waits_for_a_process_that_is_about_to_end(home):
+    threading.Timer(0.5, db.connect(home.settings).close).start()
+    assert recover(home).problems == []
+
+
+def test_it_refuses_to_run_beside_a_bot(home, monkeypatch):
+    monkeypatch.setattr("netcopy.upkeep.check.WORKERS_STOP_SECONDS", 0)
     with (
         closing(Home(home.folder, home.settings.database.url)),
         pytest.raises(NetcopyError, match="stop them first"),

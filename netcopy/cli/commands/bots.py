@@ -152,10 +152,13 @@ def reindex() -> None:
 
 
 def catch_up_index(conn: db.Connection) -> None:
-    """Indexes what a command has changed, unless an indexer runs: ours might then never finish."""
+    """Indexes what a command has changed, unless a crawl is being indexed: that may never end.
+
+    An indexer alone may be what a killed command has left, and about to stop.
+    """
     from netcopy import reports
 
-    if reports.is_running(conn, "indexer"):
+    if reports.is_running(conn, "indexer") and reports.is_running(conn, "crawler"):
         echo_err("The running indexer brings the index up to date as it gets to these pages")
     else:
         click.get_current_context().invoke(indexer, once=True, supervised=False)
