@@ -86,7 +86,8 @@ CREATE INDEX ON seed (start_key);
 -- Apart from the seed, so that nothing which shows seeds can show these.
 CREATE TABLE seed_secret (
     seed_id bigint PRIMARY KEY REFERENCES seed ON DELETE CASCADE,
-    headers jsonb NOT NULL
+    headers jsonb NOT NULL,
+    login_form jsonb  -- its URL and fields; the header Cookie then holds the latest session
 );
 
 -- A page or folder that was removed from within a seed. It binds only the seeds added before it.
@@ -550,11 +551,13 @@ CREATE TABLE document (
     unversioned_key uuid,  -- of its URL less the version, if it is a page of versioned docs
     docs_version text,  -- such as v2 or latest
     version_rank integer,  -- 0 for the current one; these two are NULL while it has no other
-    current_id bigint  -- that one's page
+    current_id bigint,  -- that one's page
+    selectors jsonb  -- its seed's --keep and --drop, when it was indexed
 );
 CREATE INDEX ON document (filetype) INCLUDE (id);
 CREATE INDEX ON document (dated_at) INCLUDE (id);
 CREATE INDEX ON document (unversioned_key) WHERE unversioned_key IS NOT NULL;
+CREATE INDEX ON document (id) WHERE selectors IS NOT NULL;
 CREATE INDEX ON document (expires_at) WHERE expires_at IS NOT NULL;
 CREATE INDEX ON document (site_id) INCLUDE (id);
 CREATE INDEX ON document (language) INCLUDE (id);
@@ -1095,6 +1098,50 @@ CREATE TABLE failed_reference (
     text text NOT NULL
 );
 CREATE INDEX ON failed_reference (version_id);
+
+----------------------------------------------------------------------------------------------------
+-- netcopy/db/tables/curation.sql
+-- What editors have done to the results, and what people have searched for.
+
+-- A page that comes first for a query.
+CREATE TABLE pin (
+    query_key text COLLATE "C",  -- see query_key()
+    page_key uuid,
+    query text NOT NULL,
+    url text NOT NULL,
+    pinned_at timestamptz NOT NULL DEFAULT clock_timestamp(),  -- the earlier comes first
+    PRIMARY KEY (query_key, page_key)
+);
+
+-- Words and phrases that each find the others.
+CREATE TABLE synonym (
+    phrases text[] NOT NULL CHECK (cardinality(phrases) > 1),
+    stems text[] NOT NULL  -- of each
+);
+CREATE UNIQUE INDEX ON synonym ((stems[1]));
+CREATE INDEX ON synonym USING gin (stems) WITH (fastupdate = off);
+
+-- What the scores of the pages at and under a path are multiplied by.
+CREATE TABLE path_boost (
+    site text,
+    path text,
+    url text NOT NULL,
+    factor double precision NOT NULL CHECK (factor > 0),
+    PRIMARY KEY (site, path)
+);
+CREATE INDEX ON seed (id) WHERE options ? 'boost';
+
+-- Under search.log_queries. Nothing here says who searched, or at what hour.
+CREATE TABLE query_count (
+    day date,
+    query text,
+    searches integer NOT NULL,
+    empty integer NOT NULL,
+    weak integer NOT NULL,
+    clickable integer NOT NULL,  -- those with results, on a page that reports clicks
+    clicks integer NOT NULL,
+    PRIMARY KEY (day, query)
+);
 
 ----------------------------------------------------------------------------------------------------
 -- netcopy/db/time.sql
@@ -2450,6 +2497,15 @@ CREATE TRIGGER wake AFTER INSERT ON ready_to_parse REFERENCING NEW TABLE AS adde
 CREATE TRIGGER wake AFTER INSERT ON ready_to_rank REFERENCING NEW TABLE AS added
     EXECUTE FUNCTION wake_indexers();
 
+-- A seed's --keep and --drop; NULL if it has neither.
+CREATE FUNCTION selectors_of(of_seed bigint) RETURNS jsonb STABLE RETURN (
+    SELECT jsonb_strip_nulls(jsonb_build_object('keep', options -> 'keep', 'drop', options -> 'drop'))
+    FROM seed WHERE id = of_seed AND options ?| '{keep, drop}');
+
+CREATE FUNCTION has_selectors() RETURNS boolean STABLE RETURN
+    EXISTS (SELECT FROM document WHERE selectors IS NOT NULL)
+    OR EXISTS (SELECT FROM seed WHERE options ?| '{keep, drop}');
+
 ----------------------------------------------------------------------------------------------------
 -- netcopy/indexer/bot.sql
 -- Whether no page waits to be indexed and, unless the run is about to end, none to be crawled first.
@@ -2518,6 +2574,8 @@ CREATE FUNCTION identifier_part_weight() RETURNS float8 IMMUTABLE RETURN 0.25;
 CREATE FUNCTION other_form_weight() RETURNS float8 IMMUTABLE RETURN 0.92;
 -- `Urlaubsantrag` on the page, in a search for `Antrag`.
 CREATE FUNCTION compound_weight() RETURNS float8 IMMUTABLE RETURN 0.6;
+-- `holiday` on the page, in a search for `PTO`, if an editor has made them synonyms.
+CREATE FUNCTION synonym_weight() RETURNS float8 IMMUTABLE RETURN 0.9;
 
 -- The parts that are added to BM25, which itself runs from 0 to about 1 (ranking.sql)
 
@@ -2545,6 +2603,8 @@ CREATE FUNCTION related_weight() RETURNS float8 IMMUTABLE RETURN 0.3;
 -- words an answer has, and the more answers there are to learn from.
 CREATE FUNCTION feedback_weight(keywords integer) RETURNS float8 IMMUTABLE RETURN
     CASE WHEN keywords < 4 THEN 0 ELSE 0.3 * (least(keywords, 10) / 10::float8) ^ 2 END;
+-- `pinned`: more than any score can be, even under the greatest boost.
+CREATE FUNCTION pin_weight() RETURNS float8 IMMUTABLE RETURN 100;
 -- How many results the first retrieval must serve: a page of ten, and a look past it.
 CREATE FUNCTION first_depth() RETURNS integer IMMUTABLE RETURN 12;
 -- How many of the best pages get `passage`, `name`, `proximity` and `feedback`.
@@ -3101,7 +3161,8 @@ CREATE TYPE query_term AS (
     bit bigint,
     weight float8,
     exact_words bigint[],  -- as of the word; for two in a row, the terms that make them needless
-    retrieves boolean  -- its postings are read; a stop word only adds to the score
+    retrieves boolean,  -- its postings are read; a stop word only adds to the score
+    is_synonym boolean
 );
 
 -- Words that must stand in a row, or must not. `terms` and `offsets` are parallel.
@@ -3138,18 +3199,19 @@ CREATE TYPE parsed_query AS (
     since timestamptz,  -- and these by the date of publication
     before timestamptz,
     versions text[],  -- of versioned docs, that it may name; NULL if none
+    pinned integer[],  -- documents, in their order; search() fills it in
     has_filters boolean,
     by_date boolean  -- the newest first
 );
 
 ----------------------------------------------------------------------------------------------------
 -- netcopy/search/word_variants.sql
--- Other ways to write a query's words: joined, split, or as a part of a compound.
+-- Other ways to write a query's words: joined, split, as a part of a compound, or as a synonym.
 
 -- `health check` is also `healthcheck`, and `e-mail` also `email`. The one term stands for both.
 CREATE FUNCTION joined_variants(words query_word[]) RETURNS SETOF query_term STABLE BEGIN ATOMIC
     SELECT n, term_of_word(id), NULL::bigint, (words[n]).bit, (words[n]).weight, NULL::bigint[],
-           true
+           true, false
     FROM generate_series(1, cardinality(words) - 1) first, LATERAL (
         SELECT id FROM word
         WHERE plain = unaccented((words[first]).spelling || (words[first + 1]).spelling)
@@ -3178,7 +3240,7 @@ END;
 
 -- `healthcheck` is also `health check`, where those stand in a row.
 CREATE FUNCTION split_variants(words query_word[]) RETURNS SETOF query_term STABLE BEGIN ATOMIC
-    SELECT ordinality::integer, head, tail, bit, weight, terms, true
+    SELECT ordinality::integer, head, tail, bit, weight, terms, true, false
     FROM unnest(words) WITH ORDINALITY, splits_of(unaccented(spelling))
     WHERE NOT (is_literal OR stopword);
 END;
@@ -3190,7 +3252,7 @@ LANGUAGE plpgsql STABLE AS $$
 BEGIN
     RETURN ARRAY(
         SELECT DISTINCT ROW(ordinality, term_of_word(word_id), NULL, bit,
-                            weight * compound_weight(), NULL, true)::query_term
+                            weight * compound_weight(), NULL, true, false)::query_term
         FROM unnest(words[:8]) WITH ORDINALITY typed, language,
              stem_of(spelling, stemmer::regdictionary) stem, LATERAL (
             SELECT word_id FROM (
@@ -3203,11 +3265,47 @@ BEGIN
           AND NOT (is_literal OR stopword) AND stem ~ '^[a-z]{4,}$'
     ) || ARRAY(
         SELECT ROW(ordinality + 64 * half.nth, half.term, NULL, 0, weight * compound_weight() / 2,
-                   NULL, true)::query_term
+                   NULL, true, false)::query_term
         FROM unnest(words) WITH ORDINALITY, splits_of(unaccented(spelling)),
              LATERAL (VALUES (0, head), (1, tail)) half (nth, term)
         WHERE NOT is_literal AND language = ANY (compounding_languages())
           AND cut BETWEEN 4 AND length(spelling) - 4);
+END $$;
+
+CREATE FUNCTION spellings_of(phrase text) RETURNS text[] IMMUTABLE RETURN ARRAY(
+    SELECT spelling_of(token) FROM unnest(tokens_of(phrase)) token);
+
+-- What a synonym is searched by: its one word, or else its rarest two in a row.
+CREATE FUNCTION terms_of_phrase(phrase text) RETURNS TABLE (head bigint, tail bigint)
+STABLE BEGIN ATOMIC
+    WITH word AS MATERIALIZED (
+        SELECT nth, terms, doc_freq FROM unnest(spellings_of(phrase)) WITH ORDINALITY s (spelling, nth),
+             look_up_word(spelling))
+    SELECT head, tail FROM (
+        SELECT terms, lead(terms, 1, '{NULL}') OVER (ORDER BY nth) AS following FROM word
+        ORDER BY doc_freq + lead(doc_freq) OVER (ORDER BY nth), nth LIMIT 1
+    ) rarest, unnest(terms) head, unnest(following) tail
+    WHERE NOT EXISTS (SELECT FROM word WHERE terms = '{}');
+END;
+
+-- The synonyms of the query's runs of up to five words. Each stands for every word of its run.
+CREATE FUNCTION synonym_variants(words query_word[]) RETURNS query_term[]
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN ARRAY(
+        SELECT DISTINCT ROW(n, head, tail, (words[n]).bit, (words[n]).weight * synonym_weight(), NULL,
+                            (words[n]).bit <> 0, true)::query_term
+        FROM (
+            SELECT first, last, stem_phrase(array_agg(spelling ORDER BY ordinality)) AS run_stems
+            FROM generate_subscripts(words, 1) first,
+                 generate_series(first, least(first + 4, cardinality(words))) last,
+                 unnest(words[first:last]) WITH ORDINALITY
+            GROUP BY first, last HAVING NOT bool_or(is_literal)
+        ) run, LATERAL (
+            SELECT other.phrase FROM synonym, unnest(phrases, stems) AS other (phrase, stemmed)
+            WHERE stems @> ARRAY[run_stems] AND stemmed <> run_stems
+            OFFSET 0  -- one index lookup for each run, and terms only for those that match
+        ) others, terms_of_phrase(phrase), generate_series(first, last) n);
 END $$;
 
 ----------------------------------------------------------------------------------------------------
@@ -3410,6 +3508,7 @@ DECLARE
     keyword_bits bigint := 0;
     stopwords integer := 0;
     has_compounds constant boolean := EXISTS (SELECT FROM compound);
+    has_synonyms constant boolean := EXISTS (SELECT FROM synonym);
 BEGIN
     FOR n IN 1..cardinality(words) LOOP
         keyword_bits := keyword_bits | CASE WHEN (words[n]).stopword THEN 0 ELSE (words[n]).bit END;
@@ -3437,11 +3536,12 @@ BEGIN
     parsed.required_bits := parsed.required_bits & parsed.all_bits;
     parsed.terms := ARRAY(
         SELECT ROW(ordinality, unnest(terms), NULL, bit, weight, exact_words,
-                   bit <> 0 OR NOT stopword)::query_term
+                   bit <> 0 OR NOT stopword, false)::query_term
         FROM unnest(words) WITH ORDINALITY
         UNION ALL SELECT variant FROM joined_variants(words[:16]) variant
         UNION ALL SELECT variant FROM split_variants(words[:16]) variant
-    ) || CASE WHEN has_compounds THEN compound_variants(words) END;
+    ) || CASE WHEN has_compounds THEN compound_variants(words) END
+      || CASE WHEN has_synonyms THEN synonym_variants(words) END;
     RETURN parsed;
 END $$;
 
@@ -3464,6 +3564,7 @@ DECLARE
     last_word text;
 BEGIN
     parsed.phrases := '{}';
+    parsed.pinned := '{}';
     parsed.required_bits := 0;
     FOR clause IN
         SELECT * FROM parse_clauses(typed) WHERE is_text(field, value)
@@ -3857,6 +3958,57 @@ BEGIN
 END $$;
 
 ----------------------------------------------------------------------------------------------------
+-- netcopy/search/curation.sql
+-- Pins and boosts, which curation/ stores. Synonyms are in word_variants.sql.
+
+-- What the queries that a pin answers share: their stems, in any order, less stop words and filters.
+CREATE FUNCTION query_key(typed text) RETURNS text STABLE RETURN (
+    SELECT coalesce(string_agg(DISTINCT stem, ' ' ORDER BY stem) FILTER (WHERE NOT is_stop),
+                    string_agg(DISTINCT stem, ' ' ORDER BY stem))
+    FROM (
+        SELECT stem_of(spelling, 'english') COLLATE "C", is_stopword(spelling, 'english_stem')
+        FROM parse_clauses(typed), unnest(tokens_of(value)) token, spelling_of(token) spelling
+        WHERE field IS NULL AND NOT negated) word (stem, is_stop));
+
+-- In their order. A pin follows its page's redirects, and yields to the query's filters.
+CREATE FUNCTION pinned_documents(typed text, query parsed_query) RETURNS integer[]
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    ids integer[];
+BEGIN
+    IF query.by_date OR NOT EXISTS (SELECT FROM pin) THEN
+        RETURN '{}';
+    END IF;
+    ids := ARRAY(
+        SELECT document.id FROM pin, final_page(page_key) page JOIN document ON page_id = page.id
+        WHERE pin.query_key = (SELECT query_key(typed)) ORDER BY pinned_at);
+    RETURN ARRAY(SELECT id FROM admitted(ids, query));
+END $$;
+
+-- More than any page can earn, and more for an earlier pin.
+CREATE FUNCTION pin_score(id integer, pinned integer[]) RETURNS float8 IMMUTABLE RETURN
+    coalesce(pin_weight() * (cardinality(pinned) + 1 - array_position(pinned, id)), 0);
+
+CREATE FUNCTION has_boosts() RETURNS boolean LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN EXISTS (SELECT FROM path_boost) OR EXISTS (SELECT FROM seed WHERE options ? 'boost');
+END $$;
+
+-- That of the longest path which a document is at or under, or else its seed's.
+CREATE FUNCTION boost_of(of_document integer) RETURNS float8 LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN (
+        SELECT coalesce(
+            (SELECT factor FROM path_boost, substring(page.url FROM '//[^/]*(.*)') target
+             WHERE path_boost.site = site.name AND starts_with(target, path)
+               AND (right(path, 1) = '/' OR substr(target, length(path) + 1, 1) IN ('', '/', '?'))
+             ORDER BY length(path) DESC LIMIT 1),
+            (SELECT (options -> 'boost')::float8 FROM seed WHERE seed.id = seed_id), 1)
+        FROM document JOIN page ON page.id = page_id JOIN site ON site.id = page.site_id
+        WHERE document.id = of_document);
+END $$;
+
+----------------------------------------------------------------------------------------------------
 -- netcopy/search/retrieval.sql
 -- Candidate retrieval: score-at-a-time over impact-ordered postings, with early termination once a
 -- budget of postings is spent.
@@ -4115,11 +4267,13 @@ CREATE FUNCTION check_budget() RETURNS integer STABLE RETURN 2000 * budget_growt
 -- The retrieved documents, by what the first pass of search() is likely to give them.
 CREATE FUNCTION estimated_scores(
     query parsed_query, query_terms query_term[], among integer[], budget bigint,
-    max_documents bigint, meaning bit_planes)
+    max_documents bigint, meaning bit_planes, is_boosted boolean)
 RETURNS TABLE (id integer, estimate float8, has_all boolean, cut_short boolean)
 STABLE BEGIN ATOMIC
-    SELECT found.id, impact_sum / (impact_scale() * query.weight)
-               + coalesce(own, max(own) OVER (ORDER BY impact_sum), 0) / 2, has_all, cut_short
+    SELECT found.id, (impact_sum / (impact_scale() * query.weight)
+                      + coalesce(own, max(own) OVER (ORDER BY impact_sum), 0) / 2)
+               * CASE WHEN is_boosted THEN coalesce(boost_of(found.id), 0) ELSE 1 END,
+           has_all, cut_short
     FROM retrieve_candidates(query, query_terms, among, budget, max_documents) found
     LEFT JOIN LATERAL (
         SELECT meaning_score(cosine, query.length) FROM (
@@ -4142,6 +4296,7 @@ DECLARE
     max_widening constant integer := 16;
     unlimited constant float8 := 2 ^ 30;
     is_selective constant boolean := query.phrases <> '{}' OR query.has_filters;
+    is_boosted constant boolean := has_boosts();
     -- A query of more than four words shares its budget among more, and gets up to five times it.
     budget constant bigint := least(unlimited, posting_budget()::float8 * widening
         * greatest(shown / 100.0, 1) * least(greatest(query.keywords / 4.0, 1) ^ 2, 5));
@@ -4155,7 +4310,8 @@ DECLARE
     near_tie constant float8 := CASE WHEN is_exhaustive THEN 0.995 ELSE 0.98 END;
     max_retrieved constant bigint := least(unlimited,
         greatest(widening * 3.0 * wanted, CASE WHEN is_selective THEN check_budget() END,
-                 CASE WHEN meaning.scale IS NOT NULL THEN cosine_budget() END));
+                 CASE WHEN meaning.scale IS NOT NULL THEN cosine_budget() END,
+                 CASE WHEN is_boosted THEN check_budget() / 4 END));
     among integer[];
     retrieved integer[];
     scores float8[];
@@ -4180,7 +4336,8 @@ BEGIN
     END IF;
     SELECT array_agg(id), array_agg(estimate), array_agg(has_all), bool_or(found.cut_short)
     INTO retrieved, scores, complete, cut_short
-    FROM estimated_scores(query, query_terms, among, budget, max_retrieved, meaning) found;
+    FROM estimated_scores(
+        query, query_terms, among, budget, max_retrieved, meaning, is_boosted) found;
 
     OPEN passing FOR SELECT * FROM admitted(retrieved, query);
     LOOP
@@ -4376,6 +4533,8 @@ BEGIN
           AND NOT is_real_word(spelling)
         LIMIT max_typos
     LOOP
+        CONTINUE WHEN EXISTS (
+            SELECT FROM unnest(parsed.terms) WHERE word_number = typo.ordinality AND is_synonym);
         -- It may be written another way: as a part of a compound, joined or split.
         CONTINUE WHEN typo.postings = 0 AND (
             EXISTS (SELECT FROM unnest(parsed.terms)
@@ -4419,7 +4578,8 @@ CREATE FUNCTION associated_terms(query parsed_query) RETURNS query_term[]
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
     RETURN ARRAY(
-        SELECT ROW(100 + run, term, NULL, bits, weight * strength, NULL, true)::query_term FROM (
+        SELECT ROW(100 + run, term, NULL, bits, weight * strength, NULL, true, false)::query_term
+        FROM (
             SELECT row_number() OVER () AS run, stem_phrase(array_agg(spelling)) AS run_stems,
                    bit_or(bit) AS bits, sum(weight) AS weight
             FROM generate_subscripts(query.words, 1) first,
@@ -4511,12 +4671,14 @@ CREATE FUNCTION page_scores(
     query_terms query_term[], query_weight float8)
 RETURNS TABLE (
     matched_bits bigint, text_score float8, prominence_score float8,
-    anchor_score float8, anchor_name float8, numbers integer[], symbols bytea[], weights float8[])
+    anchor_score float8, synonym_score float8, anchor_name float8, numbers integer[],
+    symbols bytea[], weights float8[])
 STABLE BEGIN ATOMIC
     SELECT coalesce(bit_or(bit), 0),
-           coalesce(sum(text_only) / query_weight, 0),
-           coalesce(sum(with_prominence - text_only) / query_weight, 0),
-           coalesce(sum(with_anchors - with_prominence) / query_weight, 0),
+           coalesce(sum(text_only) FILTER (WHERE NOT is_synonym) / query_weight, 0),
+           coalesce(sum(with_prominence - text_only) FILTER (WHERE NOT is_synonym) / query_weight, 0),
+           coalesce(sum(with_anchors - with_prominence) FILTER (WHERE NOT is_synonym) / query_weight, 0),
+           coalesce(sum(with_anchors) FILTER (WHERE is_synonym) / query_weight, 0),
            -- Anchor text is a name too, by how much of the query it has, and the query of it.
            CASE WHEN max(in_anchors) > 0
            THEN least(max(in_anchors) / anchor_name_prominence(), 1)
@@ -4527,13 +4689,13 @@ STABLE BEGIN ATOMIC
            array_agg(symbol) FILTER (WHERE symbol IS NOT NULL),
            array_agg(weight / query_weight) FILTER (WHERE symbol IS NOT NULL)
     FROM (
-        SELECT DISTINCT ON (word_number) word_number, bit, weight, in_anchors, symbol,
+        SELECT DISTINCT ON (word_number) word_number, bit, weight, in_anchors, symbol, is_synonym,
                typed_weight * bm25(tf, 0, norm) AS text_only,
                typed_weight * bm25(tf, prominence, norm) AS with_prominence,
                typed_weight * bm25(tf, combined_prominence(prominence, in_anchors), norm)
                    AS with_anchors
         FROM (
-            SELECT word_number, weight, in_anchors, tf_of(entry) AS tf,
+            SELECT word_number, weight, in_anchors, is_synonym, tf_of(entry) AS tf,
                    CASE WHEN is_boilerplate_only(entry) AND in_anchors = 0 THEN 0
                         ELSE bit END AS bit,
                    prominence_of(entry) AS prominence,
@@ -4543,7 +4705,7 @@ STABLE BEGIN ATOMIC
                        || CASE WHEN next_term IS NULL THEN ''
                                ELSE symbol_at(entry_index(entries, next_term)) END END AS symbol
             FROM (
-                SELECT word_number, bit, weight, term, next_term, exact_words, i,
+                SELECT word_number, bit, weight, term, next_term, exact_words, is_synonym, i,
                        CASE WHEN NOT has_term_at(entries, i, term) THEN 0
                             WHEN next_term IS NULL THEN entries[i]
                             WHEN entry_of(entries, next_term) = 0
@@ -4579,6 +4741,7 @@ CREATE TYPE scored_page AS (
     text_score float8,
     prominence_score float8,
     anchor_score float8,
+    synonym_score float8,
     anchor_name float8,
     related_score float8,
     cosine float8,  -- NULL if the page or the query has no vector
@@ -4606,7 +4769,7 @@ BEGIN
            matched_bits,
            -- A query of nothing but filters finds all its pages equally relevant.
            CASE WHEN query_weight IS NULL THEN 1 ELSE text_score END,
-           prominence_score, anchor_score, anchor_name,
+           prominence_score, anchor_score, synonym_score, anchor_name,
            CASE WHEN associated IS NULL OR matched_bits = query.all_bits THEN 0
                 ELSE association_score(id, associated, matched_bits)
                      * related_weight() / query_weight END,
@@ -4634,9 +4797,11 @@ BEGIN
             OFFSET 0  -- index lookups for each candidate; and with the slices, detoast arrays once
         ) document,
         page_scores(id, entries, norm, words, prominence, query_terms, query_weight) scores
-        ORDER BY current_id, depth, is_named DESC, matched_bits <> query.all_bits, version_rank
+        ORDER BY current_id, depth, id <> ALL (query.pinned), is_named DESC,
+                 matched_bits <> query.all_bits, version_rank
     ) one_version
-    ORDER BY cluster_id, depth, is_named DESC, bit_count(matched_bits::bit(64)) DESC,
+    ORDER BY cluster_id, depth, id <> ALL (query.pinned), is_named DESC,
+             bit_count(matched_bits::bit(64)) DESC,
              original_id NULLS FIRST, text_score + prominence_score + anchor_score DESC, url;
 END $$;
 
@@ -4760,7 +4925,7 @@ BEGIN
             ids := ids || (select_candidates(parsed, associated, shown => 0)).chosen[:others];
         END IF;
     END IF;
-    ids := with_preferred_versions(ids, parsed);
+    ids := with_preferred_versions(ids, parsed) || parsed.pinned;
     depths := array_fill(first_depth(), ARRAY[cardinality(ids)]);
     FOREACH depth IN ARRAY (retrieval_depths(last_rank))[2:] LOOP
         ids := ids || with_preferred_versions(
@@ -4768,8 +4933,8 @@ BEGIN
         depths := depths || array_fill(depth, ARRAY[cardinality(ids) - cardinality(depths)]);
     END LOOP;
     RETURN QUERY SELECT * FROM score_pages(ids, depths, parsed, associated, meaning)
-    WHERE text_score + prominence_score + anchor_score + related_score > 0
-       OR cosine >= min_cosine(parsed.length);
+    WHERE text_score + prominence_score + anchor_score + synonym_score + related_score > 0
+       OR cosine >= min_cosine(parsed.length) OR id = ANY (parsed.pinned);
 END $$;
 
 -- The order in which documents are shown, given in order of score with the depths that found them.
@@ -4972,6 +5137,7 @@ DECLARE
     lone_word text;  -- as it was typed, if it is all of the query
     last_rank integer;
     patterns record;
+    is_boosted constant boolean := has_boosts();
 BEGIN
     IF max_results < 0 OR skip < 0 THEN
         RAISE invalid_parameter_value USING MESSAGE = 'max_results and skip cannot be negative';
@@ -4981,11 +5147,15 @@ BEGIN
     last_rank := skip + max_results;
 
     parsed := parse_query(coalesce(query, ''));
-    IF exact IS NOT TRUE AND EXISTS (SELECT FROM unnest(parsed.words) WHERE terms = '{}') THEN
+    parsed.pinned := pinned_documents(query, parsed);
+    IF exact IS NOT TRUE AND parsed.pinned = '{}'
+        AND EXISTS (SELECT FROM unnest(parsed.words) WHERE terms = '{}')
+    THEN
         correction := corrected_query(query, parsed, sure => true);
     END IF;
     IF correction IS NOT NULL THEN
         parsed := parse_query(correction);
+        parsed.pinned := pinned_documents(correction, parsed);
         query_vector := NULL;  -- it is that of the typo
     END IF;
     keywords := parsed.keywords;
@@ -5001,7 +5171,10 @@ BEGIN
     -- MATERIALIZED has each stage's scores computed once, however often later stages use them.
     RETURN QUERY
     WITH candidate AS MATERIALIZED (
-        SELECT *, text_score + prominence_score + anchor_score + related_score AS page_score,
+        SELECT *, pin_score(id, parsed.pinned) AS pinned_score,
+               CASE WHEN is_boosted THEN boost_of(id) ELSE 1 END AS editors_factor,
+               text_score + prominence_score + anchor_score + synonym_score + related_score
+                   AS page_score,
                meaning_score(cosine, parsed.length) AS own_meaning,
                completeness(matched_bits = parsed.all_bits, parsed.length) AS completeness,
                CASE WHEN is_listing THEN listing_factor() ELSE 1 END AS usefulness
@@ -5012,7 +5185,7 @@ BEGIN
         SELECT *, row_number() OVER (PARTITION BY depth ORDER BY (
             (page_score * completeness + coalesce(own_meaning, best_meaning, 0) / 2
              + CASE WHEN is_one_word AND prominence_score + anchor_score > 0
-                    THEN name_weight() / 2 ELSE 0 END) * usefulness
+                    THEN name_weight() / 2 ELSE 0 END) * usefulness * editors_factor + pinned_score
         )::real DESC, url COLLATE "C") AS nth
         FROM (SELECT *, max(own_meaning) OVER (ORDER BY page_score * completeness) AS best_meaning
               FROM candidate) imputed
@@ -5031,7 +5204,7 @@ BEGIN
                    * CASE WHEN lone_word IS NULL THEN 1 ELSE spelling_factor(
                          id, name, CASE WHEN is_title THEN title || ' ' || url END, lone_word)
                      END AS name_score,
-               is_literal OR keywords = 1 AND matched_bits = parsed.all_bits
+               is_literal OR pinned_score > 0 OR keywords = 1 AND matched_bits = parsed.all_bits
                    OR greatest(name_match, anchor_name) >= 0.5
                    OR is_close_match(coalesce(best_score, 0) * completeness, cosine) AS is_close
         FROM first_pass CROSS JOIN LATERAL (
@@ -5066,7 +5239,7 @@ BEGIN
         SELECT *
         FROM boosted, LATERAL (SELECT by_words * completeness + meaning_score) summed (matching),
              LATERAL (SELECT matching * usefulness) useful (relevance),
-             round((relevance * boost)::numeric, 7) rounded
+             round((relevance * boost * editors_factor + pinned_score)::numeric, 7) rounded
         ORDER BY CASE WHEN parsed.by_date THEN dated_at END DESC,
                  CASE WHEN parsed.by_date THEN id END, rounded DESC, url COLLATE "C"
     ), shown AS MATERIALIZED (
@@ -5087,14 +5260,17 @@ BEGIN
             ('name', name_score),
             ('proximity', proximity_score),
             ('related', related_score),
+            ('synonyms', nullif(synonym_score, 0)),
             ('feedback', feedback_score),
             ('missing_words', by_words * (completeness - 1)),
             ('meaning', meaning_score),
             ('listing', relevance - matching),
             ('votes', relevance * votes_boost),
             ('uptime', relevance * uptime_boost),
-            ('traffic', relevance * traffic_boost)
-        ) parts (part, amount)),
+            ('traffic', relevance * traffic_boost),
+            ('boost', nullif(relevance * boost * (editors_factor - 1), 0)),
+            ('pinned', nullif(pinned_score, 0))
+        ) parts (part, amount) WHERE amount IS NOT NULL),
         CASE WHEN NOT is_whole_page THEN found.anchor END,
         (SELECT site.name FROM site WHERE site.id = site_id), changed_at, correction,
         (SELECT NOT bool_or(is_close) FROM reranked WHERE is_reranked), filetype, published_at,
@@ -5126,10 +5302,11 @@ LANGUAGE plpgsql STABLE SET plan_cache_mode = force_generic_plan SET enable_seqs
 SET enable_memoize = off SET work_mem = '32MB' AS $$
 #variable_conflict use_column
 DECLARE
-    parsed constant parsed_query := parse_query(query);
+    parsed parsed_query := parse_query(query);
     meaning bit_planes;
     ids integer[];
 BEGIN
+    parsed.pinned := pinned_documents(query, parsed);
     IF parsed.by_date THEN
         ids := newest_matches(parsed, most);
     ELSE
@@ -5592,6 +5769,16 @@ SELECT name AS site, kind, evidence, verdict, raised_at FROM warning JOIN site O
 COMMENT ON VIEW public.warnings IS
     'Signs that a site is a trap. The verdict is NULL until an editor says trapper or dismissed.';
 
+CREATE VIEW public.seeds AS
+SELECT url, start_url, coalesce(options ->> 'scope', 'folder') AS scope, options, pages,
+       EXISTS (SELECT FROM seed_secret WHERE seed_id = id
+               AND (headers <> '{}' OR login_form IS NOT NULL)) AS has_credentials,
+       added_at
+FROM seed;
+
+COMMENT ON VIEW public.seeds IS
+    'Each seed, with where its redirects lead and the options that are not at their defaults.';
+
 ----------------------------------------------------------------------------------------------------
 -- netcopy/watches/views.sql
 -- The views of watches and their messages.
@@ -5643,7 +5830,7 @@ SELECT format('notifications to %s fail (%s); events waiting: %s, attempts: %s',
               recipient, trouble, events, attempts) AS note
 FROM notifications WHERE sent_at IS NULL AND trouble IS NOT NULL ORDER BY id LIMIT 20;
 
-INSERT INTO installed_routines VALUES (41, 0, '2f8438a0841922a5', '{
+INSERT INTO installed_routines VALUES (42, 0, 'a90b9a4638682692', '{
 "CREATE FUNCTION seconds(double precision)": "f5ec58c8217ef5fb",
 "CREATE FUNCTION utc_today()": "35f9c68a77afe0a8",
 "CREATE FUNCTION origin_in(url text)": "a7cb1eff327cc2c9",
@@ -5743,6 +5930,8 @@ INSERT INTO installed_routines VALUES (41, 0, '2f8438a0841922a5', '{
 "CREATE FUNCTION wake_indexers()": "140476d524642f07",
 "CREATE TRIGGER wake AFTER INSERT ON ready_to_parse": "9c95bbc92cf7f5e3",
 "CREATE TRIGGER wake AFTER INSERT ON ready_to_rank": "80a31538d626d35b",
+"CREATE FUNCTION selectors_of(of_seed bigint)": "829c050348f20571",
+"CREATE FUNCTION has_selectors()": "0c8d32b0e8d4308d",
 "CREATE FUNCTION is_settled(is_final boolean)": "e6f6a0aa13dcbfd7",
 "CREATE FUNCTION wake_embedders()": "5f4e17b86d219787",
 "CREATE TRIGGER wake AFTER INSERT ON ready_to_embed": "a90410cce951f6fd",
@@ -5758,6 +5947,7 @@ INSERT INTO installed_routines VALUES (41, 0, '2f8438a0841922a5', '{
 "CREATE FUNCTION identifier_part_weight()": "0a1260aad88bc248",
 "CREATE FUNCTION other_form_weight()": "a12a409b5091cdfd",
 "CREATE FUNCTION compound_weight()": "babc943b5d9867e4",
+"CREATE FUNCTION synonym_weight()": "23a325bb2810ac98",
 "CREATE FUNCTION passage_weight()": "a572279c3a70c8c9",
 "CREATE FUNCTION opening_weight()": "3972ccd7f729605a",
 "CREATE FUNCTION passage_k1()": "e20452896832feb6",
@@ -5770,6 +5960,7 @@ INSERT INTO installed_routines VALUES (41, 0, '2f8438a0841922a5', '{
 "CREATE FUNCTION sentence_weight()": "aea5b6c5f68b723d",
 "CREATE FUNCTION related_weight()": "42b4e21dc5e87362",
 "CREATE FUNCTION feedback_weight(keywords integer)": "0549ac9235302105",
+"CREATE FUNCTION pin_weight()": "5e706007d30f8f78",
 "CREATE FUNCTION first_depth()": "d4c15efdb426f532",
 "CREATE FUNCTION rerank_depth()": "957550de1a903f8b",
 "CREATE FUNCTION meaning_score(cosine float8, length float8)": "d5cb703a9097124a",
@@ -5845,13 +6036,16 @@ INSERT INTO installed_routines VALUES (41, 0, '2f8438a0841922a5', '{
 "CREATE FUNCTION is_on_site(url text, site text, wanted text[])": "95dfcbf31dcaf1f9",
 "CREATE FUNCTION site_ids(wanted text[])": "96a31ce67f46a8de",
 "CREATE TYPE query_word": "2a4eaf9b2c96d889",
-"CREATE TYPE query_term": "54e76f506dc3895a",
+"CREATE TYPE query_term": "ff39e3ff709e2e75",
 "CREATE TYPE phrase": "44d80fc57e3fe800",
-"CREATE TYPE parsed_query": "292e9f4245df2c76",
-"CREATE FUNCTION joined_variants(words query_word[])": "1a862e7139af6cc1",
+"CREATE TYPE parsed_query": "bd28288870f37161",
+"CREATE FUNCTION joined_variants(words query_word[])": "4eca12472ecc1642",
 "CREATE FUNCTION splits_of(plain text)": "4c5484dd3a6d1280",
-"CREATE FUNCTION split_variants(words query_word[])": "582a47849af29b5e",
-"CREATE FUNCTION compound_variants(words query_word[])": "86ecee47a1072f34",
+"CREATE FUNCTION split_variants(words query_word[])": "6be8ad7c5dffd047",
+"CREATE FUNCTION compound_variants(words query_word[])": "25a84d506317b94e",
+"CREATE FUNCTION spellings_of(phrase text)": "9d4edc276cff8470",
+"CREATE FUNCTION terms_of_phrase(phrase text)": "5574398a8692d075",
+"CREATE FUNCTION synonym_variants(words query_word[])": "b096c52263499f5a",
 "CREATE FUNCTION version_number(label text)": "f41ea866364d4143",
 "CREATE FUNCTION named_versions(spellings text[], sites text[])": "b1696b61d4b5a680",
 "CREATE FUNCTION is_named_version(label text, named text[])": "1053f603f45be312",
@@ -5862,8 +6056,8 @@ INSERT INTO installed_routines VALUES (41, 0, '2f8438a0841922a5', '{
 "CREATE FUNCTION clause_words(clause text, literally boolean, is_prefix boolean)": "a1bc022bd294de5a",
 "CREATE FUNCTION is_text(field text, value text)": "6e7f619c712177d9",
 "CREATE FUNCTION parse_filters(typed text)": "c30a318cd39e8e01",
-"CREATE FUNCTION with_query_terms(parsed parsed_query)": "d1cdf48669367710",
-"CREATE FUNCTION parse_query(typed text)": "a4ae49fce526b9f8",
+"CREATE FUNCTION with_query_terms(parsed parsed_query)": "31251cdaa6da2903",
+"CREATE FUNCTION parse_query(typed text)": "d232824be7eaaa3f",
 "CREATE TYPE document_words": "1bdfeabb5d664793",
 "CREATE FUNCTION document_words( numbers integer[], symbols bytea[], weights float8[], phrase integer[])": "5aba950215992efc",
 "CREATE FUNCTION symbol_at(i integer)": "fc5b1a8e2f98f63d",
@@ -5878,6 +6072,11 @@ INSERT INTO installed_routines VALUES (41, 0, '2f8438a0841922a5', '{
 "CREATE FUNCTION admitted(ids integer[], query parsed_query)": "311d04c84dd280aa",
 "CREATE FUNCTION filtered_documents(query parsed_query)": "58fb0f2299a6d129",
 "CREATE FUNCTION list_by_votes(query parsed_query, wanted integer)": "7bcd68929387f3d9",
+"CREATE FUNCTION query_key(typed text)": "eeb8521890207038",
+"CREATE FUNCTION pinned_documents(typed text, query parsed_query)": "beb5272dc5c5e466",
+"CREATE FUNCTION pin_score(id integer, pinned integer[])": "aacb319c4c1befa7",
+"CREATE FUNCTION has_boosts()": "1be70de1bcbd3030",
+"CREATE FUNCTION boost_of(of_document integer)": "0da1f5650098f304",
 "CREATE FUNCTION budget_growth()": "c764da1065fc634b",
 "CREATE FUNCTION posting_budget()": "bd5e3509a5073428",
 "CREATE TYPE posting_scan": "0759fc85520b19b4",
@@ -5896,8 +6095,8 @@ INSERT INTO installed_routines VALUES (41, 0, '2f8438a0841922a5', '{
 "CREATE FUNCTION candidate_budget()": "dcd001580a66a973",
 "CREATE FUNCTION cosine_budget()": "99562595e72f2be6",
 "CREATE FUNCTION check_budget()": "4747028383319661",
-"CREATE FUNCTION estimated_scores( query parsed_query, query_terms query_term[], among integer[], budget bigint, max_documents bigint, meaning bit_planes)": "ed2432a48f932ca8",
-"CREATE FUNCTION select_candidates( query parsed_query, query_terms query_term[], shown integer, meaning bit_planes, widening integer, OUT chosen integer[], OUT with_all_words integer)": "4665b6a071a552f4",
+"CREATE FUNCTION estimated_scores( query parsed_query, query_terms query_term[], among integer[], budget bigint, max_documents bigint, meaning bit_planes, is_boosted boolean)": "0a0edc4c8a1576bf",
+"CREATE FUNCTION select_candidates( query parsed_query, query_terms query_term[], shown integer, meaning bit_planes, widening integer, OUT chosen integer[], OUT with_all_words integer)": "398b4ae99019985d",
 "CREATE FUNCTION phrase_occurs(words text)": "f5ff4a6e74d23f39",
 "CREATE FUNCTION edits1(patterns text[], from_letter integer)": "0185e9533cb55964",
 "CREATE FUNCTION similar_words(typed text)": "8a70e9b5190c6c84",
@@ -5908,22 +6107,22 @@ INSERT INTO installed_routines VALUES (41, 0, '2f8438a0841922a5', '{
 "CREATE FUNCTION is_surely_typo(typed text, meant text, is_english boolean)": "9524c51973338502",
 "CREATE FUNCTION replace_word(phrase text, old text, new text)": "aafd4f03dc9cbf42",
 "CREATE FUNCTION evidence_for(query text, spelling text)": "f0cf9582fe2131bb",
-"CREATE FUNCTION corrected_query(query text, parsed parsed_query, sure boolean)": "e8dd086588586b0c",
+"CREATE FUNCTION corrected_query(query text, parsed parsed_query, sure boolean)": "a917975bae4e790b",
 "CREATE FUNCTION public.did_you_mean(query text)": "bf67389f02cdc375",
 "COMMENT ON FUNCTION public.did_you_mean": "7c77fd8cda03d8f1",
-"CREATE FUNCTION associated_terms(query parsed_query)": "98f9e9b06a0687dc",
+"CREATE FUNCTION associated_terms(query parsed_query)": "ed7f44b5c5653165",
 "CREATE FUNCTION association_score(id integer, associated query_term[], matched_bits bigint)": "795bb089640114a1",
 "CREATE FUNCTION feedback_scores(ranked integer[])": "2c36e1a5aa2ffb2b",
 "CREATE FUNCTION pair_entry(id integer, entries bigint[], head bigint, tail bigint)": "45c735de0fb3fe9e",
-"CREATE FUNCTION page_scores( id integer, entries bigint[], norm float8, anchor_words bigint[], anchor_weights real[], query_terms query_term[], query_weight float8)": "016cf51d27c04f7e",
-"CREATE TYPE scored_page": "b2f493c7bd978ad6",
-"CREATE FUNCTION score_pages( ids integer[], depths integer[], query parsed_query, associated query_term[], meaning bit_planes)": "61bec0e285bdd096",
+"CREATE FUNCTION page_scores( id integer, entries bigint[], norm float8, anchor_words bigint[], anchor_weights real[], query_terms query_term[], query_weight float8)": "f38acd6683051bfd",
+"CREATE TYPE scored_page": "ab6ae9faebb961ac",
+"CREATE FUNCTION score_pages( ids integer[], depths integer[], query parsed_query, associated query_term[], meaning bit_planes)": "63c59c79ce1824b2",
 "CREATE FUNCTION stream_scores( id integer, words document_words, is_one_word boolean, has_phrase boolean, whole_weight float8)": "99f2da099991a231",
 "CREATE FUNCTION with_all_words(query parsed_query, among integer[])": "1ef2c360eab862cd",
 "CREATE FUNCTION newest_matches(query parsed_query, wanted integer)": "6fe8b0e317060408",
 "CREATE FUNCTION retrieval_depths(last_rank integer)": "5b6bb783a38204ae",
 "CREATE FUNCTION with_preferred_versions(ids integer[], query parsed_query)": "0fea56210e4c87da",
-"CREATE FUNCTION scored_candidates(parsed parsed_query, meaning bit_planes, last_rank integer)": "25a9459fc208ed9d",
+"CREATE FUNCTION scored_candidates(parsed parsed_query, meaning bit_planes, last_rank integer)": "ea9388c1113f92b6",
 "CREATE FUNCTION paging_order(ids integer[], depths integer[], last_rank integer)": "89def16684442bf9",
 "CREATE FUNCTION uptime_boost(of_site bigint)": "a9476c5517dfd079",
 "CREATE FUNCTION normalize_region(region text)": "aaab6bede4f40d33",
@@ -5934,9 +6133,9 @@ INSERT INTO installed_routines VALUES (41, 0, '2f8438a0841922a5', '{
 "CREATE FUNCTION best_sentence( id integer, passage integer, words document_words, snippet_lengths smallint[], headings integer[])": "8ada89cf33d30447",
 "CREATE FUNCTION excerpt_of(id integer, name integer, passage integer, words document_words)": "8865860182c743e6",
 "CREATE FUNCTION spelling_factor(id integer, name integer, others text, word text)": "373c0b3c2ee01179",
-"CREATE FUNCTION public.search( query text, max_results integer, region text, skip integer, exact boolean, query_vector real[])": "c05b52dcfb2b2169",
+"CREATE FUNCTION public.search( query text, max_results integer, region text, skip integer, exact boolean, query_vector real[])": "02404ac3660d5b38",
 "COMMENT ON FUNCTION public.search": "f275ce4f9c1fc616",
-"CREATE FUNCTION facet_values(query text, query_vector real[], most integer)": "e77f963583b88768",
+"CREATE FUNCTION facet_values(query text, query_vector real[], most integer)": "8ca3dceba9376998",
 "CREATE FUNCTION matching_sections(query text, keys uuid[], most integer)": "843d92ddb758b17b",
 "CREATE FUNCTION matches_query(of_document integer, query parsed_query)": "c5ffa3d16cfef8fb",
 "CREATE FUNCTION queue_for_notifier()": "930c28023bd67eee",
@@ -5982,6 +6181,8 @@ INSERT INTO installed_routines VALUES (41, 0, '2f8438a0841922a5', '{
 "COMMENT ON VIEW public.traffic": "7cd83f03610721b5",
 "CREATE VIEW public.warnings": "f3a9b533176956f7",
 "COMMENT ON VIEW public.warnings": "c5c03c989ed3ec10",
+"CREATE VIEW public.seeds": "894c123da862fe66",
+"COMMENT ON VIEW public.seeds": "0f07f29e726457d5",
 "CREATE VIEW shown_event": "fb594e717f6937a7",
 "CREATE FUNCTION watched_broken_links(watch_id bigint)": "afbcb650af162a08",
 "CREATE VIEW public.watches": "0134ff664c27b13d",

@@ -215,7 +215,7 @@ class HostWorker:
             return outcomes.failed(Refusal(Cause.FAULT, reason), None)
 
     def _get(self, task: Task, seed: Seed, url: str, *, must: bool) -> Response:
-        """With a login form, it signs in when there is no session, or the response shows its end."""
+        """With a login form, it signs in when there is no session, or that has ended."""
 
         def fetch(seed: Seed, must: bool) -> Response:
             request = request_for(task, seed, self.context.scope)
@@ -231,7 +231,9 @@ class HostWorker:
             if not form_login.has_ended(form, response):
                 return response
         try:
-            cookies = form_login.sign_in(seed, form, partial(self.fetcher.fetch, policy=seed, must=True))
+            cookies = form_login.sign_in(
+                seed, form, partial(self.fetcher.fetch, policy=seed, must=True)
+            )
         except form_login.SignInError as error:
             # More tries could lock the account, so the whole host waits.
             trouble = f"signing in at {form.url} failed: {error}"

@@ -27,7 +27,7 @@ def boost_factor(given: float) -> float:
     factor = round(-1 / given, 4) if given <= -1 else given
     if not MIN_FACTOR <= factor <= MAX_FACTOR:
         raise InputError(
-            f"a boost multiplies scores, and is from {MIN_FACTOR} to {MAX_FACTOR}; 1 changes nothing"
+            f"a boost is a factor from {MIN_FACTOR} to {MAX_FACTOR}; 1 changes nothing"
         )
     return float(factor)
 

@@ -62,5 +62,7 @@ def _stems(conn: Connection, phrase: str) -> str:
     if not stems:
         raise InputError(f"{phrase[:_MAX_LENGTH]!r} has no word in it")
     if stems.count(" ") >= MAX_WORDS or len(phrase) > _MAX_LENGTH:
-        raise InputError(f"a synonym can have {MAX_WORDS} words and {_MAX_LENGTH} characters at most")
+        raise InputError(
+            f"a synonym can have {MAX_WORDS} words and {_MAX_LENGTH} characters at most"
+        )
     return stems

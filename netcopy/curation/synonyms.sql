@@ -1,6 +1,6 @@
 -- name: stems
 -- Of a phrase's words, as a query's runs are compared with them.
-SELECT stem_phrase(spellings_of(%s))
+SELECT coalesce(stem_phrase(spellings_of(%s)), '')
 
 -- name: phrases_of
 -- The set whose first phrase has these stems.

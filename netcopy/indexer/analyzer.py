@@ -28,8 +28,8 @@ from netcopy.indexer.work_queue import Job
 from netcopy.parse import filetypes, reader, tokenizer, urls
 from netcopy.parse.dates import parse_publication_date
 from netcopy.parse.headers import header_values
-from netcopy.parse.html.selectors import narrow
 from netcopy.parse.media_types import PDF, media_type
+from netcopy.parse.narrowing import narrow
 from netcopy.parse.page import Directives, Page, UnreadableError
 from netcopy.settings import Settings
 from netcopy.store import DamagedError, Store

@@ -11,9 +11,9 @@ from netcopy.db import Connection, Queries, fetch_column
 from netcopy.errors import InputError, NetcopyError
 from netcopy.indexer.analysis.boilerplate import block_checksum
 from netcopy.parse import urls
-from netcopy.parse.html.selectors import narrow
 from netcopy.parse.markdown import reader, sections
 from netcopy.parse.markdown.sections import BYTES_PER_TOKEN, MarkdownPage
+from netcopy.parse.narrowing import narrow
 from netcopy.parse.page import UnreadableError
 from netcopy.reports.archive import MovedError, NotArchivedError, Timeline
 from netcopy.reports.history import Entry
@@ -141,7 +141,9 @@ class PageReader:
         version, scans = read_shown(conn, self._store, entry.id), read_scans(conn, entry.id)
         try:
             body, headers, _ = narrow(*version, **selectors or {})
-            page = reader.read(version.url, body, headers, scans.texts, lambda b: block_checksum(b) in template)
+            page = reader.read(
+                version.url, body, headers, scans.texts, lambda b: block_checksum(b) in template
+            )
         except UnreadableError as error:
             raise UnreadableError(f"{timeline.url} has no text to read: {error}") from None
         with self._lock, suppress(ValueError):  # it is larger than the whole cache

@@ -64,7 +64,13 @@ def hits_of(conn: Connection, shown: Sequence[Result]) -> list[Hit]:
     arguments = ([urls.key(each.url) for each in shown], [each.anchor for each in shown])
     details = fetch_all(conn, _Details, _queries.details, arguments)
     return [
-        Hit(result, _section(result, row.section), row.has_copy, row.dated_at or result.changed_at, _as_options(row.selectors or {}))
+        Hit(
+            result,
+            _section(result, row.section),
+            row.has_copy,
+            row.dated_at or result.changed_at,
+            _as_options(row.selectors or {}),
+        )
         for result, row in zip(shown, details, strict=True)
     ]
 

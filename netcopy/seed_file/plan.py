@@ -1,7 +1,7 @@
 """The changes that make a home match a file, and making them."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Literal, NamedTuple
 
@@ -60,7 +60,9 @@ def plan(
             entry = _with_secrets(entry, old := unwanted.pop(key, None), revealer)
         if old is None:
             changes.append(Change("add", entry))
-        elif fields := [name for name, value in asdict(entry).items() if value != asdict(old)[name]]:
+        elif fields := [
+            name for name, value in asdict(entry).items() if value != asdict(old)[name]
+        ]:
             changes.append(Change("change", entry, fields))
     revealer.finish()
     for watch in file.watch:  # which may have added a seed for itself
@@ -78,7 +80,14 @@ def apply(conn: Connection, settings: Settings, changes: Sequence[Change]) -> No
         for first, *others in alike.values():  # together, since each call reads all the seeds
             with _blaming(first):
                 seed_urls = [each.url for each in (first, *others)]
-                seeds.add(conn, settings, seed_urls, asdict(first.options()), first.headers, first.login_form())
+                seeds.add(
+                    conn,
+                    settings,
+                    seed_urls,
+                    asdict(first.options()),
+                    first.headers,
+                    first.login_form(),
+                )
         for verb, entry, _ in sorted(changes, key=lambda change: change.verb != "remove"):
             with _blaming(entry):
                 (_remove if verb == "remove" else _save)(conn, settings, entry)
@@ -153,7 +162,11 @@ def _url(typed: str) -> str:
 
 def _with_secrets(entry: Entry, old: Entry | None, revealer: secrets.Revealer) -> Entry:
     if isinstance(entry, SeedEntry):
-        own = [*old.headers.values(), *old.login_fields.values()] if isinstance(old, SeedEntry) else []
+        own = (
+            [*old.headers.values(), *old.login_fields.values()]
+            if isinstance(old, SeedEntry)
+            else []
+        )
         given = ((name, revealer.reveal(value, own)) for name, value in entry.headers.items())
         headers = dict(checked_header(f"{name}: {value}") for name, value in given if value)
         fields = {n: revealer.reveal(value, own) or "" for n, value in entry.login_fields.items()}
@@ -168,7 +181,14 @@ def _with_secrets(entry: Entry, old: Entry | None, revealer: secrets.Revealer) -
 def _wish(entry: WatchEntry) -> Wish:
     every = parse_duration(entry.every) if entry.every else None
     return Wish(
-        entry.url, entry.query, entry.notify, entry.on, entry.selector, entry.ignore, every, entry.page
+        entry.url,
+        entry.query,
+        entry.notify,
+        entry.on,
+        entry.selector,
+        entry.ignore,
+        every,
+        entry.page,
     )
 
 

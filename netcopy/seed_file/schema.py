@@ -18,6 +18,7 @@ from netcopy.watches.manage import Topic
 
 MAX_BYTES = 10 * MB
 _UTF8 = [("Content-Type", "text/plain; charset=utf-8")]  # unless it has a BOM
+CHANGES: tuple[Topic, ...] = ("changes",)  # msgspec leaves out only this very object
 
 Line = Annotated[str, Meta(pattern=r"\A[^\x00-\x1f\x7f]+\Z")]
 
@@ -52,7 +53,9 @@ class SeedEntry(_Entry):
     headers: dict[str, Line] = {}
 
     @classmethod
-    def of(cls, url: str, options: Options, headers: dict[str, str], form: LoginForm | None) -> "SeedEntry":
+    def of(
+        cls, url: str, options: Options, headers: dict[str, str], form: LoginForm | None
+    ) -> "SeedEntry":
         fields: dict[str, Any] = msgspec.to_builtins(options)
         fields["priority"] = fields.pop("priorities", [])
         fields["every"] = options.every and format_duration(options.every)
@@ -64,7 +67,9 @@ class SeedEntry(_Entry):
     def login_form(self) -> LoginForm | None:
         if bool(self.login_url) != bool(self.login_fields):
             raise InputError("`login_url` and `login_fields` go together")
-        return LoginForm(urls.from_user(self.login_url), self.login_fields) if self.login_url else None
+        return (
+            LoginForm(urls.from_user(self.login_url), self.login_fields) if self.login_url else None
+        )
 
     def options(self) -> Options:
         fields = msgspec.structs.asdict(self) | {
@@ -95,7 +100,7 @@ class WatchEntry(_Entry):
     url: Line | None = None
     query: Line | None = None
     page: bool = False
-    on: tuple[Topic, ...] = ("changes",)
+    on: tuple[Topic, ...] = CHANGES
     selector: Line | None = None
     ignore: list[Line] = []
     every: str | None = None

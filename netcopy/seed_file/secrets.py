@@ -53,7 +53,8 @@ class Revealer:
         """None if a variable is missing, which `finish` then reports."""
         own = set(own_secrets)
         values = {
-            name: self._environ.get(name) or (kept if (kept := self._stored.get(name)) in own else "")
+            name: self._environ.get(name)
+            or (kept if (kept := self._stored.get(name)) in own else "")
             for name in _REFERENCE.findall(text)
         }
         self._missing.update(name for name, value in values.items() if not value)

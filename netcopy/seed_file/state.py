@@ -7,6 +7,7 @@ from netcopy.curation import boosts, pins, synonyms
 from netcopy.db import Connection
 from netcopy.parse.durations import format_duration
 from netcopy.seed_file.schema import (
+    CHANGES,
     BoostEntry,
     PinEntry,
     SeedEntry,
@@ -22,7 +23,10 @@ from netcopy.watches.manage import Wish
 def read_home(conn: Connection, settings: Settings) -> SeedFile:
     seeds = sorted(load_scope(conn, settings.crawler).seeds.values(), key=lambda seed: seed.url)
     return SeedFile(
-        seed=[SeedEntry.of(seed.url, seed.options, seed.secret_headers, seed.login_form) for seed in seeds],
+        seed=[
+            SeedEntry.of(seed.url, seed.options, seed.secret_headers, seed.login_form)
+            for seed in seeds
+        ],
         pin=[
             PinEntry(query, [pin.url for pin in pinned])
             for query, pinned in groupby(pins.find(conn), lambda pin: pin.query)
@@ -39,7 +43,7 @@ def watch_entry(wish: Wish) -> WatchEntry:
         url=wish.url,
         query=wish.query,
         page=wish.one_page and wish._replace(one_page=False).folder is not None,
-        on=tuple(wish.topics),
+        on=CHANGES if tuple(wish.topics) == CHANGES else tuple(wish.topics),
         selector=wish.selector,
         ignore=list(wish.ignore),
         every=format_duration(every) if every and every != wish.usual_every else None,

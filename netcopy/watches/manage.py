@@ -85,7 +85,14 @@ class Added(NamedTuple):
     remarks: list[str]
 
 
-def add(conn: Connection, settings: Settings, wish: Wish, *, adds_folders: bool = True, replaces: bool = False) -> Added:
+def add(
+    conn: Connection,
+    settings: Settings,
+    wish: Wish,
+    *,
+    adds_folders: bool = True,
+    replaces: bool = False,
+) -> Added:
     """The same watch again takes the new recipients and period. Makes no request.
 
     With `replaces`, it also loses those that are not wished for.

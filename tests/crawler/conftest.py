@@ -8,7 +8,6 @@ import trustme
 
 from netcopy.politeness import backoff
 from tests.cli.conftest import cli  # noqa: F401
-from tests.cli.conftest import cli  # noqa: F401
 
 
 @pytest.fixture

@@ -30,7 +30,13 @@ class Wiki:
         if hit.method == "POST":
             self.posts += 1
             sent = {name: value for name, [value] in parse_qs(hit.body.decode()).items()}
-            if sent != {"csrf": cookies["csrf"], "user": "ada", "pass": "é&=1", "stay": "on", "do": "in"}:
+            if sent != {
+                "csrf": cookies["csrf"],
+                "user": "ada",
+                "pass": "é&=1",
+                "stay": "on",
+                "do": "in",
+            }:
                 return redirect("/login?failed", 303)
             self.left[session := f"s{next(self.numbers)}"] = 20
             return redirect("/", 303, **{"Set-Cookie": f"id={session}; HttpOnly"})
@@ -63,7 +69,10 @@ def test_a_site_whose_session_ends_every_20_requests_is_crawled_whole(home, cli,
     assert "/logout" not in site.paths
 
     exported = cli("seeds", "export").stdout
-    assert (f'login_url = "{site.url("/login")}"' in exported, "Cookie" in exported) == (True, False)
+    assert (f'login_url = "{site.url("/login")}"' in exported, "Cookie" in exported) == (
+        True,
+        False,
+    )
     assert "é&=1" not in exported + cli("status").stdout + str(home.sql("TABLE seeds"))
     assert cli("seeds", "apply", "-", stdin=exported).stdout == "Nothing to change\n"
 

@@ -1,12 +1,9 @@
 import json
-import os
 import tomllib
 from contextlib import closing
 
 import pytest
 
-from netcopy.upkeep.backup import create_backup
-from netcopy.upkeep.restore import restore_backup
 from tests.support.home import Home
 
 A, B = "http://127.0.0.1:9/docs/", "http://127.0.0.2:9/"
@@ -53,7 +50,10 @@ def test_an_export_applied_to_an_empty_home_exports_the_same(home, cli, exported
     refused = cli("seeds", "apply", "-", stdin=exported, exits=2).stderr
     assert f"not set: {', '.join(SECRETS)}" in refused
     home.environ = other.environ | SECRETS
-    assert f"Would add the seed {A}\n" in cli("seeds", "apply", "-", "--dry-run", stdin=exported).stdout
+    assert (
+        f"Would add the seed {A}\n"
+        in cli("seeds", "apply", "-", "--dry-run", stdin=exported).stdout
+    )
     assert cli("seeds", "export").stdout == ""
     cli("seeds", "apply", "-", stdin=exported)
     assert cli("seeds", "export").stdout == exported
@@ -84,14 +84,17 @@ def test_what_the_file_lacks_goes_only_with_prune(cli, exported):
         url = "http://127.0.0.3:9/news/"
     """.replace("\n", "\r\n").encode("utf-8-sig")
     done = cli("seeds", "apply", "-", stdin=file)
-    assert f"Change the seed {A}: every, exclude, max_pages, priority, boost, keep, headers" in done.stdout
+    assert (
+        f"Change the seed {A}: every, exclude, max_pages, priority, boost, keep, headers"
+        in done.stdout
+    )
     assert "Kept 6 items" in done.stderr
     assert B in cli("seeds").stdout
     assert cli("seeds", "apply", "-", "--prune", stdin=file).stdout.count("Remove the ") == 6
     assert tomllib.loads(cli("seeds", "export").stdout) == {
         "seed": [{"url": A, "max_pages": 5}, {"url": "http://127.0.0.3:9/news/"}],
         "pin": [{"query": "policies for holidays", "urls": [f"{A}a"]}],
-        "watch": [{"url": "http://127.0.0.3:9/news/"}, {"query": "plum"}][::-1],
+        "watch": [{"query": "plum"}, {"url": "http://127.0.0.3:9/news/"}],
     }
     assert cli("seeds", "apply", "-", "--prune", stdin=file).stdout == "Nothing to change\n"
 

@@ -20,7 +20,9 @@ def seeds(ctx: click.Context, fmt: Format | None) -> None:
     if ctx.invoked_subcommand is None:
         rows = connect().execute("SELECT * FROM seeds ORDER BY added_at")
         columns = [column.name for column in rows.description or ()]
-        print_rows_or("There is no seed; `netcopy add URL` adds one.", fmt, columns, rows.fetchall())
+        print_rows_or(
+            "There is no seed; `netcopy add URL` adds one.", fmt, columns, rows.fetchall()
+        )
 
 
 @seeds.command()
@@ -46,12 +48,14 @@ def apply(file: BinaryIO, dry_run: bool, prune: bool) -> None:
 
     conn, settings = connect(), get_settings()
     try:
-        planned = plan.plan(conn, settings, schema.parse(file.read(schema.MAX_BYTES + 1)), os.environ)
+        planned = plan.plan(
+            conn, settings, schema.parse(file.read(schema.MAX_BYTES + 1)), os.environ
+        )
         changes = [each for each in planned if prune or each.verb != "remove"]
         if not dry_run:
             plan.apply(conn, settings, changes)
     except InputError as error:
-        raise InputError(f"nothing of {file.name} was applied: {error}") from None
+        raise InputError(f"nothing of the file was applied: {error}") from None
     for change in changes:
         echo(f"Would {change}" if dry_run else str(change)[0].upper() + str(change)[1:])
     if not changes:

@@ -166,7 +166,10 @@ def _save(
         toggled = [key for key, was in before.items() if was.render != after[key].render]
         conn.execute(_queries.render_anew, (toggled,))
         if secret_headers is not None:
-            conn.execute(_queries.save_secrets, (ids, as_json(secret_headers), login_form and as_json(login_form)))
+            conn.execute(
+                _queries.save_secrets,
+                (ids, as_json(secret_headers), login_form and as_json(login_form)),
+            )
             conn.execute(_queries.retry_denied, (ids,))
     return changes
 

@@ -45,13 +45,15 @@ def _forms_with_password(url: str, tree: Element) -> Iterator[Form]:
             if is_choice and field.get("checked") is not None:
                 values[name] = field.get("value", "on")
             elif field.tag == "select":
-                values |= {name: value for value in _selected(field)[:1]}
+                values[name] = next(iter(_selected(field)), "")
             elif kind == "submit" and not has_button:  # Enter presses the first
                 values[name], has_button = field.get("value", ""), True
             elif not is_choice and kind not in ("submit", "button", "reset", "image"):
                 values[name] = field.get("value", "")
         action = (form.get("action") or "").strip()
-        resolved = urls.resolve(action, (base and urls.resolve(base, url)) or url) if action else url
+        resolved = (
+            urls.resolve(action, (base and urls.resolve(base, url)) or url) if action else url
+        )
         yield Form(resolved or url, names, values)
 
 

@@ -32,7 +32,9 @@ def curation(
 @router.get("/queries")
 def queries(request: Request, services: AppServices) -> Response:
     with services.read_pool.borrow() as conn:
-        lists = {kind: query_log.find(conn, kind, _DAYS, _QUERIES_SHOWN) for kind in query_log.KINDS}
+        lists = {
+            kind: query_log.find(conn, kind, _DAYS, _QUERIES_SHOWN) for kind in query_log.KINDS
+        }
     is_on = services.settings.search.log_queries
     return render_desk(request, "queries", lists=lists, days=_DAYS, is_on=is_on)
 
@@ -78,24 +80,24 @@ def remove_synonyms(request: Request, services: AppServices, first: FormField) -
 
 @router.post("/boosts", dependencies=_FORM)
 def add_boost(
-    request: Request, services: AppServices, path: FormField = "", factor: FormField = ""
+    request: Request, services: AppServices, prefix: FormField = "", factor: FormField = ""
 ) -> Response:
     def change(conn: Connection) -> str:
         try:
             number = float(factor.replace(",", "."))
         except ValueError:
             raise InputError("the factor must be a number, such as 2 or 0.5") from None
-        boosts.set_factor(conn, url := urls.page_from_user(path), number)
+        boosts.set_factor(conn, url := urls.page_from_user(prefix), number)
         return f"Set the boost of {url}."
 
-    return _submit(request, services, change, {"path": path, "factor": factor})
+    return _submit(request, services, change, {"prefix": prefix, "factor": factor})
 
 
 @router.post("/boosts/remove", dependencies=_FORM)
-def remove_boost(request: Request, services: AppServices, path: FormField) -> Response:
+def remove_boost(request: Request, services: AppServices, prefix: FormField) -> Response:
     def change(conn: Connection) -> str:
-        boosts.set_factor(conn, urls.page_from_user(path), None)
-        return f"{path} no longer has a boost."
+        boosts.set_factor(conn, urls.page_from_user(prefix), None)
+        return f"{prefix} no longer has a boost."
 
     return _submit(request, services, change)
 

@@ -140,8 +140,14 @@ def search(
 
 @router.get("/instant", operation_id="instant")
 def instant(
-    request: Request, services: AppServices, tasks: BackgroundTasks, chosen: ChosenFilters, q: str,
-    ended: Annotated[Literal["", "clicked", "closed"], Query(description="Counts this query as a search.")] = "",
+    request: Request,
+    services: AppServices,
+    tasks: BackgroundTasks,
+    chosen: ChosenFilters,
+    q: str,
+    ended: Annotated[
+        Literal["", "clicked", "closed"], Query(description="Counts this query as a search.")
+    ] = "",
 ) -> InstantResults:
     """A few results for a query that is being typed, whose last word matches as a prefix."""
     query, origin = check_query_length(q, services), request_origin(request)
@@ -150,7 +156,9 @@ def instant(
     corrected = found[0].result.corrected if found else None
     weak = bool(found) and found[0].result.weak
     if ended:
-        searched = query_log.Search(query, bool(found), weak, True, bool(found) and ended == "clicked")
+        searched = query_log.Search(
+            query, bool(found), weak, True, bool(found) and ended == "clicked"
+        )
         services.log_search(tasks, searched)
     return InstantResults(
         logs_queries=services.settings.search.log_queries,

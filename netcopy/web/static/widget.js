@@ -228,7 +228,8 @@
   });
   addEventListener("keydown", (event) => {
     const [target] = event.composedPath();
-    const isTyping = target.isContentEditable || target.matches?.("input, textarea, select");
+    // Our own box keeps the focus for a moment after the dialog has closed.
+    const isTyping = target === input ? dialog.open : target.isContentEditable || target.matches?.("input, textarea, select");
     const hasModifier = event.ctrlKey || event.metaKey;
     const isOurs = hasModifier ? event.key?.toLowerCase() === key.toLowerCase() && !event.shiftKey : event.key === "/" && !isTyping;
     if (!key || !isOurs || event.altKey) return;

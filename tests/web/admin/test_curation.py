@@ -40,15 +40,19 @@ def test_an_editor_goes_from_an_unanswered_query_to_a_pin_or_a_synonym(home, sta
     assert editor.send("/admin/synonyms", phrases=f"{phrases}holiday").status_code == 303
     assert home.found("pto") == ["/leave"]
     assert editor.send("/admin/pins", query="pto", url=site.url("/plum")).status_code == 303
-    assert editor.send("/admin/boosts", path=site.url("/leave"), factor="0,5").status_code == 303
+    assert editor.send("/admin/boosts", prefix=site.url("/leave"), factor="0,5").status_code == 303
     results = main_text(web.page("/search", q="pto"))
     assert all(label in results for label in ("Pinned", "Synonyms", "Editor’s boost"))
-    assert "must be a number" in editor.send("/admin/boosts", path=site.url(), factor="x").text
+    assert "must be a number" in editor.send("/admin/boosts", prefix=site.url(), factor="x").text
 
     for _ in range(3):
         form = editor.page("/admin/curation").xpath("//form[contains(@action, '/remove')]")[0]
         [button] = form.xpath(".//button")
-        editor.post(form.action, **dict(form.form_values()), **{button.get("name", "_"): button.get("value")})
+        editor.post(
+            form.action,
+            **dict(form.form_values()),
+            **{button.get("name", "_"): button.get("value")},
+        )
     assert editor.page("/admin/curation").xpath("//table") == []
 
 
@@ -62,7 +66,9 @@ def test_clicks_are_counted_on_the_page_and_in_the_search_box(home, start, publi
     tab.goto(site.url("/host"))
     for query, key in (("plum tree", "Escape"), ("tree", "Enter")):
         tab.keyboard.press("/")
-        with tab.expect_response(lambda response, q=query: response.url.endswith(q.replace(" ", "+"))):
+        with tab.expect_response(
+            lambda response, q=query: response.url.endswith(q.replace(" ", "+"))
+        ):
             tab.keyboard.type(query)
         expect(tab.get_by_role("option")).to_contain_text(["plum tree"])
         tab.keyboard.press(key)
