@@ -2023,8 +2023,10 @@ BEGIN
     RETURN jsonb_build_object(
         'still_held', ARRAY(SELECT id FROM host_lease WHERE id = ANY (held)),
         'leased_for', (
-            SELECT extract(epoch FROM min(leased_until) - clock_timestamp())
-            FROM network WHERE holder = me),
+            SELECT extract(epoch FROM min(until) - clock_timestamp()) FROM (
+                SELECT leased_until FROM network WHERE holder = me
+                UNION ALL  -- those that have let their networks go
+                SELECT expires_at FROM host_lease WHERE id = ANY (held)) leased (until)),
         'grants', grants,
         'assignments', assignments,
         'next_due_in', extract(epoch FROM next_due_at(me, my_label) - clock_timestamp()),
@@ -5830,7 +5832,7 @@ SELECT format('notifications to %s fail (%s); events waiting: %s, attempts: %s',
               recipient, trouble, events, attempts) AS note
 FROM notifications WHERE sent_at IS NULL AND trouble IS NOT NULL ORDER BY id LIMIT 20;
 
-INSERT INTO installed_routines VALUES (42, 0, 'a90b9a4638682692', '{
+INSERT INTO installed_routines VALUES (43, 0, '463aa6ae04430ecb', '{
 "CREATE FUNCTION seconds(double precision)": "f5ec58c8217ef5fb",
 "CREATE FUNCTION utc_today()": "35f9c68a77afe0a8",
 "CREATE FUNCTION origin_in(url text)": "a7cb1eff327cc2c9",
@@ -5896,7 +5898,7 @@ INSERT INTO installed_routines VALUES (42, 0, 'a90b9a4638682692', '{
 "CREATE FUNCTION lease_requested_host(request host_request, me uuid, lease_seconds real)": "afac7219a0907935",
 "CREATE FUNCTION abandon_leases(ids bigint[])": "136f90859191578b",
 "CREATE FUNCTION renew_leases(me uuid, lease_seconds real, held bigint[], off_network bigint[])": "d9936fd698a5d4f1",
-"CREATE FUNCTION sync_leases( me uuid, my_label text, lease_seconds real, held bigint[], off_network bigint[], requests jsonb, due_hosts integer, time_slice real, per_network integer, limits jsonb, revisits_until timestamptz)": "2e3364efa1a5cbc6",
+"CREATE FUNCTION sync_leases( me uuid, my_label text, lease_seconds real, held bigint[], off_network bigint[], requests jsonb, due_hosts integer, time_slice real, per_network integer, limits jsonb, revisits_until timestamptz)": "3af0632ce22d9305",
 "CREATE TYPE lease_report": "abf6af325f5a8c0e",
 "CREATE FUNCTION end_leases(batch jsonb)": "ae3581231df40c94",
 "CREATE FUNCTION covers(subscription subscription, page_key uuid, page_url text)": "235321a7dabf1eea",

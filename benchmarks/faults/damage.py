@@ -1,17 +1,21 @@
 """Flips single bytes in the store, and then deletes the database."""
 
 import argparse
+import hashlib
 import random
 import shutil
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from harness import differing_top_tens, indexed_pages, report
 from homes import Home, fill
 
-from netcopy.store import Store, delta_chains, pack_format
+from netcopy.db import Connection
+from netcopy.store import Store, StoreError, delta_chains, pack_format
+from netcopy.store.versions import read_version
 from netcopy.upkeep.check import check_integrity
 
 # With the archived versions that are deltas on them.
@@ -61,6 +65,18 @@ def _flip(file: Path, position: int) -> None:
     file.write_bytes(content)
 
 
+def _unreadable(conn: Connection, store: Store, ids: list[int]) -> set[int]:
+    """Judged without `check`."""
+    lost = set(ids)
+    for version_id, stored in conn.execute(
+        "SELECT id, digest FROM version WHERE id = ANY (%s)", (ids,)
+    ):
+        with suppress(StoreError):
+            if hashlib.sha256(read_version(conn, store, version_id).body).digest() == stored:
+                lost.remove(version_id)
+    return lost
+
+
 def _flip_bytes(home: Home, choose: random.Random, rounds: int) -> dict[str, int]:
     regions, wrong = list(_regions(home)), Counter[str]()
     if len(kinds := dict(regions)) < 5:
@@ -72,11 +88,16 @@ def _flip_bytes(home: Home, choose: random.Random, rounds: int) -> dict[str, int
             _flip(home.folder / region.path, position)
             with home.connect() as conn:
                 found = check_integrity(conn, Store(home.settings))
+                suspects = choose.sample(sorted(region.dependents), min(len(region.dependents), 50))
+                unreadable = _unreadable(conn, Store(home.settings), suspects)
             _flip(home.folder / region.path, position)
             lost.append(len(found.damaged_versions))
             harmless += not found.has_damage
             wrong["versions lost that do not depend on the flipped byte"] += len(
                 found.damaged_versions.keys() - region.dependents
+            )
+            wrong["lost versions that `check` missed"] += len(
+                unreadable - {*found.damaged_versions}
             )
             wrong["findings that do not name the file"] += sum(
                 region.path not in finding.problem for finding in found.findings

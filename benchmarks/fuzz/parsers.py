@@ -14,10 +14,12 @@ with atheris.instrument_imports(include=["netcopy"]):
     from netcopy.fetch import FetchError, Response, cookies
     from netcopy.fetch.lenient_response import LenientResponse
     from netcopy.indexer import change_detection
+    from netcopy.indexer.dedupe import docs_versions
     from netcopy.ip import client_ip
     from netcopy.parse import (
         assets,
         dates,
+        durations,
         needs_js,
         reader,
         references,
@@ -26,6 +28,7 @@ with atheris.instrument_imports(include=["netcopy"]):
         tokenizer,
         urls,
     )
+    from netcopy.parse.html import forms
     from netcopy.parse.markdown import reader as markdown_reader
     from netcopy.parse.markdown import sections
     from netcopy.parse.page import UnreadableError
@@ -56,6 +59,7 @@ def page(data: bytes) -> None:
     fingerprint.of_page(URL, body, skim)
     interstitial_signs.is_challenge(skim)
     logout_links.by_text(version, skim)
+    forms.login_form(*version, ["user"])
     needs_js.needs_js(body, version.headers)
     anchors, found = references.read_references(*version)
     storable(*anchors, *(text for reference in found for text in reference))
@@ -97,12 +101,13 @@ def values(data: bytes) -> None:
     for token in tokenizer.tokens(text):
         tokenizer.parts(token)
         tokenizer.spelling(token)
-    for parse in (timestamps.parse_timestamp, urls.from_user):
+    for parse in (timestamps.parse_timestamp, durations.parse_duration, urls.from_user):
         with suppress(InputError):
             parse(text)
     if url := urls.resolve(text, URL, keep_route=True):
         storable(url, urls.site(url), urls.domain(url), urls.folder(url), urls.strip_tracking(url))
         urls.key(url)
+        docs_versions.parse(url)
         url_patterns.repetition(url)
         url_patterns.token(url)
         logout_links.is_logout_url(url)

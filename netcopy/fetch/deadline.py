@@ -49,7 +49,11 @@ class Deadline:
 
     def pause(self, seconds: float) -> None:
         """Sleep with the clock stopped."""
-        began = time.monotonic()
-        self._aborted.wait(seconds)
-        self._end += time.monotonic() - began
+        self.stop_during(lambda: self._aborted.wait(seconds))
         self.check()
+
+    def stop_during(self, wait: Callable[[], object]) -> None:
+        """A wait of our own is not the server's fault."""
+        began = time.monotonic()
+        wait()
+        self._end += time.monotonic() - began

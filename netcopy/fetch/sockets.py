@@ -27,8 +27,9 @@ class DeadlineSocket(socket.socket):
         return count
 
     def sendall(self, data: Any, flags: int = 0) -> None:
-        if before_sending := current_exchange.get().request.before_sending:
-            before_sending()
+        exchange = current_exchange.get()
+        if exchange.request.before_sending:
+            exchange.deadline.stop_during(exchange.request.before_sending)
         while data:
             data = data[_within_deadline(self.send, data, flags) :]
 

@@ -144,8 +144,10 @@ BEGIN
     RETURN jsonb_build_object(
         'still_held', ARRAY(SELECT id FROM host_lease WHERE id = ANY (held)),
         'leased_for', (
-            SELECT extract(epoch FROM min(leased_until) - clock_timestamp())
-            FROM network WHERE holder = me),
+            SELECT extract(epoch FROM min(until) - clock_timestamp()) FROM (
+                SELECT leased_until FROM network WHERE holder = me
+                UNION ALL  -- those that have let their networks go
+                SELECT expires_at FROM host_lease WHERE id = ANY (held)) leased (until)),
         'grants', grants,
         'assignments', assignments,
         'next_due_in', extract(epoch FROM next_due_at(me, my_label) - clock_timestamp()),

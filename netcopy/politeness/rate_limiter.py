@@ -53,17 +53,18 @@ class RateLimiter:
     def renew(self, permit: Permit, sleep: Callable[[float], None]) -> None:
         while True:
             with self._lock:
-                if (wait := self.wait_for(permit.gaps)) <= 0:
+                if (wait := self.wait_for(permit.gaps, other_than=permit)) <= 0:
                     permit.seen_by = time.monotonic() + _SEEN_AFTER_START
                     self._last.update(dict.fromkeys(permit.gaps, permit))
                     return
             sleep(min(wait, _POLL))
 
-    def wait_for(self, gaps: Mapping[str, float]) -> float:
+    def wait_for(self, gaps: Mapping[str, float], other_than: Permit | None = None) -> float:
         now = time.monotonic()
         wait = 0.0
         for key, gap in gaps.items():
-            if (last := self._last.get(key)) and (gap := max(gap, last.gaps[key])):
+            last = self._last.get(key)
+            if last and last is not other_than and (gap := max(gap, last.gaps[key])):
                 wait = max(wait, last.seen_by + gap - now)
         return wait
 

@@ -6,6 +6,7 @@ import pytest
 
 from netcopy.fetch import Request, sockets
 from netcopy.politeness.host_state import HostLease
+from netcopy.politeness.rate_limiter import RateLimiter
 from netcopy.politeness.session import FetchContext, HostSession, LeaseEndedError
 from netcopy.settings import Settings
 
@@ -46,3 +47,10 @@ def test_a_late_request_waits_for_the_gap_after_one_that_overtook_it(get_after):
 
     get_after(overtake)
     assert get_after.site.hits[0].at - overtaken_at[0] > 0.29
+
+
+def test_a_lapsed_permit_does_not_wait_for_itself():
+    limiter = RateLimiter()
+    permit = limiter.acquire({"address": 60}, pytest.fail)
+    limiter.renew(permit, pytest.fail)
+    assert limiter.wait_for({"address": 0}) > 60

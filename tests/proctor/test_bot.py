@@ -9,6 +9,7 @@ import trustme
 from netcopy.crawler.seeds import manage
 from netcopy.crawler.traps import trappers
 from netcopy.errors import NetcopyError
+from netcopy.fetch import sockets
 from tests.support.web import Reply, html, redirect
 
 BROKEN = Reply("sorry", 500)
@@ -220,3 +221,18 @@ def test_a_bad_url_in_the_settings_is_named(home, name):
     home.configure(**{f"proctor__{name}": '["example.org"]'})
     with pytest.raises(NetcopyError, match=f"proctor.{name}"):
         home.proctor()
+
+
+def test_a_site_that_is_slow_to_connect_is_checked_once(
+    home, site, reference, uptime_of, monkeypatch
+):
+    connect, calls = sockets.connect, []
+
+    def slowly(*arguments):
+        calls.append(arguments)
+        time.sleep(2.2 if len(calls) <= 3 else 0)
+        return connect(*arguments)
+
+    monkeypatch.setattr(sockets, "connect", slowly)
+    home.proctor()
+    assert (len(calls), len(site.hits), uptime_of(site)[0]) == (1, 1, "up")

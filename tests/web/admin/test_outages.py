@@ -81,3 +81,11 @@ def test_behind_a_proxy_each_searcher_gets_the_page_that_their_region_reads(
         assert f"Ranked for searchers in {region}" in main_text(shown)
         assert shown.xpath("//li[@class='hit']/h2/a/@href")[0] == site.url(leader)
     assert "GB/London" in main_text(web.client("editor").page(f"/admin/sites/{site.name}"))
+
+
+def test_unknown_is_explained(home, publish, web):  # noqa: F811
+    site = publish({"/p": page("p")})
+    home.proctor()
+    home.sql("UPDATE watch SET health = 'unknown', detail = 'no reference answers' RETURNING 1")
+    for path in ("/admin/sites", f"/admin/sites/{site.name}"):
+        assert "“Unknown” means" in main_text(web.client("editor").page(path))
