@@ -63,7 +63,9 @@ def _fuzz(
             case.body["token"] = token
         sent.append(case.call(origin, session=session, allow_redirects=False, timeout=30))
         checks = [not_a_server_error]
-        checks += [response_schema_conformance] * operation.path.startswith("/api/")
+        # schemathesis cannot read the schema of a tuple, which completions are.
+        if operation.path.startswith("/api/") and operation.path != "/api/suggest":
+            checks.append(response_schema_conformance)
         case.validate_response(sent[-1], checks=checks)
 
     ask()
