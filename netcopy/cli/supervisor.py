@@ -1,6 +1,7 @@
 """Runs bots as child processes, restarts those that die, and stops them on a signal."""
 
 import contextlib
+import queue
 import signal
 import subprocess
 import sys
@@ -128,10 +129,27 @@ def stop_children(children: Sequence[Child]) -> None:
         child.wait(deadline)
 
 
+class StopFlag:
+    """Not a `threading.Event`: a signal handler that sets one deadlocks if it interrupts `wait`."""
+
+    def __init__(self) -> None:
+        self.is_set = False
+        self._wake_ups: queue.SimpleQueue[None] = queue.SimpleQueue()  # whose `put` is reentrant
+
+    def set(self, *_: object) -> None:
+        self.is_set = True
+        self._wake_ups.put(None)
+
+    def wait(self, seconds: float) -> bool:
+        with contextlib.suppress(queue.Empty):
+            self._wake_ups.get(timeout=0 if self.is_set else seconds)
+        return self.is_set
+
+
 @contextlib.contextmanager
-def stop_signals() -> Iterator[threading.Event]:
-    """Turns SIGINT, SIGTERM and SIGHUP into an event, for a graceful shutdown."""
-    stop = threading.Event()
+def stop_signals() -> Iterator[StopFlag]:
+    """Turns SIGINT, SIGTERM and SIGHUP into a flag, for a graceful shutdown."""
+    stop = StopFlag()
     hangup = [] if signal.getsignal(signal.SIGHUP) == signal.SIG_IGN else [signal.SIGHUP]  # nohup
-    with on_stop_signals(lambda *_: stop.set(), *hangup):
+    with on_stop_signals(stop.set, *hangup):
         yield stop

@@ -2,7 +2,6 @@
 
 import contextlib
 import sys
-import threading
 import time
 from collections.abc import Sequence
 from functools import partial
@@ -20,7 +19,7 @@ from netcopy.cli.commands.seeds import add_seeds
 from netcopy.cli.context import command, connect, get_settings
 from netcopy.cli.output import counted, echo_err
 from netcopy.cli.progress import ProgressLine
-from netcopy.cli.supervisor import Child, stop_children, stop_signals
+from netcopy.cli.supervisor import Child, StopFlag, stop_children, stop_signals
 from netcopy.errors import NetcopyError
 from netcopy.reports.sites import is_any_down
 from netcopy.settings import Settings
@@ -102,7 +101,7 @@ class _ProgressPoller:
 
 
 def _supervise(
-    poller: _ProgressPoller, line: ProgressLine, stop: threading.Event, listener: socket | None
+    poller: _ProgressPoller, line: ProgressLine, stop: StopFlag, listener: socket | None
 ) -> bool:
     """Returns whether the work was finished, rather than stopped. `--once` has no listener."""
     once = listener is None
@@ -125,7 +124,7 @@ def _supervise(
         stages.append([spawn("web", listener=listener)])
     children = [child for stage in stages for child in stage]
     try:
-        while stages and not stop.is_set():
+        while stages and not stop.is_set:
             for child in stages[0] if once else ():
                 child.finish()
             stages = [[c for c in stage if not c.is_done(must_end=once)] for stage in stages]

@@ -3,6 +3,7 @@ import re
 import shlex
 import signal
 import subprocess
+import sys
 import sysconfig
 
 import click
@@ -76,3 +77,17 @@ def test_the_cluster_lives_in_its_own_service_and_no_bot_starts_it(home, systemd
         assert (service.wait(60), pid_file.exists()) == (0, False)
     finally:
         db.stop_cluster(settings.load(home.folder, {}))
+
+
+def test_a_signal_that_interrupts_the_wait_for_it_is_no_deadlock():
+    script = """
+import signal
+from netcopy.cli.supervisor import StopFlag
+for _ in range(3000):
+    stop = StopFlag()
+    signal.signal(signal.SIGALRM, stop.set)
+    signal.setitimer(signal.ITIMER_REAL, 1e-4)
+    while not stop.wait(0):
+        pass
+"""
+    assert subprocess.run([sys.executable, "-c", script], timeout=60).returncode == 0
