@@ -194,13 +194,22 @@ class SearchSettings(Struct, frozen=True):
     log_queries: bool = False
 
 
+HeaderName = Annotated[str, Meta(pattern=r"\A[A-Za-z0-9_-]*\Z")]
+
+
 class WebSettings(Struct, frozen=True):
     title: Annotated[str, Meta(min_length=1, max_length=60)] = "netcopy"
     address: str = "127.0.0.1"
     port: Annotated[int, Meta(ge=0, le=65535)] | None = None
     public_url: Annotated[str, Meta(pattern=r"\A(https?://[!-~]+)?\Z")] = ""
+    base_path: Annotated[str, Meta(pattern=r"\A/?((?!\.)[A-Za-z0-9._~-]+(/|\Z))*\Z")] = ""
     hosts: tuple[str, ...] = ()
     private: bool = False
+    trusted_proxies: tuple[str, ...] = ()
+    user_header: HeaderName = ""
+    groups_header: HeaderName = ""
+    editor_groups: tuple[str, ...] = ()
+    operator_groups: tuple[str, ...] = ()
     cors_origins: tuple[str, ...] = ()
     max_query_length: Annotated[int, Meta(ge=1, le=2000)] = 1000
     timeout: Annotated[float, Meta(ge=0.001, le=HOUR)] = 10.0
@@ -209,6 +218,11 @@ class WebSettings(Struct, frozen=True):
     searches_per_minute: Annotated[int, Meta(ge=0)] = 600
     unlimited_clients: tuple[str, ...] = ("127.0.0.0/8", "::1")
     wrong_secrets_per_minute: Annotated[int, Meta(ge=0)] = 20
+
+    @property
+    def root_path(self) -> str:
+        """What every path begins with: nothing, or a slash and no last one."""
+        return f"/{self.base_path.strip('/')}".removesuffix("/")
 
 
 class DatabaseSettings(Struct, frozen=True):

@@ -43,8 +43,9 @@ RECIPES = {
         "Chromium": APT_PRELUDE + "apt_install chromium",
         "npm": APT_PRELUDE + "apt_install npm",
         "tesseract": APT_PRELUDE + "apt_install tesseract-ocr tesseract-ocr-eng",
-        # The package starts a service, which the tests do not need.
+        # These packages start services, which the tests do not need.
         "PgBouncer": APT_PRELUDE + "apt_install pgbouncer; systemctl disable --now pgbouncer || :",
+        "nginx": APT_PRELUDE + "apt_install nginx-light; systemctl disable --now nginx || :",
     },
     "dnf": {
         "wget": "dnf install -y wget",
@@ -81,6 +82,8 @@ def main() -> None:
         say("Warning: tesseract is not on PATH, so the tests of OCR will fail")
     if dev and not (shutil.which("pgbouncer") or Path("/usr/sbin/pgbouncer").exists()):
         install("PgBouncer")
+    if dev and not (shutil.which("nginx") or Path("/usr/sbin/nginx").exists()):
+        install("nginx")
 
 
 def set_up_python(dev: bool) -> None:

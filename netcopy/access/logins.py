@@ -28,14 +28,20 @@ class Session(NamedTuple):
     ticket: str = ""  # replaces the cookie in the URLs of an archived page's frames and assets
     csrf_token: str = ""
     refusal: Exception | None = None  # why its secret was not checked; raised if a role is needed
+    user: str = ""  # as a proxy names them
+    groups: tuple[str, ...] = ()
 
     def has_csrf_token(self, token: str) -> bool:
+        """A proxy's user has no session of ours. The check of the form's origin protects them."""
+        if self.user:
+            return True
         return bool(self.csrf_token) and _constant_time_equal(token, self.csrf_token)
 
 
 class _SessionRow(NamedTuple):
     role: str
     ticket: str
+    groups: list[str]
 
 
 def get_secret(conn: Connection, role: Role, *, renew: bool = False) -> str:
@@ -82,8 +88,14 @@ def session_for_cookie(conn: Connection, cookie: str) -> Session:
 
 def session_for_ticket(conn: Connection, ticket: str) -> Session:
     """It has no CSRF token, so a ticket cannot submit a form."""
-    row = fetch_optional(conn, _SessionRow, _queries.session_by_ticket, (ticket,))
-    return Session(Role[row.role], ticket) if row else Session()
+    row = fetch_optional(conn, _SessionRow, _queries.session_by_ticket, {"ticket": ticket})
+    return Session(Role[row.role], ticket, groups=tuple(row.groups)) if row else Session()
+
+
+def issue_ticket(conn: Connection, viewer: Session) -> str:
+    """For a proxy's user. It is short-lived, as nothing tells us when they leave a group."""
+    rights = {"role": viewer.role.name, "groups": list(viewer.groups)}
+    return fetch_value(conn, str, _queries.issue_ticket, rights | {"new": secrets.token_hex(16)})
 
 
 def _digest(text: str) -> bytes:

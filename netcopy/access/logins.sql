@@ -22,8 +22,22 @@ DELETE FROM web_session WHERE digest = %s
 
 -- name: session_by_digest
 -- The unexpired session whose cookie has this digest.
-SELECT role, ticket FROM web_session WHERE digest = %s AND expires_at > now()
+SELECT role, ticket, '{}'::text[] AS groups FROM web_session
+WHERE digest = %s AND expires_at > now()
 
 -- name: session_by_ticket
 -- The unexpired session that has this ticket.
-SELECT role, ticket FROM web_session WHERE ticket = %s AND expires_at > now()
+SELECT role, ticket, groups FROM (
+    SELECT role, ticket, '{}'::text[] AS groups, expires_at FROM web_session
+    UNION ALL SELECT role, ticket, groups, expires_at FROM web_ticket) both_kinds
+WHERE ticket = %(ticket)s AND expires_at > now()
+
+-- name: issue_ticket
+-- A ticket with these rights that lasts half an hour or more. Deletes the expired ones.
+WITH expired AS (DELETE FROM web_ticket WHERE expires_at < now()), fresh AS (
+    SELECT ticket FROM web_ticket
+    WHERE role = %(role)s AND groups = %(groups)s::text[] AND expires_at > now() + '30 min' LIMIT 1
+), issued AS (
+    INSERT INTO web_ticket SELECT %(new)s, %(role)s, %(groups)s::text[], now() + '1 hour'
+    WHERE NOT EXISTS (TABLE fresh) RETURNING ticket)
+TABLE fresh UNION ALL TABLE issued

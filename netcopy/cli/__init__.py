@@ -19,10 +19,10 @@ from netcopy.errors import InputError, NetcopyError
 
 # In the order of --help. Each is imported only when it runs, so `netcopy search` starts quickly.
 _COMMANDS = """
-    up down web mcp add remove recrawl seeds traps focus live search read sql dsn status why broken
-    copies pin synonyms boost queries watch history cat diff save import export systemd database
-    uptime traffic tracker check backup restore recover crawler indexer embedder compressor archiver
-    proctor notifier reindex
+    up down web mcp add remove recrawl seeds collection traps focus live search read sql dsn status
+    why broken copies pin synonyms boost queries watch history cat diff save import export systemd
+    database uptime traffic tracker check backup restore recover crawler indexer embedder compressor
+    archiver proctor notifier reindex
 """.split()  # noqa: SIM905
 # A command lives in the module of `commands` that has its name, or else in one of these.
 _SHARED_MODULES = {

@@ -7,6 +7,7 @@ import signal
 import time
 from collections.abc import Iterator
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from netcopy.settings import Settings
 
@@ -41,8 +42,9 @@ def public_address(settings: Settings) -> str:
     """How links to this home's web pages begin, whether or not they are served now."""
     from netcopy.web.listen_socket import expected_url
 
-    named = settings.web.public_url.rstrip("/")
-    return named or web_address(settings.home) or expected_url(settings.web)
+    named, base = settings.web.public_url.rstrip("/"), settings.web.root_path
+    address = named or web_address(settings.home) or expected_url(settings.web)
+    return address if urlsplit(address).path else address + base
 
 
 def stop_all(home: Path) -> int:

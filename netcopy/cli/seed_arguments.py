@@ -101,6 +101,13 @@ _OPTIONS = (
         metavar="NAME",
         help="Leave these sites to the crawlers whose crawler.label is NAME.",
     ),
+    option(
+        "--collection",
+        "collections",
+        multiple=True,
+        metavar="NAME",
+        help="Put the pages in this collection, in place of those given before; '' is none.",
+    ),
     option("--boost", type=float, metavar="N", help="Multiply the pages' scores; 0.5 buries them."),
     option("--keep", multiple=True, metavar="CSS", help="Index only this part of each page."),
     option("--drop", multiple=True, metavar="CSS", help="Leave this part of each page out."),
@@ -125,7 +132,7 @@ _OPTIONS = (
         metavar="NAME[=VALUE]",
         help="What to fill in there. A value that is left out is read from standard input.",
     ),
-    option("--reset", is_flag=True, help="Forget the options and credentials given before."),
+    option("--reset", is_flag=True, help="Forget earlier options and credentials, but not collections."),
 )
 
 
@@ -143,6 +150,7 @@ def options_from(params: dict[str, Any]) -> dict[str, Any]:
             raise InputError(f"the glob {glob!r} holds a character that no URL can")
     names = Options.__struct_fields__
     defaults = {name: getattr(Options(), name) for name in names} if params["reset"] else {}
+    defaults.pop("collections", None)  # or a reset would open restricted pages
     return defaults | {name: params[name] for name in names if params[name] not in (None, ())}
 
 

@@ -19,6 +19,7 @@ from netcopy.crawler.host_worker import HostWorker, Report
 from netcopy.crawler.rendering.browser_pool import BrowserPool
 from netcopy.crawler.rendering.renderer import Renderer
 from netcopy.crawler.rendering.resource_cache import ResourceCache
+from netcopy.crawler.seeds.membership import PageReassigner
 from netcopy.crawler.scope import CrawlScope, load_scope
 from netcopy.crawler.seeds import reconcile, reschedule
 from netcopy.crawler.session_cookies import RenewedCookies
@@ -60,6 +61,7 @@ class Crawler:
         self._context = CrawlContext(settings, self._store, self._broker, scope, FocusController())
         self._discovery = Discovery(scope, self._clusters)
         self._browsers = BrowserPool(settings)
+        self._reassigner = PageReassigner()
         self._resources = ResourceCache()
         self._revision = -1
         self._started_at: datetime | None = None
@@ -163,6 +165,7 @@ class Crawler:
         self._buffer.record_some(conn)
         if not self._buffer.is_behind:
             self._context.focus.distil(conn)
+            self._reassigner.follow(conn, self._context.scope)
 
     def _wait_for_workers(self, seconds: float) -> bool:
         give_up_at = time.monotonic() + seconds

@@ -194,7 +194,7 @@ class HostWorker:
             if robots.allows(request.url):
                 if is_rendered(task, seed):
                     self.renderer.reserve()
-                response = self._get(task, seed, request.url, must=must)
+                response = self._get(task, seed, request, must=must)
                 seed = self._cookies.apply_to(seed)
                 visit = ResponseHandler(self.context, result, seed, response).handle(self.renderer)
             else:
@@ -214,20 +214,19 @@ class HostWorker:
             reason = f"netcopy could not handle it ({type(error).__name__}); the log has more"
             return outcomes.failed(Refusal(Cause.FAULT, reason), None)
 
-    def _get(self, task: Task, seed: Seed, url: str, *, must: bool) -> Response:
+    def _get(self, task: Task, seed: Seed, request: fetch.Request, *, must: bool) -> Response:
         """With a login form, it signs in when there is no session, or that has ended."""
 
-        def fetch(seed: Seed, must: bool) -> Response:
-            request = request_for(task, seed, self.context.scope)
+        def send(request: fetch.Request, seed: Seed, must: bool) -> Response:
             response = self.fetcher.fetch(request, seed, is_retry=task.attempts > 0, must=must)
             self._cookies.update(seed, response)
             return response
 
         form = seed.login_form
-        if not (form and seed.has_credentials_for(url)):
-            return fetch(seed, must)
+        if not (form and seed.has_credentials_for(request.url)):
+            return send(request, seed, must)
         if "Cookie" in seed.secret_headers:
-            response = fetch(seed, must)
+            response = send(request, seed, must)
             if not form_login.has_ended(form, response):
                 return response
         try:
@@ -240,7 +239,8 @@ class HostWorker:
             log.warning("%s", trouble)
             self.fetcher.session.throttle.give_up(trouble)
             raise LeaseEndedError from None
-        return fetch(self._cookies.renew(seed, cookies), True)
+        seed = self._cookies.renew(seed, cookies)
+        return send(request_for(task, seed, self.context.scope), seed, True)
 
     def _robots(self, task: Task, seed: Seed) -> Robots:
         try:

@@ -59,6 +59,7 @@ class Options(msgspec.Struct, frozen=True, omit_defaults=True):
     boost: float | None = None  # what its pages' scores are multiplied by
     keep: tuple[str, ...] = ()  # CSS selectors of the part of a page that counts,
     drop: tuple[str, ...] = ()  # and of what does not
+    collections: tuple[str, ...] = ()
 
     def as_flags(self) -> Iterator[str]:
         """Those that are not at their defaults, as `netcopy add` takes them."""
@@ -66,6 +67,8 @@ class Options(msgspec.Struct, frozen=True, omit_defaults=True):
             flag = name.replace("_", "-")
             if name == "priorities":
                 flag, value = "priority", tuple(f"{glob}={number}" for glob, number in value)
+            if name == "collections":
+                flag = "collection"
             if name == "every":
                 value = format_duration(value)
             if isinstance(value, bool):

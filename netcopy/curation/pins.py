@@ -34,7 +34,9 @@ def add(conn: Connection, query: str, url: str) -> Pin:
         conn.execute(_queries.add, (key, page_key, " ".join(sanitize(query).split()), url))
         if len(pinned := find(conn, key)) > MAX_PINS:
             raise NetcopyError(f"a query can have {MAX_PINS} pins at most")
-    return next(pin for pin in pinned if urls.key(pin.url) == page_key)
+        if not (added := [pin for pin in pinned if urls.key(pin.url) == page_key]):
+            raise NetcopyError("no page that you may see has that URL")
+    return added[0]
 
 
 def remove(conn: Connection, query: str, url: str | None = None) -> int:

@@ -1,7 +1,7 @@
 """Connections that many threads share, and that outlive a restart of the database."""
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import psycopg
@@ -24,9 +24,20 @@ _READ_ONLY = """
 
 
 class Pool:
-    """With `read_seconds`, its connections can only read, and for so long a statement."""
+    """With `read_seconds`, its connections can only read, and for so long a statement.
 
-    def __init__(self, settings: Settings, size: int, *, read_seconds: float | None = None) -> None:
+    `on_borrow` must run a statement, which also shows whether the connection still works.
+    """
+
+    def __init__(
+        self,
+        settings: Settings,
+        size: int,
+        *,
+        read_seconds: float | None = None,
+        on_borrow: Callable[[Connection], None] = ConnectionPool.check_connection,
+    ) -> None:
+        self._on_borrow = on_borrow
         self._settings = settings
         self._read_seconds = read_seconds
         self._was_lost = False
@@ -69,8 +80,8 @@ class Pool:
             self._was_lost = False
         conn: Connection = self._pool.getconn()
         try:
-            ConnectionPool.check_connection(conn)
-        except psycopg.OperationalError as error:
+            self._on_borrow(conn)
+        except psycopg.Error as error:
             self._was_lost = True
             self._pool.putconn(conn)
             raise psycopg.errors.ConnectionException(str(error)) from None

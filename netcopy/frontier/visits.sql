@@ -36,6 +36,11 @@ BEGIN
     INSERT INTO ready_to_rank SELECT WHERE EXISTS (
         SELECT id, redirect_key, redirect_is_permanent, sitemap_priority FROM after
         EXCEPT SELECT id, redirect_key, redirect_is_permanent, sitemap_priority FROM before);
+    IF EXISTS (SELECT FROM collection WHERE groups <> '{}') THEN
+        INSERT INTO ready_to_rank (for_restrictions) SELECT true WHERE EXISTS (
+            SELECT id, seed_id FROM before WHERE state = 'fetched' AND role = 'page'
+            EXCEPT SELECT id, seed_id FROM after);
+    END IF;
     RETURN NULL;
 END $$;
 

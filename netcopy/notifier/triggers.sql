@@ -90,7 +90,8 @@ CREATE TRIGGER notify AFTER UPDATE OF interstitial ON host FOR EACH ROW
 CREATE FUNCTION fill_outbox() RETURNS trigger
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 BEGIN
-    INSERT INTO delivery SELECT id, recipient_id FROM added JOIN subscriber USING (subscription_id);
+    INSERT INTO delivery SELECT id, recipient_id FROM added JOIN subscriber USING (subscription_id)
+    WHERE may_deliver(id);
     IF FOUND THEN NOTIFY ready_to_notify; END IF;
     RETURN NULL;
 END $$;

@@ -53,6 +53,7 @@ class ArchivedPage(NamedTuple):
     title: str
     redirected_at: datetime | None
     target: str | None
+    is_restricted: bool
 
 
 class Timeline:

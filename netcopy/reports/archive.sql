@@ -11,10 +11,12 @@ SELECT page.url, page.role, page.version_id, page.fetched_at AS checked_at,
        site.name AS site, is_withheld(page, site) AS withheld, noarchive,
        coalesce(nullif(document.title, ''), nullif(version.title, ''), page.url) AS title,
        CASE WHEN page.state = 'redirect' THEN page.redirected_at END AS redirected_at,
-       (SELECT url FROM final_page(page.key) WHERE page.state = 'redirect') AS target
+       (SELECT url FROM final_page(page.key) final
+        WHERE page.state = 'redirect' AND may_see(final)) AS target,
+       is_restricted(page) AS is_restricted
 FROM page JOIN site ON site.id = page.site_id
 LEFT JOIN version ON version.id = page.version_id LEFT JOIN document ON document.page_id = page.id
-WHERE key = %s
+WHERE key = %s AND may_see(page)
 
 -- name: last_capture
 -- When the last version of any page was made within a second.

@@ -13,13 +13,13 @@ _LAST_WORD = re.compile(r'(?<![^\s"-])[^\s":-]{2,}\Z')  # and not the value of a
 
 
 def completions(
-    conn: Connection, typed: str, limit: int = 8, *, sites: Sequence[str] = ()
+    conn: Connection, typed: str, limit: int = 8, *, sites: Sequence[str] = (), collection: str = ""
 ) -> list[str]:
     """The query with each completion of its last word, the likeliest first."""
     typed = sanitize(typed)
     if not (last := _LAST_WORD.search(typed)):
         return []
     before = typed[: last.start()]
-    context = Filters(tuple(sites)).apply_to(before.strip(' "-'))
+    context = Filters(tuple(sites), collection=collection).apply_to(before.strip(' "-'))
     arguments = {"before": context, "prefix": last[0], "limit": limit}
     return [before + word for word in fetch_column(conn, str, _queries.completions, arguments)]

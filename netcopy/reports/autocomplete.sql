@@ -21,10 +21,11 @@ WITH query AS MATERIALIZED (
 ), frequent AS (
     SELECT term, frequency FROM (SELECT DISTINCT term FROM candidate) terms,
            document_frequency(term) frequency
-    WHERE NOT EXISTS (SELECT FROM in_context) AND frequency > 0
+    WHERE NOT EXISTS (SELECT FROM in_context) AND frequency > 0 AND may_see_term(term)
     ORDER BY frequency DESC
     -- A filter may rule out the commonest.
-    LIMIT CASE WHEN strpos(%(before)s, ':') > 0 THEN 60 ELSE 3 * %(limit)s END
+    LIMIT CASE WHEN strpos(%(before)s, ':') > 0 OR NOT sees_everything() THEN 60
+               ELSE 3 * %(limit)s END
 ), anywhere AS (
     SELECT term, spelling, sqrt(frequency) * (8 + 64 * prominence_of(entry)) AS weight
     FROM query, filtered_documents(parsed) among, frequent, LATERAL (

@@ -1,6 +1,6 @@
 -- name: resolve_site
 -- The sites named as typed or as normalized, the exact match first.
-SELECT name FROM site WHERE name IN (%(typed)s, %(normalized)s) AND NOT trapper
+SELECT name FROM visible_site WHERE name IN (%(typed)s, %(normalized)s) AND NOT trapper
 ORDER BY name <> %(typed)s
 
 -- name: recent_changes
@@ -12,7 +12,8 @@ WITH listed AS NOT MATERIALIZED (
     FROM page JOIN site ON site.id = page.site_id JOIN version last ON last.id = page.version_id
     LEFT JOIN document ON document.page_id = page.id
     WHERE (site.name = %(site)s OR %(site)s::text IS NULL) AND role = 'page' AND NOT noarchive
-      AND NOT is_withheld(page, site) AND (verdict = 'indexed' OR page.state <> 'fetched'))
+      AND NOT is_withheld(page, site) AND (verdict = 'indexed' OR page.state <> 'fetched')
+      AND may_see(page))
 SELECT md5(key::text || extract(epoch FROM fetched_at))::uuid AS id, url, title, site, fetched_at,
        change, redirects_to,
        coalesce((SELECT lines FROM changed_text WHERE version_id = both_kinds.id), '{}') AS lines

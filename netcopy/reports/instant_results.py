@@ -6,7 +6,7 @@ from typing import NamedTuple
 from netcopy.db import Connection, Queries, fetch_all
 from netcopy.parse import urls
 from netcopy.reports import search_results
-from netcopy.reports.search_filters import Filters
+from netcopy.reports.search_filters import QUOTES, Filters
 from netcopy.search import Result, search
 
 _queries = Queries.beside(__file__)
@@ -16,7 +16,6 @@ _PAGES_WITH_HEADINGS = 3
 _HEADINGS = 2  # of each
 # Not one that is left out, a filter's value, or the operator OR.
 _ENDS_IN_WORD = re.compile(r'(?<![^\s"])(?!OR\Z|-)(?i:intitle:)?[^\s":*]*\w\Z')
-_QUOTE = re.compile('["“”„«»]')
 
 
 class Section(NamedTuple):
@@ -28,6 +27,7 @@ class Section(NamedTuple):
 class InstantHit(NamedTuple):
     result: Result
     sections: list[Section]  # the first has the result's snippet
+    is_restricted: bool
 
 
 class _Heading(NamedTuple):
@@ -38,7 +38,7 @@ class _Heading(NamedTuple):
 
 def with_prefix(typed: str) -> str:
     """The last word may be unfinished, unless a space follows it."""
-    is_in_phrase = len(_QUOTE.findall(typed)) % 2
+    is_in_phrase = len(QUOTES.findall(typed)) % 2
     return f"{typed}*" if _ENDS_IN_WORD.search(typed) and not is_in_phrase else typed
 
 
@@ -46,8 +46,8 @@ def find(conn: Connection, typed: str, filters: Filters, region: str | None) -> 
     query = filters.apply_to(with_prefix(typed))
     hits = search_results.hits_of(conn, search(conn, query, PAGES, region))
     found = [
-        InstantHit(result, [Section(result.anchor, section, result.snippet)])
-        for result, section, *_ in hits
+        InstantHit(result, [Section(result.anchor, section, result.snippet)], is_restricted)
+        for result, section, *_, is_restricted in hits
     ]
     if found:
         keys = [urls.key(each.result.url) for each in found[:_PAGES_WITH_HEADINGS]]

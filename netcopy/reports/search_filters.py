@@ -18,8 +18,8 @@ _MAX_LENGTH = 1000  # search() reads 2,000 characters
 _MAX_CHOICES = 12
 _MAX_YEARS = 6
 _RECENT = {"Past week": 7, "Past month": 31, "Past year": 366}
-_QUOTES = re.compile('["“”„«»]')
-_ALSO_FILTER = re.compile(r'(?i)(?<![^\s"“”„«»])\+(site|filetype):')
+QUOTES = re.compile('["“”„«»]')
+_ALSO_FILTER = re.compile(r'(?i)(?<![^\s"“”„«»])\+(site|filetype|in):')
 
 
 class Filters(NamedTuple):
@@ -30,6 +30,7 @@ class Filters(NamedTuple):
     since: str = ""
     before: str = ""
     sort: str = ""
+    collection: str = ""
 
     @property
     def as_query(self) -> str:
@@ -38,9 +39,10 @@ class Filters(NamedTuple):
             *(("+site", each) for each in self.site),
             *(("+filetype", t) for t in self.filetype),
         ]
+        clauses += [("+in", self.collection)]
         clauses += [("since", self.since), ("before", self.before), ("sort", self.sort)]
         written = "".join(
-            f'{name}:"{_QUOTES.sub("", sanitize(value))}" ' for name, value in clauses if value
+            f'{name}:"{QUOTES.sub("", sanitize(value))}" ' for name, value in clauses if value
         )
         if len(written) > _MAX_LENGTH:
             raise InputError("Too many sites are chosen. A domain covers all its subdomains.")
@@ -50,7 +52,8 @@ class Filters(NamedTuple):
         """Several `+site:` mean any of them, so a typed one must not join those that are chosen."""
 
         def narrowing(typed: re.Match[str]) -> str:
-            return typed[0].removeprefix("+") if getattr(self, typed[1].lower(), ()) else typed[0]
+            chosen = {"site": self.site, "filetype": self.filetype, "in": self.collection}
+            return typed[0].removeprefix("+") if chosen[typed[1].lower()] else typed[0]
 
         return self.as_query + _ALSO_FILTER.sub(narrowing, sanitize(query))
 

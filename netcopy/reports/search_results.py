@@ -23,6 +23,7 @@ class Hit(NamedTuple):
     has_copy: bool  # False under noarchive
     dated_at: datetime  # when it was published, or else last changed
     selectors: str  # as options of `netcopy add`; empty if the whole page counts
+    is_restricted: bool
 
 
 class Results(NamedTuple):
@@ -32,12 +33,17 @@ class Results(NamedTuple):
     did_you_mean: str | None
     weak: bool
 
+    @property
+    def is_restricted(self) -> bool:
+        return any(hit.is_restricted for hit in self.hits)
+
 
 class _Details(NamedTuple):
     has_copy: bool
     section: str | None
     dated_at: datetime | None
     selectors: dict[str, list[str]] | None
+    is_restricted: bool
 
 
 def fetch_page(
@@ -70,6 +76,7 @@ def hits_of(conn: Connection, shown: Sequence[Result]) -> list[Hit]:
             row.has_copy,
             row.dated_at or result.changed_at,
             _as_options(row.selectors or {}),
+            row.is_restricted,
         )
         for result, row in zip(shown, details, strict=True)
     ]
@@ -97,6 +104,7 @@ class Coverage(NamedTuple):
     has_work: bool  # new pages wait to be fetched or indexed
     is_working: bool  # and a bot is running to do it
     sites: list[str]  # the largest
+    collections: list[str]
 
 
 def get_coverage(conn: Connection) -> Coverage:

@@ -157,8 +157,9 @@ CREATE VIEW public.seeds AS
 SELECT url, start_url, coalesce(options ->> 'scope', 'folder') AS scope, options, pages,
        EXISTS (SELECT FROM seed_secret WHERE seed_id = id
                AND (headers <> '{}' OR login_form IS NOT NULL)) AS has_credentials,
-       added_at
+       added_at, collections
 FROM seed;
 
 COMMENT ON VIEW public.seeds IS
-    'Each seed, with where its redirects lead and the options that are not at their defaults.';
+    'Each seed, with where its redirects lead, the options that are not at their defaults, and the '
+    'collections that it is in.';

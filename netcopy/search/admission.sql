@@ -1,4 +1,14 @@
--- Which documents a query may show: those that are in search, and pass its filters and phrases.
+-- Which documents a query may show: those that are in search, that the viewer may see, and that pass
+-- its filters and phrases.
+
+CREATE FUNCTION chooses_seeds(query parsed_query) RETURNS boolean STABLE RETURN
+    query.collections IS NOT NULL OR query.not_collections IS NOT NULL OR NOT sees_everything();
+
+CREATE FUNCTION is_in_collections(collections text[], query parsed_query) RETURNS boolean
+IMMUTABLE RETURN
+    (collections && query.collections) IS NOT FALSE
+    AND (collections && query.also_collections) IS NOT FALSE
+    AND (collections && query.not_collections) IS NOT TRUE;
 
 -- Of some documents, in their order, those that are in search and pass the filters and phrases.
 -- An old version of versioned docs counts as a duplicate, unless the query names it.
@@ -20,10 +30,33 @@ RETURNS TABLE (id integer, is_duplicate boolean, nth bigint) STABLE BEGIN ATOMIC
           AND (query.sites IS NULL OR is_on_site(url, site.name, query.sites))
           AND (query.also_sites IS NULL OR is_on_site(url, site.name, query.also_sites))
           AND (query.not_sites IS NULL OR NOT is_on_site(url, site.name, query.not_sites))
+          AND (query.collections IS NULL AND query.not_collections IS NULL OR is_in_collections(
+              coalesce((SELECT collections FROM seed WHERE seed.id = seed_id), '{}'), query))
+          AND may_see(page)
         OFFSET 0  -- look them up one by one, in order, so that the caller can stop early
     ) live
     WHERE query.phrases = '{}' OR (SELECT matches FROM matches_phrases(live.id, query.phrases));
 END;
+
+-- The documents of the seeds that a query and its viewer leave, with those that have no seed. NULL
+-- if they are half of all, when listing them would cost more than it saves.
+CREATE FUNCTION documents_of_seeds(query parsed_query, max_listed integer) RETURNS integer[]
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    seeds bigint[];
+    size bigint;
+BEGIN
+    SELECT array_agg(id), coalesce(sum(pages), 0) INTO seeds, size FROM seed
+    WHERE is_in_collections(collections, query)
+      AND is_denied(collections, denied_collections(), granted_collections()) IS NOT TRUE;
+    IF size >= max_listed OR size > document_count() / 2 AND query.words <> '{}' THEN
+        RETURN NULL;
+    END IF;
+    RETURN ARRAY(
+        SELECT document.id FROM page JOIN document ON page_id = page.id
+        WHERE seed_id = ANY (seeds) OR seed_id IS NULL AND query.collections IS NULL
+        LIMIT max_listed);
+END $$;
 
 -- The documents that a query's filters may allow, if they are few enough to list; else NULL.
 CREATE FUNCTION filtered_documents(query parsed_query) RETURNS integer[]
@@ -35,6 +68,9 @@ BEGIN
     IF query.sites IS NOT NULL THEN
         ids := ARRAY(
             SELECT id FROM document WHERE site_id = ANY (site_ids(query.sites)) LIMIT max_listed);
+    END IF;
+    IF chooses_seeds(query) AND coalesce(cardinality(ids), max_listed) = max_listed THEN
+        ids := documents_of_seeds(query, max_listed);
     END IF;
     IF query.languages IS NOT NULL AND coalesce(cardinality(ids), max_listed) = max_listed THEN
         ids := ARRAY(

@@ -41,5 +41,5 @@ STABLE BEGIN ATOMIC
     SELECT jsonb_agg(jsonb_build_object('version', docs_version, 'url', url) ORDER BY version_rank)
     FROM document JOIN page ON page.id = page_id
     WHERE unversioned_key = of_key AND current_id IS NOT NULL AND document.id <> of_document
-      AND state = 'fetched' AND (expires_at <= now()) IS NOT TRUE;
+      AND state = 'fetched' AND (expires_at <= now()) IS NOT TRUE AND may_see(page);
 END;

@@ -1,4 +1,4 @@
--- The values of the filters for sites, types and dates. admission.sql applies the filters.
+-- The values of the filters: sites, types, dates and collections. admission.sql applies the filters.
 
 -- The site of all `file:` URLs, as in parse/urls.py.
 CREATE FUNCTION local_files() RETURNS text IMMUTABLE RETURN 'local files';
@@ -53,3 +53,13 @@ CREATE FUNCTION is_on_site(url text, site text, wanted text[]) RETURNS boolean I
 CREATE FUNCTION site_ids(wanted text[]) RETURNS bigint[] STABLE RETURN ARRAY(
     SELECT DISTINCT id FROM site, unnest(wanted) given
     WHERE strpos(name, split_part(given, '/', 1)) > 0 AND names_site(given, name));
+
+CREATE FUNCTION folded(name text) RETURNS text IMMUTABLE RETURN
+    lower(name COLLATE "und-x-icu") COLLATE "default";
+
+-- What follows `in:`. One that the viewer is denied is like one that does not exist.
+CREATE FUNCTION collection_named(typed text) RETURNS text LANGUAGE plpgsql STABLE STRICT AS $$
+BEGIN
+    RETURN (SELECT coalesce(min(name), '') FROM collection
+            WHERE folded(name) = folded(typed) AND (name = ANY (denied_collections())) IS NOT TRUE);
+END $$;

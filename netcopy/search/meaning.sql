@@ -12,6 +12,7 @@ STABLE BEGIN ATOMIC
         UNION ALL SELECT spelling FROM words_of(term)
     ) form (spelling), LATERAL (
         SELECT nibbles FROM word_vector WHERE spelling = form.spelling COLLATE "C"
+          AND (is_general OR term IS NOT NULL OR sees_everything())
         OFFSET 0  -- try one form after another, rather than join with all words
     ) found LIMIT 1;
 END;
@@ -88,7 +89,7 @@ BEGIN
                  ) member
                  WHERE NOT by_site LIMIT budget)) scanned
             ORDER BY 2 * bit_count(signs # first_plane) + bit_count(signs # second_plane), page_id
-            LIMIT 4 * wanted
+            LIMIT wanted * CASE WHEN chooses_seeds(query) THEN 40 ELSE 4 END
         ) short_list, LATERAL (
             SELECT id, cosine(scale, signs, low_planes, meaning)
             FROM page_vector JOIN document USING (page_id) WHERE page_id = short_list.page_id

@@ -16,7 +16,8 @@ BEGIN
             GROUP BY first, last HAVING bit_or(bit) <> 0
         ) runs, LATERAL (
             WITH direct AS (
-                SELECT term, strength, learned FROM association WHERE stems = run_stems
+                SELECT term, strength, learned FROM association
+                WHERE stems = run_stems AND NOT (learned AND query.is_ranking_stale)
                 ORDER BY strength DESC, term LIMIT 12)
             SELECT term, strength FROM direct
             UNION ALL  -- a name's pages may say "football" where others say "soccer"

@@ -18,7 +18,7 @@ STABLE BEGIN ATOMIC
             regexp_replace(translate(left(typed, 2000), '“”„«»', '"""""'),
                 '[\u00a0\u2000-\u200a\u3000]', ' ', 'g'),
             '(?:(?<!\S)(-)(?=[^\s-]))?'
-            '(?:(\+?site|\+?filetype|intitle|lang|after|since|before|sort):)?'
+            '(?:(\+?site|\+?filetype|\+?in|intitle|lang|after|since|before|sort):)?'
             '(?:"([^"]*)"?|([^\s"]+))', 'gi'
         ) WITH ORDINALITY AS found (part, nth)
     ), linked AS (
@@ -116,6 +116,9 @@ BEGIN
            array_agg(filetype) FILTER (WHERE field = 'filetype' AND NOT negated),
            array_agg(filetype) FILTER (WHERE field = '+filetype' AND NOT negated),
            array_agg(filetype) FILTER (WHERE field IN ('filetype', '+filetype') AND negated),
+           array_agg(collection) FILTER (WHERE field = 'in' AND NOT negated),
+           array_agg(collection) FILTER (WHERE field = '+in' AND NOT negated),
+           array_agg(collection) FILTER (WHERE field IN ('in', '+in') AND negated),
            max(date) FILTER (WHERE field = 'after' AND NOT negated),
            min(date) FILTER (WHERE field = 'after' AND negated),
            max(date) FILTER (WHERE field = CASE WHEN negated THEN 'before' ELSE 'since' END),
@@ -123,10 +126,12 @@ BEGIN
            count(*) FILTER (WHERE field <> 'sort' OR lower(value) = 'date') > 0,
            count(*) FILTER (WHERE field = 'sort' AND lower(value) = 'date') > 0
     INTO parsed.sites, parsed.also_sites, parsed.not_sites, parsed.languages, parsed.not_languages,
-         parsed.filetypes, parsed.also_filetypes, parsed.not_filetypes, parsed.after,
-         parsed.not_after, parsed.since, parsed.before, parsed.has_filters, parsed.by_date
+         parsed.filetypes, parsed.also_filetypes, parsed.not_filetypes, parsed.collections,
+         parsed.also_collections, parsed.not_collections, parsed.after, parsed.not_after,
+         parsed.since, parsed.before, parsed.has_filters, parsed.by_date
     FROM parse_clauses(typed), lower(substring(value FROM '^[^_-]*')) code, date_or_null(value) date,
          normalize_site_filter(CASE WHEN field IN ('site', '+site') THEN value END) site,
+         collection_named(CASE WHEN field IN ('in', '+in') THEN value END) collection,
          unnest(filetypes_named(value)) filetype
     WHERE NOT is_text(field, value);
     IF parsed.sites IS NULL THEN
@@ -136,6 +141,7 @@ BEGIN
     IF parsed.filetypes IS NULL THEN
         parsed.filetypes := parsed.also_filetypes;
     END IF;
+    parsed.collections := coalesce(parsed.collections, parsed.also_collections);
     RETURN parsed;
 END $$;
 
@@ -205,6 +211,7 @@ DECLARE
 BEGIN
     parsed.phrases := '{}';
     parsed.pinned := '{}';
+    parsed.is_ranking_stale := is_ranking_stale();
     parsed.required_bits := 0;
     FOR clause IN
         SELECT * FROM parse_clauses(typed) WHERE is_text(field, value)

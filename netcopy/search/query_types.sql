@@ -56,6 +56,9 @@ CREATE TYPE parsed_query AS (
     filetypes text[],
     also_filetypes text[],  -- likewise, of `+filetype:`
     not_filetypes text[],
+    collections text[],
+    also_collections text[],  -- and of `+in:`
+    not_collections text[],
     after timestamptz,  -- these two go by the last change,
     not_after timestamptz,
     since timestamptz,  -- and these by the date of publication
@@ -63,5 +66,6 @@ CREATE TYPE parsed_query AS (
     versions text[],  -- of versioned docs, that it may name; NULL if none
     pinned integer[],  -- documents, in their order; search() fills it in
     has_filters boolean,
+    is_ranking_stale boolean,  -- as the function says
     by_date boolean  -- the newest first
 );

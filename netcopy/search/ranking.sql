@@ -52,7 +52,10 @@ BEGIN
     END IF;
     keywords := parsed.keywords;
     is_one_word := cardinality(parsed.words) = 1;
-    lone_word := substring(coalesce(correction, query) COLLATE "C" FROM '^\s*(\w+)\s*$');
+    IF is_one_word THEN
+        lone_word := substring(
+            unaccented(coalesce(correction, query)) COLLATE "C" FROM '^\s*(\w+)\s*$');
+    END IF;
     has_phrase := parsed.required_bits <> 0;
     is_literal := parsed.required_bits = parsed.all_bits;
     IF NOT is_literal THEN
@@ -178,7 +181,7 @@ END $$;
 
 COMMENT ON FUNCTION public.search IS
     'Ranked results for a query: words, prefix*, "a phrase", -without, OR, site:, intitle:, lang:, '
-    'after:, filetype:, since:, before:, sort:date. '
+    'in:, after:, filetype:, since:, before:, sort:date. '
     'Matches in the snippet stand ⟦like this⟧; the explanation adds up to the score. With exact, '
     'no typo is corrected. Results are weak if they are only loosely related to the query.';
 

@@ -54,7 +54,8 @@ STABLE BEGIN ATOMIC
                sum(size * CASE WHEN before_bits | after_bits <> 0 OR among IS NOT NULL
                                THEN 0.125::float8 ELSE 1 END) OVER earlier AS spent
         FROM posting_scans(query, query_terms), posting_blocks(term, 12 * budget)
-        WHERE NOT of_anchors OR bit & query.required_bits <> 0 OR before_bits | after_bits = 0
+        WHERE NOT of_anchors OR NOT query.is_ranking_stale
+            AND (bit & query.required_bits <> 0 OR before_bits | after_bits = 0)
         WINDOW earlier AS (
             ORDER BY CASE WHEN bit & query.required_bits <> 0 THEN -weight END,
                      weight * impact_of(best) DESC ROWS UNBOUNDED PRECEDING)

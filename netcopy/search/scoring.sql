@@ -137,7 +137,8 @@ BEGIN
                    coalesce(current_id, page.id) AS current_id, version_rank,
                    is_named_version(docs_version, query.versions) AS is_named,
                    coalesce(votes, 1) AS votes,
-                   length_norm(length) AS norm, entries[:], words[:], prominence[:],
+                   length_norm(length) AS norm, entries[:], prominence[:],
+                   CASE WHEN NOT query.is_ranking_stale THEN words[:] END AS words,
                    (SELECT CASE WHEN depth > first_depth() THEN 0
                                 ELSE cosine(scale, signs, low_planes, meaning) END
                     FROM page_vector WHERE page_id = page.id AND meaning.scale IS NOT NULL) AS cosine

@@ -42,7 +42,8 @@ LANGUAGE plpgsql STABLE AS $$
 DECLARE
     max_widening constant integer := 16;
     unlimited constant float8 := 2 ^ 30;
-    is_selective constant boolean := query.phrases <> '{}' OR query.has_filters;
+    is_selective constant boolean :=
+        query.phrases <> '{}' OR query.has_filters OR NOT sees_everything();
     is_boosted constant boolean := has_boosts();
     -- A query of more than four words shares its budget among more, and gets up to five times it.
     budget constant bigint := least(unlimited, posting_budget()::float8 * widening

@@ -36,13 +36,13 @@ BEGIN
             FROM unnest(CASE distance WHEN 1 THEN edits1(original, 1)
                         ELSE edits1(edits1(original, 3), 3) END) pattern,
                  split_part(pattern, '?', 1) prefix, LATERAL (
-                SELECT spelling, plain, language, term_of_word(id) AS term FROM word
+                SELECT id, spelling, plain, language, term_of_word(id) AS term FROM word
                 WHERE length(plain) = length(pattern) AND language <> ''
                   AND plain >= prefix AND plain < prefix || last_character
                   AND plain <> unaccented(typed) AND (length(typed) > 3 OR NOT stopword)
                   AND plain LIKE translate(replace(pattern, '_', '\_'), '?', '_')
                 OFFSET 0  -- one range scan for each pattern, rather than a join with all words
-            ) near
+            ) near WHERE may_see_word(id)
         ) found, posting_lists(term)
         WHERE NOT of_anchors GROUP BY spelling, plain;
         EXIT WHEN FOUND;

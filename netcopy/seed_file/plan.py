@@ -9,8 +9,10 @@ import msgspec
 from msgspec.structs import asdict, replace
 
 from netcopy import frontier
+from netcopy.access import restrictions
 from netcopy.crawler.seed import boost_factor, checked_header
 from netcopy.crawler.seeds import manage as seeds
+from netcopy.crawler.seeds import membership
 from netcopy.curation import boosts, pins, synonyms
 from netcopy.db import Connection
 from netcopy.errors import InputError, NetcopyError
@@ -20,6 +22,7 @@ from netcopy.parse.durations import parse_duration
 from netcopy.seed_file import secrets, state
 from netcopy.seed_file.schema import (
     BoostEntry,
+    CollectionEntry,
     PinEntry,
     SeedEntry,
     SeedFile,
@@ -30,7 +33,7 @@ from netcopy.settings import Settings
 from netcopy.watches import manage as watches
 from netcopy.watches.manage import Wish
 
-Entry = SeedEntry | PinEntry | SynonymsEntry | BoostEntry | WatchEntry
+Entry = CollectionEntry | SeedEntry | PinEntry | SynonymsEntry | BoostEntry | WatchEntry
 
 
 class Change(NamedTuple):
@@ -58,6 +61,8 @@ def plan(
                 raise InputError("it is in the file twice")
             seen.add(key)
             entry = _with_secrets(entry, old := unwanted.pop(key, None), revealer)
+        if old is None and isinstance(entry, CollectionEntry) and not entry.groups:
+            continue  # it is open already
         if old is None:
             changes.append(Change("add", entry))
         elif fields := [
@@ -94,11 +99,13 @@ def apply(conn: Connection, settings: Settings, changes: Sequence[Change]) -> No
 
 
 def _entries(file: SeedFile) -> list[Entry]:
-    return [*file.seed, *file.pin, *file.synonyms, *file.boost, *file.watch]
+    return [*file.collection, *file.seed, *file.pin, *file.synonyms, *file.boost, *file.watch]
 
 
 def _in_words(entry: Entry) -> str:
     match entry:
+        case CollectionEntry():
+            return f"the restriction of {entry.name} to {', '.join(entry.groups) or 'no group'}"
         case SeedEntry():
             return f"the seed {urls.without_login(entry.url)}"
         case PinEntry():
@@ -122,6 +129,8 @@ def _blaming(entry: Entry) -> Iterator[None]:
 def _key(conn: Connection, entry: Entry) -> Hashable:
     """What makes two entries the same one."""
     match entry:
+        case CollectionEntry():
+            return "collection", entry.name.lower()
         case SeedEntry():
             return "seed", urls.key(entry.url)
         case PinEntry():
@@ -137,10 +146,14 @@ def _key(conn: Connection, entry: Entry) -> Hashable:
 def _normalized(conn: Connection, settings: Settings, entry: Entry) -> Entry:
     """As the home would have it."""
     match entry:
+        case CollectionEntry():
+            name = membership.spelled(conn, entry.name)
+            return CollectionEntry(name, restrictions.checked_groups(entry.groups))
         case SeedEntry():
             if urls.without_login(entry.url) != entry.url:
                 raise InputError("a login belongs in its `headers`, as a reference to a variable")
-            options = entry.options()
+            collections = membership.checked(conn, entry.collections)
+            options = replace(entry.options(), collections=collections)
             url = seeds.checked_url(settings, _url(entry.url), asdict(options))
             return SeedEntry.of(url, options, entry.headers, entry.login_form())
         case PinEntry():
@@ -194,6 +207,8 @@ def _wish(entry: WatchEntry) -> Wish:
 
 def _save(conn: Connection, settings: Settings, entry: Entry) -> None:
     match entry:
+        case CollectionEntry():
+            restrictions.restrict(conn, entry.name, entry.groups)
         case PinEntry():
             pins.remove(conn, entry.query)
             for url in entry.urls:
@@ -208,6 +223,8 @@ def _save(conn: Connection, settings: Settings, entry: Entry) -> None:
 
 def _remove(conn: Connection, settings: Settings, entry: Entry) -> None:
     match entry:
+        case CollectionEntry():
+            restrictions.restrict(conn, entry.name, ())
         case SeedEntry():
             seeds.remove(conn, settings, entry.url)
         case PinEntry():

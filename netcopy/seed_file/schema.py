@@ -45,6 +45,7 @@ class SeedEntry(_Entry):
     focus: list[Line] = []
     hard: bool = False
     label: Annotated[str, Meta(pattern=LABEL_PATTERN)] = ""
+    collections: list[Line] = []
     boost: float | None = None
     keep: list[Line] = []
     drop: list[Line] = []
@@ -80,6 +81,11 @@ class SeedEntry(_Entry):
         return msgspec.convert(fields, Options)
 
 
+class CollectionEntry(_Entry):
+    name: Line
+    groups: list[Line] = []
+
+
 class PinEntry(_Entry):
     query: Line
     urls: list[Line]
@@ -108,6 +114,7 @@ class WatchEntry(_Entry):
 
 
 class SeedFile(_Entry):
+    collection: list[CollectionEntry] = []
     seed: list[SeedEntry] = []
     pin: list[PinEntry] = []
     synonyms: list[SynonymsEntry] = []
@@ -134,12 +141,16 @@ def _as_named(tables: dict[str, Any]) -> dict[str, Any]:
     merged: dict[str, Any] = {}
     for typed, entries in tables.items():
         merged.setdefault(names.get(typed.lower(), typed), []).extend(
-            {key.lower().replace("-", "_"): value for key, value in entry.items()}
-            if isinstance(entry, dict)
-            else entry
+            dict(map(_as_field, entry.items())) if isinstance(entry, dict) else entry
             for entry in (entries if isinstance(entries, list) else [entries])
         )
     return merged
+
+
+def _as_field(item: tuple[str, Any]) -> tuple[str, Any]:
+    key, value = item[0].lower().replace("-", "_"), item[1]
+    key = {"collection": "collections", "group": "groups"}.get(key, key)
+    return key, [value] if key in ("collections", "groups") and isinstance(value, str) else value
 
 
 def _forms(name: str) -> tuple[str, ...]:

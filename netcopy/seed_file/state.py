@@ -2,6 +2,7 @@
 
 from itertools import groupby
 
+from netcopy.access import restrictions
 from netcopy.crawler.scope import load_scope
 from netcopy.curation import boosts, pins, synonyms
 from netcopy.db import Connection
@@ -9,6 +10,7 @@ from netcopy.parse.durations import format_duration
 from netcopy.seed_file.schema import (
     CHANGES,
     BoostEntry,
+    CollectionEntry,
     PinEntry,
     SeedEntry,
     SeedFile,
@@ -23,6 +25,9 @@ from netcopy.watches.manage import Wish
 def read_home(conn: Connection, settings: Settings) -> SeedFile:
     seeds = sorted(load_scope(conn, settings.crawler).seeds.values(), key=lambda seed: seed.url)
     return SeedFile(
+        collection=[
+            CollectionEntry(each.name, each.groups) for each in restrictions.find(conn) if each.groups
+        ],
         seed=[
             SeedEntry.of(seed.url, seed.options, seed.secret_headers, seed.login_form)
             for seed in seeds

@@ -26,7 +26,7 @@ SAVED_TABLES = (
     "log_digest", "page_traffic", "site_traffic", "site_rating", "average_rating", "page_rating",
     "classifier", "topic", "rendering", "url_check", "failed_link", "failed_reference",
     "subscription", "recipient", "subscriber", "ready_to_notify", "watch_event", "notification",
-    "delivery", "known_broken_link", "pin", "synonym", "path_boost", "query_count",
+    "delivery", "known_broken_link", "pin", "synonym", "path_boost", "query_count", "collection",
 )
 # fmt: on
 

@@ -9,7 +9,7 @@ SELECT format FROM installation
 -- name: is_in_use
 -- Whether the database holds anything that a restore would clash with.
 SELECT EXISTS (SELECT FROM site UNION ALL SELECT FROM seed UNION ALL SELECT FROM classifier
-               UNION ALL SELECT FROM subscription)
+               UNION ALL SELECT FROM subscription UNION ALL SELECT FROM collection)
 
 -- name: unfinished
 -- Identifies the backup whose restore was interrupted after its tables were committed, if any.

@@ -93,8 +93,12 @@ SELECT * FROM watches WHERE id IN (
 ORDER BY id
 
 -- name: by_token
--- The watch whose feed has this token.
-SELECT * FROM watches WHERE id = (SELECT id FROM subscription WHERE feed_token = %s)
+-- The watch whose feed has this token, unless the viewer may not see what it watches.
+SELECT * FROM watches WHERE id = (
+    SELECT id FROM subscription WHERE feed_token = %s
+      AND NOT EXISTS (SELECT FROM page WHERE key = subscription.key AND NOT may_see(page))
+      AND NOT EXISTS (SELECT FROM site WHERE name = subscription.site
+                      AND id NOT IN (SELECT id FROM visible_site)))
 
 -- name: latest_events
 -- A watch's events, the newest first.

@@ -5,7 +5,7 @@ CREATE VIEW shown_event AS
 SELECT event.id, subscription_id, kind, event.url, event.title, happened_at,
        CASE WHEN is_hidden AND kind IN ('changed', 'created') THEN '{}' ELSE lines END AS lines,
        version.id IS NOT NULL AND NOT is_hidden AS is_archived,
-       is_withheld(page, site) IS TRUE AS is_withheld
+       page.id IS NOT NULL AND (is_withheld(page, site) OR NOT may_see(page)) IS TRUE AS is_withheld
 FROM watch_event event LEFT JOIN page ON page.id = page_id LEFT JOIN site ON site.id = site_id
 LEFT JOIN version ON version.id = version_id,
 LATERAL (SELECT (noarchive OR is_withheld(page, site)) IS TRUE) seen (is_hidden);

@@ -7,7 +7,7 @@ from fastapi import APIRouter, Depends, Form, HTTPException, Request
 from fastapi.responses import RedirectResponse, Response
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
-from netcopy.access import logins
+from netcopy.access import logins, visibility
 from netcopy.access.logins import Role, Session
 from netcopy.db import Connection
 from netcopy.web import invocation
@@ -24,7 +24,7 @@ _bearer = HTTPBearer(
 )
 
 
-def _viewer(
+def _session(
     request: Request,
     services: AppServices,
     bearer: Annotated[HTTPAuthorizationCredentials | None, Depends(_bearer)],
@@ -42,8 +42,23 @@ def _viewer(
                     session = Session(role)
                 except HTTPException as too_many:
                     session = Session(refusal=too_many)
-    request.state.viewer = session
     return session
+
+
+async def _viewer(
+    request: Request, services: AppServices, own: Annotated[Session, Depends(_session)]
+) -> Session:
+    """Asynchronous, so that the route's thread inherits the context that this sets."""
+    vouched = services.proxy_sign_in.session_of(request)
+    role = max(own.role, vouched.role)
+    return act_for(request, own._replace(role=role, user=vouched.user, groups=vouched.groups))
+
+
+def act_for(request: Request, viewer: Session) -> Session:
+    """From here on, the request's connections show only what this viewer may see."""
+    visibility.viewers_groups.set(None if viewer.role >= Role.operator else viewer.groups)
+    request.state.viewer = viewer
+    return viewer
 
 
 def _role_for_secret(
@@ -67,6 +82,8 @@ def require(viewer: Session, role: Role) -> Session:
         raise viewer.refusal or HTTPException(
             401, "This needs a login.", {"WWW-Authenticate": "Bearer"}
         )
+    if viewer.user:
+        raise HTTPException(403, f"This needs a group of the {role.name}s, or their secret.")
     raise HTTPException(403, f"This needs the {role.name}'s secret. Sign out, and in with that.")
 
 
@@ -84,6 +101,23 @@ async def editor(viewer: Viewer) -> Session:
 
 async def operator(viewer: Viewer) -> Session:
     return require(viewer, Role.operator)
+
+
+def sees_everything(viewer: Viewer, services: AppServices) -> bool:
+    if viewer.role >= Role.operator:
+        return True
+    with services.read_pool.borrow() as conn:
+        return visibility.sees_everything(conn)
+
+
+SeesEverything = Annotated[bool, Depends(sees_everything)]
+
+
+async def unrestricted(viewer: Viewer, sees_everything: SeesEverything) -> None:
+    """For reports on the whole crawl."""
+    if not sees_everything:
+        require(viewer, Role.reader)
+        raise HTTPException(403, "This covers the whole crawl, so it needs access to all of it.")
 
 
 async def check_csrf_token(viewer: Viewer, token: FormField = "") -> None:
@@ -123,8 +157,10 @@ def sign_in(
         cookie = logins.sign_in(conn, role, seconds)
     default_path = "/admin" if role >= Role.editor else "/"
     response = RedirectResponse(next if _LOCAL_PATH.fullmatch(next) else default_path, 303)
-    secure = request.scope["scheme"] == "https"
-    response.set_cookie(_cookie_name(request), cookie, int(seconds), httponly=True, secure=secure)
+    secure, path = request.scope["scheme"] == "https", _cookie_path(request)
+    response.set_cookie(
+        _cookie_name(request), cookie, int(seconds), path=path, httponly=True, secure=secure
+    )
     return response
 
 
@@ -135,14 +171,19 @@ def sign_out(request: Request, services: AppServices) -> Response:
     if cookie := request.cookies.get(_cookie_name(request)):
         with services.write_pool.borrow() as conn:
             logins.sign_out(conn, cookie)
-        response.delete_cookie(_cookie_name(request))
+        response.delete_cookie(_cookie_name(request), _cookie_path(request))
     return response
 
 
 def request_target(request: Request) -> str:
-    """The path and query, exactly as they were sent."""
-    path, query = request.scope["raw_path"], request.scope["query_string"]
+    """The path and query, exactly as they were sent, less web.base_path."""
+    path = request.scope["raw_path"].removeprefix(request.scope["root_path"].encode())
+    query = request.scope["query_string"]
     return str((path + b"?" + query if query else path).decode(errors="replace"))
+
+
+def _cookie_path(request: Request) -> str:
+    return request.scope["root_path"] or "/"
 
 
 def _cookie_name(request: Request) -> str:

@@ -14,6 +14,7 @@ from netcopy.reports.failures import public_message
 from netcopy.store.errors import NotKeptError, StoreError
 from netcopy.web import auth, validation
 from netcopy.web.archive_paths import timeline_path
+from netcopy.web.base_path import route_path
 from netcopy.web.templating import render
 
 HANDLED = (HTTPException, RequestValidationError, NetcopyError, psycopg.OperationalError)
@@ -45,7 +46,7 @@ def respond(request: Request, error: Exception) -> Response:
     if status == 503:
         headers["Retry-After"] = "5"
     accepts_html = "text/html" in request.headers.get("accept", "")
-    if request.scope["path"].startswith(_JSON_PATHS) or (status == 401 and not accepts_html):
+    if route_path(request.scope).startswith(_JSON_PATHS) or (status == 401 and not accepts_html):
         return JSONResponse({"detail": message}, status, headers)
     if status == 401:
         next_path = auth.request_target(request) if request.method == "GET" else "/admin"

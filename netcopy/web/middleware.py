@@ -13,6 +13,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from netcopy.errors import NetcopyError
 from netcopy.parse import urls
 from netcopy.settings import WebSettings
+from netcopy.web.base_path import BasePathMiddleware, route_path
 
 _HOST = re.compile(r"(?a)(?:\[([0-9a-f:.]+)\]|([\w.-]+?)\.?)(?::(\d{1,5}))?")
 MAX_BODY_BYTES = 250_000
@@ -32,6 +33,7 @@ def install(app: Starlette, settings: WebSettings) -> None:
     """Parses the settings now, since Starlette instantiates middleware only when it starts."""
     hosts = {"localhost", settings.address.lower(), *map(_parse_host, settings.hosts)}
     app.add_middleware(_SecurityMiddleware, hosts, [*map(_parse_origin, settings.cors_origins)])
+    app.add_middleware(BasePathMiddleware, settings.root_path)
 
 
 class _SecurityMiddleware:
@@ -60,7 +62,7 @@ class _SecurityMiddleware:
         # A client that forges this header affects only its own links and cookie.
         if headers.get("x-forwarded-proto", "").lower().startswith("https"):
             scope["scheme"] = "https"
-        is_api = scope["path"].startswith(("/api/", "/openapi.json"))
+        is_api = route_path(scope).startswith(("/api/", "/openapi.json"))
         app = self._rejection(scope, headers) or (self._app_with_cors if is_api else self._app)
         return await app(scope, receive, send_with_headers)
 
@@ -72,7 +74,7 @@ class _SecurityMiddleware:
         if not _is_same_origin(headers):
             return PlainTextResponse("This form was sent from another site.\n", 403)
         length = headers.get("content-length", "0")
-        is_unbounded = "transfer-encoding" in headers and scope["path"] != "/mcp"  # the SDK counts
+        is_unbounded = "transfer-encoding" in headers and route_path(scope) != "/mcp"  # it counts
         if is_unbounded or int(length) > MAX_BODY_BYTES:
             return PlainTextResponse("This form is too large; `netcopy add` takes files.\n", 413)
         return None

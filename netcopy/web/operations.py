@@ -31,6 +31,7 @@ class SeedOptions(BaseModel):
     boost: float | None = None
     keep: tuple[str, ...] | None = None
     drop: tuple[str, ...] | None = None
+    collections: tuple[str, ...] | None = None
 
 
 def seed_urls(typed: Iterable[str], settings: Settings) -> list[str]:

@@ -6,6 +6,7 @@ from typing import Annotated
 import psycopg
 from fastapi import BackgroundTasks, Depends, Request
 
+from netcopy.access.visibility import act_for_viewer
 from netcopy.curation import query_log
 from netcopy.db.pool import Pool
 from netcopy.embedder.query_encoder import QueryEncoder
@@ -14,6 +15,7 @@ from netcopy.ip.geoip import GeoIP
 from netcopy.reports.reading import PageReader
 from netcopy.settings import Settings
 from netcopy.store import Store
+from netcopy.web.proxy_sign_in import ProxySignIn
 from netcopy.web.rate_limits import RateLimit
 
 _WRITE_CONNECTIONS = 3
@@ -28,16 +30,18 @@ class Services:
         self._regions = GeoIP(settings)
         networks(settings.tracker.trusted_proxies, "tracker.trusted_proxies")  # to fail at start-up
         web = settings.web
+        self.proxy_sign_in = ProxySignIn(web)
+        self._proxies = web.trusted_proxies + settings.tracker.trusted_proxies
         self._unlimited = networks(web.unlimited_clients, "web.unlimited_clients")
         self.searches = RateLimit(web.searches_per_minute, "searches")
         self.wrong_secrets = RateLimit(web.wrong_secrets_per_minute, "wrong secrets")
-        self.read_pool = Pool(settings, web.connections, read_seconds=web.timeout)
-        self.write_pool = Pool(settings, _WRITE_CONNECTIONS)
+        self.read_pool = Pool(settings, web.connections, read_seconds=web.timeout, on_borrow=act_for_viewer)
+        self.write_pool = Pool(settings, _WRITE_CONNECTIONS, on_borrow=act_for_viewer)
 
     def client_of(self, request: Request) -> str:
         peer = request.client.host if request.client else ""
         forwarded_for = ",".join(request.headers.getlist("x-forwarded-for"))
-        return client_address(peer, forwarded_for, self.settings.tracker.trusted_proxies)
+        return client_address(peer, forwarded_for, self._proxies)
 
     def is_unlimited(self, client: str) -> bool:
         address = parse_address(client)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from datetime import UTC, date, datetime, timedelta
+from functools import cache, partial
 from typing import Any
 from urllib.parse import quote, unquote, urlencode
 
@@ -29,10 +30,11 @@ def render(
 
 
 def render_to_string(request: Request, template: str, **values: Any) -> str:
-    return _environment.get_template(template).render(
+    web = request.app.state.services.settings.web
+    return _environment(web.root_path).get_template(template).render(
         request=request,
         origin=request_origin(request),
-        web=request.app.state.services.settings.web,
+        web=web,
         viewer=getattr(request.state, "viewer", Session()),
         **values,
     )
@@ -44,6 +46,7 @@ def paginate(rows: Sequence[object], page: int, size: int) -> dict[str, Any]:
 
 
 def request_origin(request: Request) -> str:
+    """With web.base_path."""
     return str(request.base_url).removesuffix("/")
 
 
@@ -61,9 +64,9 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def _link(path: str, **parameters: object) -> str:
+def _link(base: str, path: str, /, **parameters: object) -> str:
     given = {name: value for name, value in parameters.items() if value}
-    return f"{path}?{urlencode(given, doseq=True)}" if given else path
+    return f"{base}{path}?{urlencode(given, doseq=True)}" if given else base + path
 
 
 def _size(count: float) -> str:
@@ -92,30 +95,34 @@ def _replace_unsafe(value: object) -> object:
     return _UNSAFE_CHARACTERS.sub(" ", value) if type(value) is str else value
 
 
-_environment = jinja2.Environment(
-    loader=jinja2.PackageLoader(__package__),
-    autoescape=True,
-    finalize=_replace_unsafe,
-    trim_blocks=True,
-    lstrip_blocks=True,
-    auto_reload=False,
-)
-_environment.globals.update(paths=archive_paths, link=_link, Role=Role)
-_environment.tests.update(file=urls.is_file)
-_environment.filters.update(
-    counted=counted,
-    number=lambda number: f"{number:,.{1 if 0 < number < 10 and number % 1 else 0}f}",
-    size=_size,
-    duration=_duration,
-    percent=lambda share: "–" if share is None else f"{int(share * 10_000) / 100:g}%",
-    date=_date,
-    day=_day,
-    minute=lambda moment: f"{_day(moment)}, {moment.astimezone(UTC):%H:%M} UTC",
-    place=place_in_words,
-    filetype=lambda kind: (filetypes.name_of(kind) or "").upper() or kind,
-    openable=link_to,
-    fragment=_fragment,
-    display_url=lambda url: unquote(url.partition("//")[2]),
-    # Messages are written for the terminal too, with `commands` between backticks.
-    split_backticks=lambda message: message.split("`"),
-)
+@cache
+def _environment(base: str) -> jinja2.Environment:
+    """`link()` and `openable` put web.base_path before a path. Any other needs `{{ base }}`."""
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader(__package__),
+        autoescape=True,
+        finalize=_replace_unsafe,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    environment.globals.update(paths=archive_paths, base=base, link=partial(_link, base), Role=Role)
+    environment.tests.update(file=urls.is_file)
+    environment.filters.update(
+        counted=counted,
+        number=lambda number: f"{number:,.{1 if 0 < number < 10 and number % 1 else 0}f}",
+        size=_size,
+        duration=_duration,
+        percent=lambda share: "–" if share is None else f"{int(share * 10_000) / 100:g}%",
+        date=_date,
+        day=_day,
+        minute=lambda moment: f"{_day(moment)}, {moment.astimezone(UTC):%H:%M} UTC",
+        place=place_in_words,
+        filetype=lambda kind: (filetypes.name_of(kind) or "").upper() or kind,
+        openable=partial(link_to, origin=base),
+        fragment=_fragment,
+        display_url=lambda url: unquote(url.partition("//")[2]),
+        # Messages are written for the terminal too, with `commands` between backticks.
+        split_backticks=lambda message: message.split("`"),
+    )
+    return environment

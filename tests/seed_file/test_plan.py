@@ -29,7 +29,8 @@ def exported(cli, tmp_path):
     options = ("--exclude", '*/"é"/*', "--priority", "a/*=5", "--every", "90m", "--keep", "main")
     cli("add", A, *options, "--boost", 2, "--header", "Authorization: Bearer hunter2")
     cli("add", B, "--scope", "host", "--no-trap-limits", "--delay", 0.5)
-    cli("add", folder)
+    cli("add", folder, "--collection", "Files,HR")
+    cli("collection", "HR", "--groups", "hr,board")
     for path in ("z", "a"):
         cli("pin", "holiday policy", A + path)
     cli("synonyms", "add", "PTO", "paid time off")
@@ -43,7 +44,7 @@ def exported(cli, tmp_path):
 def test_an_export_applied_to_an_empty_home_exports_the_same(home, cli, exported, other):
     assert "hunter2" not in exported
     counts = {name: len(entries) for name, entries in tomllib.loads(exported).items()}
-    assert counts == {"seed": 3, "pin": 1, "synonyms": 1, "boost": 1, "watch": 3}
+    assert counts == {"collection": 1, "seed": 3, "pin": 1, "synonyms": 1, "boost": 1, "watch": 3}
     assert cli("seeds", "apply", "-", "--prune", stdin=exported).stdout == "Nothing to change\n"
 
     home.environ = other.environ

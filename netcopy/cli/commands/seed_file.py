@@ -16,7 +16,7 @@ from netcopy.errors import InputError
 @home_option
 @click.pass_context
 def seeds(ctx: click.Context, fmt: Format | None) -> None:
-    """List the seeds, or keep them in a file, with the pins, synonyms, boosts and watches."""
+    """List the seeds, or keep them in a file, with collections, curation and watches."""
     if ctx.invoked_subcommand is None:
         rows = connect().execute("SELECT * FROM seeds ORDER BY added_at")
         columns = [column.name for column in rows.description or ()]

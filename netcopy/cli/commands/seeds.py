@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 import click
 
+from netcopy.access import restrictions
 from netcopy.cli import seed_arguments
 from netcopy.cli.commands.bots import catch_up_index
 from netcopy.cli.context import command, connect, get_settings, verified_store
@@ -43,7 +44,8 @@ def add_seeds(
         headers = (secrets or {}) | seed_arguments.basic_auth(login) if login else secrets
         added += manage.add(conn, get_settings(), seed_urls, options, headers, form)
     for seed in added[:_MAX_SEEDS_SHOWN]:
-        log(f"Added {seed.url}; scope: {seed.scope_in_words}")
+        groups = ", ".join(restrictions.groups_of_seed(conn, seed.id))
+        log(f"Added {seed.url}; scope: {seed.scope_in_words}{groups and f'; only for {groups}'}")
     if len(added) > _MAX_SEEDS_SHOWN:
         log(f"Added {len(added):,} seeds in all; `netcopy status --json` lists their scopes")
     return added

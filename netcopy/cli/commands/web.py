@@ -65,9 +65,12 @@ def listen(port: int | None) -> socket.socket:
 
 
 def announce(listener: socket.socket) -> None:
-    address = listen_socket.base_url(listener)
+    settings = get_settings().web
+    address = listen_socket.base_url(listener) + settings.root_path
     echo_err(f"Search at {address}/")
     secret_command = invocation.secret_command(get_settings())
     echo_err(f"The desk is at {address}/admin and `{secret_command}` prints its secret")
-    if not (listen_socket.is_loopback(listener) or get_settings().web.private):
+    if not (listen_socket.is_loopback(listener) or settings.private):
         echo_err("Warning: whoever can reach this port can read every stored page; see web.private")
+    if (settings.user_header or settings.groups_header) and not settings.trusted_proxies:
+        echo_err("Warning: no proxy's sign-in is believed until web.trusted_proxies names it")

@@ -14,7 +14,7 @@ from netcopy.crawler.folders.seeds import checked_folder
 from netcopy.crawler.rendering.locate_browser import find_browser
 from netcopy.crawler.scope import REMOVED, CrawlScope, Removal, check_scope, load_scope
 from netcopy.crawler.seed import LoginForm, Options, Seed, boost_factor
-from netcopy.crawler.seeds import reschedule
+from netcopy.crawler.seeds import membership, reschedule
 from netcopy.crawler.seeds.adoption import adopt_recovered
 from netcopy.crawler.seeds.page_assets import exclusive_assets, needed_assets
 from netcopy.crawler.seeds.reconcile import reconcile_pages
@@ -70,6 +70,8 @@ def add(
     elif "focus" in options:
         options = {"hard": False, **options}
     options = _with_checked_ranking(options)
+    if "collections" in options:
+        options["collections"] = membership.checked(conn, options["collections"])
     cleaned = (checked_url(settings, url, options) for url in seed_urls)
     wanted = list({urls.key(url): url for url in cleaned}.values())
     saved = []
@@ -153,6 +155,7 @@ def _save(
             for seed in starts
         ]
         enqueue(conn, [replace(o, force="respell") for o in candidates])
+        membership.update(conn, settings.crawler)
         conn.execute(_queries.name_sites, ([candidate.site for candidate in candidates],))
         if "label" in options:
             moved = fetch_column(conn, int, _queries.relabel, {"seeds": ids, **options})
@@ -213,7 +216,9 @@ def remove(conn: Connection, settings: Settings, url: str) -> Removed:
         )
 
     with frontier.transaction(conn):
+        conn.execute(_queries.hand_down_collections, (ids,))
         conn.execute(_queries.delete_seeds, (ids,))
+        membership.update(conn, settings.crawler)
         conn.execute(_queries.forget_imports, (covered,))
         for removal in removals:
             conn.execute(_queries.note_removal, (removal.identity, removal.whole_folder))

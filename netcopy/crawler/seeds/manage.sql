@@ -103,6 +103,12 @@ SELECT make_due(ARRAY(SELECT id FROM listing))
 -- Pages may now be under other selectors, which the indexer checks as it ranks.
 INSERT INTO ready_to_rank OVERRIDING USER VALUE SELECT 0 WHERE has_selectors()
 
+-- name: hand_down_collections
+-- Seeds that have their collections from these, which are about to go, keep them as their own.
+UPDATE seed SET options = options || jsonb_build_object('collections', collections)
+WHERE NOT options ? 'collections' AND collections <> '{}' AND collections IN (
+    SELECT collections FROM seed WHERE id = ANY (%s::bigint[]) AND options ? 'collections')
+
 -- name: delete_seeds
 -- Their pages stay, to be reconciled.
 DELETE FROM seed WHERE id = ANY (%s::bigint[])

@@ -508,3 +508,15 @@ CREATE TABLE query_count (
     PRIMARY KEY (day, query)
 );
 ALTER TABLE seed_secret ADD login_form jsonb;
+
+ALTER TABLE seed ADD collections text[] NOT NULL DEFAULT '{}';
+CREATE INDEX ON seed USING gin (collections) WITH (fastupdate = off);
+CREATE TABLE collection (name text PRIMARY KEY, groups text[] NOT NULL);
+ALTER TABLE ready_to_rank ADD for_restrictions boolean NOT NULL DEFAULT false;
+
+CREATE TABLE web_ticket (
+    ticket text PRIMARY KEY,
+    role text NOT NULL,
+    groups text[] NOT NULL,
+    expires_at timestamptz NOT NULL
+);

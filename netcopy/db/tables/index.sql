@@ -13,7 +13,10 @@ CREATE TABLE ready_to_parse (
 );
 
 -- A row says that something happened which votes, anchor text or templates may depend on.
-CREATE TABLE ready_to_rank (id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY);
+CREATE TABLE ready_to_rank (
+    id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    for_restrictions boolean NOT NULL DEFAULT false  -- it was a change in who may see what
+);
 
 -- The state of the index as a whole.
 CREATE TABLE corpus (

@@ -43,6 +43,14 @@ CREATE TABLE web_session (
     expires_at timestamptz NOT NULL
 );
 
+-- Such tickets for those whom a proxy signs in. All who have the same rights share one.
+CREATE TABLE web_ticket (
+    ticket text PRIMARY KEY,
+    role text NOT NULL,
+    groups text[] NOT NULL,
+    expires_at timestamptz NOT NULL
+);
+
 -- The queues and bots of each minute in which a web server ran, for its charts.
 CREATE TABLE sample (
     at timestamptz PRIMARY KEY,

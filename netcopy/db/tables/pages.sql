@@ -12,9 +12,16 @@ CREATE TABLE seed (
     settled boolean NOT NULL DEFAULT false,  -- the start was fetched, so the scope stays
     options jsonb NOT NULL,  -- those of `netcopy add`
     pages bigint NOT NULL DEFAULT 0,
-    added_at timestamptz NOT NULL DEFAULT clock_timestamp()
+    added_at timestamptz NOT NULL DEFAULT clock_timestamp(),
+    collections text[] NOT NULL DEFAULT '{}'  -- those of its options, or else of a wider seed
 );
 CREATE INDEX ON seed (start_key);
+CREATE INDEX ON seed USING gin (collections) WITH (fastupdate = off);
+
+CREATE TABLE collection (
+    name text PRIMARY KEY,
+    groups text[] NOT NULL  -- that it is restricted to; none if it is open
+);
 
 -- Apart from the seed, so that nothing which shows seeds can show these.
 CREATE TABLE seed_secret (

@@ -1,6 +1,8 @@
 -- name: is_due
 -- While pages keep coming, mining waits until there are half as many again.
-SELECT %(settled)s OR document_count() >= 1.5 * documents_mined FROM corpus
+SELECT %(settled)s OR document_count() >= 1.5 * documents_mined
+    OR EXISTS (SELECT FROM ready_to_rank WHERE for_restrictions)
+FROM corpus
 
 -- name: mine_cooccurrences
 -- Mines association rules, name => term. A name is associated with a top term when the pages that
@@ -12,7 +14,9 @@ SET LOCAL enable_seqscan = on;
 CREATE TEMPORARY TABLE sampled_page ON COMMIT DROP AS
 SELECT top_terms.*, key FROM top_terms JOIN document ON document.id = document_id
 JOIN page ON page.id = page_id JOIN site ON site.id = page.site_id
-WHERE original_id IS NULL AND state = 'fetched' AND NOT trapper ORDER BY key LIMIT 20000;
+WHERE original_id IS NULL AND state = 'fetched' AND NOT trapper
+  AND ((SELECT restricted_collections()) = '{}' OR NOT is_restricted(page))
+ORDER BY key LIMIT 20000;
 ANALYZE sampled_page (document_id, key);
 
 -- The left sides. Each is judged by ten of its pages at most.

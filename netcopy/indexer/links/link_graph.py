@@ -30,6 +30,7 @@ def analyze(conn: Connection, settings: RankingSettings) -> None:
         # Damping below 1 shrinks the error in every iteration, so this ends.
         while run(_pagerank.iterate, parameters).rowcount:
             pass
+        run(_graph.drop_restricted_text)
         run(_anchor_text.aggregate, parameters)
         [(repost,)] = run(_graph.drop_outgrown_postings)
         run(_graph.find_changes, {"repost": repost})

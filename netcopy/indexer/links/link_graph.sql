@@ -26,13 +26,24 @@ FROM link JOIN node ON page_id = source_id JOIN link_target target ON target.key
 WHERE follow AND node.stands_for <> target.stands_for;
 ANALYZE edge (source_id, target_id, internal)
 
+-- name: drop_restricted_text
+-- The words of a restricted page's links count only for pages that are in the same collections.
+UPDATE edge SET words = NULL
+FROM (SELECT page.id, collections FROM page LEFT JOIN seed ON seed.id = seed_id
+      WHERE restricted_collections() <> '{}' AND is_restricted(page)) source
+WHERE source.id = source_id AND words IS NOT NULL AND NOT EXISTS (
+    SELECT FROM page JOIN seed ON seed.id = seed_id
+    WHERE page.id = target_id AND seed.collections = source.collections)
+
 -- name: drop_outgrown_postings
 -- A posting stays when its anchor text is withdrawn. Once there are a fifth more postings than
--- words, all are dropped, to be posted again. Returns whether they were.
+-- words, or restrictions have changed, all are dropped, to be posted again. Returns whether they
+-- were.
 WITH dropped AS (
     DELETE FROM segment WHERE of_anchors AND (
-        SELECT sum(postings) FROM segment WHERE of_anchors AND merged_through IS NULL
-    ) > 1.2 * (SELECT coalesce(sum(cardinality(words)), 0) FROM anchor_text)
+        (SELECT sum(postings) FROM segment WHERE of_anchors AND merged_through IS NULL)
+            > 1.2 * (SELECT coalesce(sum(cardinality(words)), 0) FROM anchor_text)
+        OR EXISTS (SELECT FROM ready_to_rank WHERE for_restrictions))
     RETURNING id
 ), blocks AS (
     DELETE FROM posting_block WHERE segment_id = ANY (ARRAY(SELECT id FROM dropped)))

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from fastapi import APIRouter, Depends, Request
 from fastapi.responses import Response
 
+from netcopy.access import visibility
 from netcopy.curation import boosts, pins, query_log, synonyms
 from netcopy.db import Connection
 from netcopy.errors import InputError, NetcopyError
@@ -18,6 +19,7 @@ from netcopy.web.services import AppServices, Services
 router = APIRouter(prefix="/admin", dependencies=[Depends(auth.editor)])
 
 _FORM = [Depends(auth.check_csrf_token)]
+_BOOST_FORM = [*_FORM, Depends(auth.unrestricted)]  # a path may cover restricted pages
 _DAYS, _QUERIES_SHOWN = 30, 25
 
 
@@ -35,8 +37,9 @@ def queries(request: Request, services: AppServices) -> Response:
         lists = {
             kind: query_log.find(conn, kind, _DAYS, _QUERIES_SHOWN) for kind in query_log.KINDS
         }
+        shown = {"lists": lists, "is_restricted": not visibility.sees_everything(conn)}
     is_on = services.settings.search.log_queries
-    return render_desk(request, "queries", lists=lists, days=_DAYS, is_on=is_on)
+    return render_desk(request, "queries", days=_DAYS, is_on=is_on, **shown)
 
 
 @router.post("/pins", dependencies=_FORM)
@@ -78,7 +81,7 @@ def remove_synonyms(request: Request, services: AppServices, first: FormField) -
     return _submit(request, services, change)
 
 
-@router.post("/boosts", dependencies=_FORM)
+@router.post("/boosts", dependencies=_BOOST_FORM)
 def add_boost(
     request: Request, services: AppServices, prefix: FormField = "", factor: FormField = ""
 ) -> Response:
@@ -93,7 +96,7 @@ def add_boost(
     return _submit(request, services, change, {"prefix": prefix, "factor": factor})
 
 
-@router.post("/boosts/remove", dependencies=_FORM)
+@router.post("/boosts/remove", dependencies=_BOOST_FORM)
 def remove_boost(request: Request, services: AppServices, prefix: FormField) -> Response:
     def change(conn: Connection) -> str:
         boosts.set_factor(conn, urls.page_from_user(prefix), None)
@@ -117,5 +120,7 @@ def _submit(
 
 def _page(request: Request, services: Services, form: dict[str, str], error: str = "") -> Response:
     with services.read_pool.borrow() as conn:
-        listed = {"pins": pins.find(conn), "sets": synonyms.find(conn), "boosts": boosts.find(conn)}
+        listed: dict[str, object] = {"pins": pins.find(conn), "sets": synonyms.find(conn)}
+        listed["is_restricted"] = not visibility.sees_everything(conn)
+        listed["boosts"] = [] if listed["is_restricted"] else boosts.find(conn)
     return render_desk(request, "curation", 400 if error else 200, form=form, error=error, **listed)

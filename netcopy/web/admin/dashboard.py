@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Annotated, Any, Literal
 
-from fastapi import APIRouter, Depends, Query, Request
+from fastapi import APIRouter, Depends, HTTPException, Query, Request
 from fastapi.responses import Response
 
 from netcopy import reports
@@ -15,10 +15,19 @@ from netcopy.reports.metrics import collect_metrics
 from netcopy.reports.search_results import get_coverage
 from netcopy.web import auth
 from netcopy.web.admin import notices
+from netcopy.web.base_path import route_path
 from netcopy.web.services import AppServices, Services
 from netcopy.web.templating import paginate, render
 
-router = APIRouter(prefix="/admin", dependencies=[Depends(auth.editor)])
+
+async def _whole_crawl(request: Request, sees_everything: auth.SeesEverything) -> None:
+    """An editor who may not see every page can still curate, and is led there."""
+    if not sees_everything and route_path(request.scope) == "/admin":
+        raise HTTPException(303, "See the curation.", {"Location": "/admin/curation"})
+
+
+WHOLE_CRAWL = [Depends(auth.editor), Depends(_whole_crawl), Depends(auth.unrestricted)]
+router = APIRouter(prefix="/admin", dependencies=WHOLE_CRAWL)
 
 _PAGE_SIZE = 50
 
@@ -115,5 +124,5 @@ def render_desk(request: Request, template: str, status: int = 200, /, **values:
     notice = notices.pending(request)
     response = render(request, f"admin/{template}.html", status, notice=notice, **values)
     if notice:
-        notices.clear(response)
+        notices.clear(request, response)
     return response

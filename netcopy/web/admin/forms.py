@@ -20,11 +20,11 @@ from netcopy.web.services import AppServices
 from netcopy.web.templating import counted
 
 router = APIRouter(
-    prefix="/admin", dependencies=[Depends(auth.editor), Depends(auth.check_csrf_token)]
+    prefix="/admin", dependencies=[*dashboard.WHOLE_CRAWL, Depends(auth.check_csrf_token)]
 )
 
 _OPERATOR_ONLY = [Depends(auth.operator)]
-_SELECTORS = ("keep", "drop")
+_LISTS = ("keep", "drop", "collections")
 _LABELS = {
     "scope": "Scope",
     "delay": "Delay in seconds",
@@ -46,9 +46,10 @@ def add_seeds(
     boost: FormField = "",
     keep: FormField = "",
     drop: FormField = "",
+    collections: FormField = "",
 ) -> Response:
     form = {"scope": scope, "delay": delay, "max_pages": max_pages, "assets": assets}
-    form |= {"boost": boost, "keep": keep, "drop": drop}
+    form |= {"boost": boost, "keep": keep, "drop": drop, "collections": collections}
     try:
         seed_urls = operations.seed_urls(urls.splitlines(), services.settings)
         options = _parse_options(form)
@@ -114,7 +115,7 @@ def set_verdict(
 def _parse_options(form: dict[str, str]) -> dict[str, Any]:
     try:
         given = {
-            name: [text] if name in _SELECTORS else text for name, text in form.items() if text
+            name: [text] if name in _LISTS else text for name, text in form.items() if text
         }
         options = operations.SeedOptions.model_validate(given)
     except ValidationError as error:

@@ -13,10 +13,10 @@ from netcopy.watches import manage
 from netcopy.watches.manage import Topic, Wish
 from netcopy.web import auth
 from netcopy.web.admin import notices
-from netcopy.web.admin.dashboard import render_desk
+from netcopy.web.admin.dashboard import WHOLE_CRAWL, render_desk
 from netcopy.web.services import AppServices, Services
 
-router = APIRouter(prefix="/admin/watches", dependencies=[Depends(auth.editor)])
+router = APIRouter(prefix="/admin/watches", dependencies=WHOLE_CRAWL)
 
 _OPERATORS_FORM = [Depends(auth.operator), Depends(auth.check_csrf_token)]
 

@@ -14,6 +14,7 @@ from netcopy.web.search.results_page import (
     LAST_PAGE,
     PAGE_SIZE,
     ChosenFilters,
+    CollectionName,
     Exact,
     SiteNames,
     check_query_length,
@@ -125,7 +126,7 @@ def search(
             exact=exact,
             query_vector=vector,
         )
-    if not skip:
+    if not (skip or found.is_restricted):
         services.log_search(tasks, query_log.Search(query, bool(found.hits), found.weak))
     return Results(
         query=query,
@@ -155,7 +156,7 @@ def instant(
         found = instant_results.find(conn, query, chosen, services.region_of(request))
     corrected = found[0].result.corrected if found else None
     weak = bool(found) and found[0].result.weak
-    if ended:
+    if ended and not any(hit.is_restricted for hit in found):
         searched = query_log.Search(
             query, bool(found), weak, True, bool(found) and ended == "clicked"
         )
@@ -170,11 +171,11 @@ def instant(
 
 
 @router.get("/suggest", operation_id="suggest")
-def suggest(services: AppServices, q: str, site: SiteNames = ()) -> tuple[str, list[str]]:
+def suggest(services: AppServices, q: str, site: SiteNames = (), collection: CollectionName = "") -> tuple[str, list[str]]:
     """The query and its completions, in the form of OpenSearch Suggestions."""
     check_query_length(q, services)
     with services.read_pool.borrow() as conn:
-        return q, autocomplete.completions(conn, q, sites=site)
+        return q, autocomplete.completions(conn, q, sites=site, collection=collection)
 
 
 def _to_result(hit: search_results.Hit, origin: str) -> Result:

@@ -28,7 +28,7 @@ def health(services: AppServices) -> dict[str, str]:
         return {"status": "ok"}
 
 
-@router.get("/metrics", dependencies=[Depends(auth.reader)])
+@router.get("/metrics", dependencies=[Depends(auth.reader), Depends(auth.unrestricted)])
 def metrics(services: AppServices) -> Response:
     with _SCRAPE_LOCK, services.write_pool.borrow() as conn:
         gauges = _Gauges(

@@ -59,7 +59,8 @@ def replay(
         raise NotArchivedError("There is no page at this address.")
     if parsed["ticket"]:
         with services.read_pool.borrow() as conn:
-            viewer = logins.session_for_ticket(conn, parsed["ticket"])
+            ticketed = logins.session_for_ticket(conn, parsed["ticket"])
+        viewer = auth.act_for(request, ticketed)
     auth.require_reader(viewer, services)
     if not (raw_url := parsed["url"]):
         return RedirectResponse(archive_paths.changes_path(None), 302)
@@ -109,9 +110,9 @@ def _respond(
             return RedirectResponse(exact_path, 302, {"Link": f'<{timeline.url}>; rel="original"'})
         version = timeline.read(copy, as_served=mode in sandbox.RAW_MODES)
         recognized = {} if mode in sandbox.RAW_MODES else timeline.recognized(copy)
-    needs_ticket = services.settings.web.private or timeline.page.withheld
+    ticket = parsed["ticket"] or _ticket(services, viewer, timeline)
     # A style sheet's images are those of the time of the page that asked for it.
-    prefixes = sandbox.link_prefixes(parsed["stamp"], viewer.ticket if needs_ticket else "")
+    prefixes = sandbox.link_prefixes(services.settings.web.root_path, parsed["stamp"], ticket)
     read_asset = partial(_read_asset, services, viewer, linked_from or moment)
     shown = sandbox.Shown(timeline, copy, version, recognized, read_asset)
     response = sandbox.respond(request, shown, mode, prefixes)
@@ -123,6 +124,16 @@ def _respond(
     if viewer.role:  # by a cookie or by a ticket
         response.headers["Cache-Control"] = "no-store"
     return response
+
+
+def _ticket(services: Services, viewer: Session, timeline: Timeline) -> str:
+    """Empty if the page's assets need none. A proxy's own cookie is not sent for them either."""
+    if viewer.user:
+        with services.write_pool.borrow() as conn:
+            return logins.issue_ticket(conn, viewer)
+    page = timeline.page
+    needs_one = services.settings.web.private or page.withheld or page.is_restricted
+    return viewer.ticket if needs_one else ""
 
 
 def _timegate(request: Request, timeline: Timeline, moment: datetime | None) -> Response:

@@ -42,8 +42,9 @@ class Shown(NamedTuple):
     read_asset: ReadAsset  # of the same time
 
 
-def link_prefixes(stamp: str, ticket: str) -> Prefixes:
-    return Prefixes(f"/web/{stamp}/", f"/web/{stamp}if_{ticket}/", f"/web/{stamp}im_{ticket}/")
+def link_prefixes(base_path: str, stamp: str, ticket: str) -> Prefixes:
+    start = f"{base_path}/web/{stamp}"
+    return Prefixes(f"{start}/", f"{start}if_{ticket}/", f"{start}im_{ticket}/")
 
 
 def respond(request: Request, shown: Shown, mode: str, prefixes: Prefixes) -> Response:

@@ -31,6 +31,7 @@ SiteNames = Annotated[
     tuple[Annotated[str, StringConstraints(max_length=300)], ...],
     Query(description="Only this site, or any of these. A `site:` in `q` narrows it."),
 ]
+CollectionName = Annotated[str, Query(max_length=100, description="As `in:`.")]
 Exact = Annotated[bool, Query(description="Correct no typo.")]
 
 
@@ -47,12 +48,13 @@ async def _chosen_filters(
     sort: Annotated[
         Literal["", "relevance", "date"], Query(description="`date`: newest first.")
     ] = "",
+    collection: CollectionName = "",
 ) -> Filters:
     for name, date in (("since", since), ("before", before)):
         if date and not (re.fullmatch(r"[0-9]{4}(-[0-9]{2}){0,2}", date) and parse_date(date)):
             raise InputError(f"The parameter `{name}` must be a date such as 2024 or 2024-06-30.")
     sites, filetypes = (tuple(dict.fromkeys(filter(None, each))) for each in (site, filetype))
-    return Filters(sites, filetypes, since, before, "date" if sort == "date" else "")
+    return Filters(sites, filetypes, since, before, "date" if sort == "date" else "", collection)
 
 
 ChosenFilters = Annotated[Filters, Depends(_chosen_filters)]
@@ -104,7 +106,7 @@ def search_page(
         )
         taken, vector = (found.corrected, None) if found.corrected else (query, vector)
         facets = count_facets(conn, taken, chosen, vector)
-    if page == 1 and not curating:
+    if page == 1 and not (curating or found.is_restricted):
         searched = query_log.Search(query, bool(found.hits), found.weak, reports_clicks=True)
         services.log_search(tasks, searched)
     asked: dict[str, Any] = {"q": query, "chosen": chosen, "page": page, "region": region}

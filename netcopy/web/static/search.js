@@ -3,6 +3,7 @@
 
 const input = document.getElementById("q");
 const list = document.getElementById("completions");
+const root = new URL(".", input.form.action);
 let typed = input.value;
 let selected = -1;
 let timer;
@@ -49,7 +50,7 @@ function result({ title, sections: [{ link, heading, snippet }] }) {
 
 function choose(item) {
   if (item.dataset.link) {
-    if (logsQueries) fetch(`/api/instant?${new URLSearchParams(new FormData(input.form))}&ended=clicked`, { keepalive: true });
+    if (logsQueries) fetch(`${root}api/instant?${new URLSearchParams(new FormData(input.form))}&ended=clicked`, { keepalive: true });
     return location.assign(item.dataset.link);
   }
   input.value = item.textContent;
@@ -69,10 +70,10 @@ function dismiss() {
 async function complete() {
   const { signal } = (pending = new AbortController());
   const ask = (path) =>
-    fetch(`${path}?${new URLSearchParams(new FormData(input.form))}`, { signal })
+    fetch(`${root}${path}?${new URLSearchParams(new FormData(input.form))}`, { signal })
       .then((response) => (response.ok ? response.json() : null))
       .catch(() => null);
-  const [suggested, found] = await Promise.all([ask("/api/suggest"), typed.trim() ? ask("/api/instant") : null]);
+  const [suggested, found] = await Promise.all([ask("api/suggest"), typed.trim() ? ask("api/instant") : null]);
   if (signal.aborted) return; // an answer can be complete just before it is cancelled
   logsQueries = found?.logs_queries;
   const results = found?.weak ? [] : (found?.results ?? []);
@@ -122,7 +123,7 @@ for (const type of ["click", "auxclick"]) {
   document.addEventListener(type, ({ target }) => {
     const found = target.closest(".hit a")?.closest("[data-clicks-for]");
     if (!found) return;
-    navigator.sendBeacon("/clicked", new URLSearchParams({ q: found.dataset.clicksFor }));
+    navigator.sendBeacon(`${root}clicked`, new URLSearchParams({ q: found.dataset.clicksFor }));
     delete found.dataset.clicksFor;
   });
 }

@@ -3,7 +3,7 @@
 <feed xmlns="http://www.w3.org/2005/Atom">
   <id>{{ token.urn }}</id>
   <title type="text">Watching {{ watch.subject }}</title>
-  <updated>{{ (watch.last_event_at or watch.added_at).isoformat() }}</updated>
+  <updated>{{ (events.values() | map(attribute="happened_at") | max or watch.added_at).isoformat() }}</updated>
   <author><name>{{ web.title }}</name></author>
   <link rel="self" type="application/atom+xml" href="{{ origin }}{{ watch.feed }}"/>
   {% for number, event in events.items() %}

@@ -1,0 +1,54 @@
+"""Collections, and the groups that they are restricted to."""
+
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from netcopy import frontier
+from netcopy.crawler.seeds import membership
+from netcopy.db import Connection, Queries, fetch_all, fetch_column
+from netcopy.errors import InputError
+
+_queries = Queries.beside(__file__)
+
+_MAX_GROUP_LENGTH = 200
+
+
+class Collection(NamedTuple):
+    name: str
+    groups: list[str]  # none if it is open
+    seeds: int
+    pages: int
+
+
+def split_groups(lists: Iterable[str]) -> tuple[str, ...]:
+    """Proxies join groups by commas or, as authentik does, by bars."""
+    names = (name.strip() for each in lists for name in re.split("[,|]", each))
+    return tuple(sorted(set(filter(None, names))))
+
+
+def checked_groups(lists: Iterable[str]) -> list[str]:
+    groups = list(split_groups(lists))
+    if not all(name.isprintable() and len(name) <= _MAX_GROUP_LENGTH for name in groups):
+        raise InputError(f"a group's name has up to {_MAX_GROUP_LENGTH} printable characters")
+    return groups
+
+
+def restrict(conn: Connection, name: str, groups: Iterable[str]) -> Collection:
+    """No groups open it. It need not have a seed yet."""
+    groups = checked_groups(groups)
+    with frontier.transaction(conn):
+        name = membership.spelled(conn, name)
+        conn.execute(_queries.restrict, (name, groups))
+        (saved,) = find(conn, name)
+        membership.announce(conn)
+    return saved
+
+
+def find(conn: Connection, name: str | None = None) -> list[Collection]:
+    return fetch_all(conn, Collection, _queries.find, {"name": name})
+
+
+def groups_of_seed(conn: Connection, seed_id: int) -> list[str]:
+    """Those that may see its pages; none if everybody may."""
+    return fetch_column(conn, str, _queries.groups_of_seed, (seed_id,))
