@@ -54,6 +54,14 @@ CREATE TABLE web_session (
     expires_at timestamptz NOT NULL
 );
 
+-- Such tickets for those whom a proxy signs in. All who have the same rights share one.
+CREATE TABLE web_ticket (
+    ticket text PRIMARY KEY,
+    role text NOT NULL,
+    groups text[] NOT NULL,
+    expires_at timestamptz NOT NULL
+);
+
 -- The queues and bots of each minute in which a web server ran, for its charts.
 CREATE TABLE sample (
     at timestamptz PRIMARY KEY,
@@ -79,9 +87,16 @@ CREATE TABLE seed (
     settled boolean NOT NULL DEFAULT false,  -- the start was fetched, so the scope stays
     options jsonb NOT NULL,  -- those of `netcopy add`
     pages bigint NOT NULL DEFAULT 0,
-    added_at timestamptz NOT NULL DEFAULT clock_timestamp()
+    added_at timestamptz NOT NULL DEFAULT clock_timestamp(),
+    collections text[] NOT NULL DEFAULT '{}'  -- those of its options, or else of a wider seed
 );
 CREATE INDEX ON seed (start_key);
+CREATE INDEX ON seed USING gin (collections) WITH (fastupdate = off);
+
+CREATE TABLE collection (
+    name text PRIMARY KEY,
+    groups text[] NOT NULL  -- that it is restricted to; none if it is open
+);
 
 -- Apart from the seed, so that nothing which shows seeds can show these.
 CREATE TABLE seed_secret (
@@ -459,7 +474,10 @@ CREATE TABLE ready_to_parse (
 );
 
 -- A row says that something happened which votes, anchor text or templates may depend on.
-CREATE TABLE ready_to_rank (id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY);
+CREATE TABLE ready_to_rank (
+    id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    for_restrictions boolean NOT NULL DEFAULT false  -- it was a change in who may see what
+);
 
 -- The state of the index as a whole.
 CREATE TABLE corpus (
@@ -2175,6 +2193,11 @@ BEGIN
     INSERT INTO ready_to_rank SELECT WHERE EXISTS (
         SELECT id, redirect_key, redirect_is_permanent, sitemap_priority FROM after
         EXCEPT SELECT id, redirect_key, redirect_is_permanent, sitemap_priority FROM before);
+    IF EXISTS (SELECT FROM collection WHERE groups <> '{}') THEN
+        INSERT INTO ready_to_rank (for_restrictions) SELECT true WHERE EXISTS (
+            SELECT id, seed_id FROM before WHERE state = 'fetched' AND role = 'page'
+            EXCEPT SELECT id, seed_id FROM after);
+    END IF;
     RETURN NULL;
 END $$;
 
@@ -2410,6 +2433,111 @@ BEGIN
     RETURN ARRAY(
         SELECT (copy).path FROM unnest(given) WHERE (copy).path IS NOT NULL
         EXCEPT SELECT unnest(taken));
+END $$;
+
+----------------------------------------------------------------------------------------------------
+-- netcopy/access/visibility.sql
+-- Who may see which page. Whatever shows pages to a viewer asks may_see(), and nothing else decides.
+--
+-- The web server calls act_for() each time that it takes a connection. A session that has not
+-- called it, such as a bot's or psql's, sees everything.
+
+CREATE FUNCTION restricted_collections() RETURNS text[] STABLE RETURN ARRAY(
+    SELECT name FROM collection WHERE groups <> '{}');
+
+-- From now on this session sees what a member of these groups may; for NULL, everything.
+CREATE FUNCTION act_for(viewers_groups text[]) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM set_config('netcopy.denied', coalesce(
+                (array_agg(name) FILTER (WHERE NOT groups && viewers_groups))::text, ''), false),
+            set_config('netcopy.granted', coalesce(
+                array_agg(name) FILTER (WHERE groups && viewers_groups), '{}')::text, false)
+    FROM collection WHERE groups <> '{}';
+END $$;
+
+-- The restricted collections that the viewer is not admitted to; NULL if there are none.
+CREATE FUNCTION denied_collections() RETURNS text[] STABLE RETURN
+    nullif(current_setting('netcopy.denied', true), '')::text[];
+
+CREATE FUNCTION granted_collections() RETURNS text[] STABLE RETURN
+    nullif(current_setting('netcopy.granted', true), '')::text[];
+
+CREATE FUNCTION sees_everything() RETURNS boolean STABLE RETURN
+    coalesce(current_setting('netcopy.denied', true), '') = '';
+
+-- One of a seed's restricted collections is enough to see it. An open one lifts no restriction.
+CREATE FUNCTION is_denied(collections text[], denied text[], granted text[]) RETURNS boolean
+IMMUTABLE RETURN collections && denied AND NOT collections && granted;
+
+-- The sites that the denied seeds reach.
+CREATE FUNCTION denied_sites(denied text[], granted text[])
+RETURNS TABLE (site_id bigint, seed_id bigint, is_wide boolean) STABLE BEGIN ATOMIC
+    SELECT reached.id, seed.id, is_wide
+    FROM seed JOIN page ON page.key = start_key JOIN site ON site.id = page.site_id,
+         coalesce(options ->> 'scope' IN ('domain', 'web'), false) is_wide, LATERAL (
+        SELECT site.id WHERE NOT is_wide
+        UNION ALL SELECT id FROM site other WHERE is_wide AND other.domain = site.domain) reached
+    WHERE is_denied(collections, denied, granted);
+END;
+
+-- A saved or imported page has no seed, and may have been fetched with any seed's credentials on its
+-- site. A page whose seed is gone may have been a restricted one's.
+CREATE FUNCTION is_page_denied(of_seed bigint, of_site bigint, denied text[], granted text[])
+RETURNS boolean LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    IF of_seed IS NULL THEN
+        RETURN EXISTS (SELECT FROM denied_sites(denied, granted) WHERE site_id = of_site);
+    END IF;
+    RETURN coalesce(
+        (SELECT is_denied(collections, denied, granted) FROM seed WHERE id = of_seed), true);
+END $$;
+
+-- An excluded page may have passed from a restricted seed that was removed to a wider one.
+CREATE FUNCTION may_see(page page) RETURNS boolean STABLE RETURN
+    sees_everything() OR page.cause IS DISTINCT FROM 'removed' AND NOT is_page_denied(
+        page.seed_id, page.site_id, denied_collections(), granted_collections());
+
+-- An unknown URL may yet turn out to be restricted.
+CREATE FUNCTION may_see_url(page_key uuid) RETURNS boolean STABLE RETURN
+    sees_everything() OR EXISTS (SELECT FROM page WHERE key = page_key AND may_see(page));
+
+-- Whether a viewer without any group is denied it.
+CREATE FUNCTION is_restricted(page page) RETURNS boolean LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    restricted constant text[] := restricted_collections();
+BEGIN
+    RETURN restricted <> '{}' AND is_page_denied(page.seed_id, page.site_id, restricted, '{}');
+END $$;
+
+-- How many of each site's stored pages the viewer may not see. The seeds' own counts serve where
+-- they can, since this runs with every search.
+CREATE FUNCTION hidden_page_counts() RETURNS TABLE (id bigint, hidden bigint)
+LANGUAGE plpgsql STABLE AS $$
+#variable_conflict use_column
+BEGIN
+    IF sees_everything() THEN RETURN; END IF;
+    RETURN QUERY
+    WITH denied AS (SELECT * FROM denied_sites(denied_collections(), granted_collections()))
+    SELECT site_id, sum(pages)::bigint FROM (
+        SELECT site_id, CASE WHEN is_wide THEN 0 ELSE pages END AS pages
+        FROM denied JOIN seed ON seed.id = seed_id
+        UNION ALL
+        SELECT site_id, 1 FROM page
+        WHERE state = 'fetched' AND role = 'page' AND (
+            seed_id = ANY (ARRAY(SELECT DISTINCT seed_id FROM denied WHERE is_wide))
+            OR seed_id IS NULL AND site_id = ANY (ARRAY(SELECT site_id FROM denied)))
+    ) counted GROUP BY site_id;
+END $$;
+
+CREATE VIEW visible_site AS
+SELECT id, name, trapper, pages - coalesce(hidden, 0) AS pages
+FROM site LEFT JOIN hidden_page_counts() USING (id) WHERE hidden IS NULL OR pages > hidden;
+
+-- Link text and mined associations leave restricted pages out. After a change of restrictions they
+-- may hold those pages' words until the indexer has ranked again, and are not used for the viewer.
+CREATE FUNCTION is_ranking_stale() RETURNS boolean LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN NOT sees_everything() AND EXISTS (SELECT FROM ready_to_rank WHERE for_restrictions);
 END $$;
 
 ----------------------------------------------------------------------------------------------------
@@ -2899,6 +3027,36 @@ STABLE BEGIN ATOMIC
 END;
 
 ----------------------------------------------------------------------------------------------------
+-- netcopy/search/visible_terms.sql
+-- The lexicon is that of all pages. To a viewer, a word that only hidden pages have is unknown.
+
+CREATE FUNCTION is_on_visible_page(term bigint, spelled_as bigint) RETURNS boolean
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    max_postings constant integer := 5000;  -- of each list
+    has_link_text constant boolean := spelled_as IS NULL AND NOT is_ranking_stale();
+BEGIN
+    RETURN EXISTS (
+        SELECT FROM posting_blocks(term, max_postings), read_block(address, start, size), LATERAL (
+            SELECT FROM document JOIN page ON page.id = page_id
+            WHERE document.id = document_of(posting) AND may_see(page) AND (
+                spelled_as IS NULL OR form_of(spelled_as) = (
+                    SELECT form_of(entry_of(entries, term)) FROM term_vector
+                    WHERE document_id = document.id))
+            OFFSET 0  -- look the pages up one by one, and stop at the first
+        ) visible
+        WHERE has_link_text OR NOT of_anchors)
+        -- Whether so common a term is known tells nothing, and its last pages must still be found.
+        OR spelled_as IS NULL AND EXISTS (SELECT FROM posting_lists(term) WHERE size > max_postings);
+END $$;
+
+CREATE FUNCTION may_see_term(term bigint) RETURNS boolean STABLE RETURN
+    sees_everything() OR is_on_visible_page(term, NULL);
+
+CREATE FUNCTION may_see_word(id bigint) RETURNS boolean STABLE RETURN
+    sees_everything() OR is_on_visible_page(term_of_word(id), id);
+
+----------------------------------------------------------------------------------------------------
 -- netcopy/search/term_lookup.sql
 -- Finds words in the lexicon.
 
@@ -2933,7 +3091,8 @@ BEGIN
            coalesce(sum(documents), 0), coalesce(sum(size), 0)
     INTO terms, doc_freq, postings FROM (
         SELECT term, sum(list.doc_freq) AS documents, sum(size) AS size
-        FROM (SELECT DISTINCT unnest(stems)) stem (term), posting_lists(term) list GROUP BY term
+        FROM (SELECT DISTINCT unnest(stems)) stem (term), posting_lists(term) list
+        WHERE may_see_term(term) GROUP BY term
     ) posted;
 END $$;
 
@@ -2959,7 +3118,7 @@ BEGIN
                   AND octet_length(prefix) > 1 AND term_of_word(id) <> ALL (own.terms)
                 ORDER BY language = '', length(plain), plain LIMIT max_spellings) shortest
         ) completion (term), posting_lists(term) list
-        GROUP BY term ORDER BY 2 DESC, 1 LIMIT max_terms) commonest;
+        WHERE may_see_term(term) GROUP BY term ORDER BY 2 DESC, 1 LIMIT max_terms) commonest;
 END $$;
 
 -- Languages that write "holiday request" as one word, whose parts should be found too.
@@ -3080,7 +3239,7 @@ END $$;
 
 ----------------------------------------------------------------------------------------------------
 -- netcopy/search/filters.sql
--- The values of the filters for sites, types and dates. admission.sql applies the filters.
+-- The values of the filters: sites, types, dates and collections. admission.sql applies the filters.
 
 -- The site of all `file:` URLs, as in parse/urls.py.
 CREATE FUNCTION local_files() RETURNS text IMMUTABLE RETURN 'local files';
@@ -3135,6 +3294,16 @@ CREATE FUNCTION is_on_site(url text, site text, wanted text[]) RETURNS boolean I
 CREATE FUNCTION site_ids(wanted text[]) RETURNS bigint[] STABLE RETURN ARRAY(
     SELECT DISTINCT id FROM site, unnest(wanted) given
     WHERE strpos(name, split_part(given, '/', 1)) > 0 AND names_site(given, name));
+
+CREATE FUNCTION folded(name text) RETURNS text IMMUTABLE RETURN
+    lower(name COLLATE "und-x-icu") COLLATE "default";
+
+-- What follows `in:`. One that the viewer is denied is like one that does not exist.
+CREATE FUNCTION collection_named(typed text) RETURNS text LANGUAGE plpgsql STABLE STRICT AS $$
+BEGIN
+    RETURN (SELECT coalesce(min(name), '') FROM collection
+            WHERE folded(name) = folded(typed) AND (name = ANY (denied_collections())) IS NOT TRUE);
+END $$;
 
 ----------------------------------------------------------------------------------------------------
 -- netcopy/search/query_types.sql
@@ -3196,6 +3365,9 @@ CREATE TYPE parsed_query AS (
     filetypes text[],
     also_filetypes text[],  -- likewise, of `+filetype:`
     not_filetypes text[],
+    collections text[],
+    also_collections text[],  -- and of `+in:`
+    not_collections text[],
     after timestamptz,  -- these two go by the last change,
     not_after timestamptz,
     since timestamptz,  -- and these by the date of publication
@@ -3203,6 +3375,7 @@ CREATE TYPE parsed_query AS (
     versions text[],  -- of versioned docs, that it may name; NULL if none
     pinned integer[],  -- documents, in their order; search() fills it in
     has_filters boolean,
+    is_ranking_stale boolean,  -- as the function says
     by_date boolean  -- the newest first
 );
 
@@ -3355,7 +3528,7 @@ STABLE BEGIN ATOMIC
     SELECT jsonb_agg(jsonb_build_object('version', docs_version, 'url', url) ORDER BY version_rank)
     FROM document JOIN page ON page.id = page_id
     WHERE unversioned_key = of_key AND current_id IS NOT NULL AND document.id <> of_document
-      AND state = 'fetched' AND (expires_at <= now()) IS NOT TRUE;
+      AND state = 'fetched' AND (expires_at <= now()) IS NOT TRUE AND may_see(page);
 END;
 
 ----------------------------------------------------------------------------------------------------
@@ -3380,7 +3553,7 @@ STABLE BEGIN ATOMIC
             regexp_replace(translate(left(typed, 2000), '“”„«»', '"""""'),
                 '[\u00a0\u2000-\u200a\u3000]', ' ', 'g'),
             '(?:(?<!\S)(-)(?=[^\s-]))?'
-            '(?:(\+?site|\+?filetype|intitle|lang|after|since|before|sort):)?'
+            '(?:(\+?site|\+?filetype|\+?in|intitle|lang|after|since|before|sort):)?'
             '(?:"([^"]*)"?|([^\s"]+))', 'gi'
         ) WITH ORDINALITY AS found (part, nth)
     ), linked AS (
@@ -3478,6 +3651,9 @@ BEGIN
            array_agg(filetype) FILTER (WHERE field = 'filetype' AND NOT negated),
            array_agg(filetype) FILTER (WHERE field = '+filetype' AND NOT negated),
            array_agg(filetype) FILTER (WHERE field IN ('filetype', '+filetype') AND negated),
+           array_agg(collection) FILTER (WHERE field = 'in' AND NOT negated),
+           array_agg(collection) FILTER (WHERE field = '+in' AND NOT negated),
+           array_agg(collection) FILTER (WHERE field IN ('in', '+in') AND negated),
            max(date) FILTER (WHERE field = 'after' AND NOT negated),
            min(date) FILTER (WHERE field = 'after' AND negated),
            max(date) FILTER (WHERE field = CASE WHEN negated THEN 'before' ELSE 'since' END),
@@ -3485,10 +3661,12 @@ BEGIN
            count(*) FILTER (WHERE field <> 'sort' OR lower(value) = 'date') > 0,
            count(*) FILTER (WHERE field = 'sort' AND lower(value) = 'date') > 0
     INTO parsed.sites, parsed.also_sites, parsed.not_sites, parsed.languages, parsed.not_languages,
-         parsed.filetypes, parsed.also_filetypes, parsed.not_filetypes, parsed.after,
-         parsed.not_after, parsed.since, parsed.before, parsed.has_filters, parsed.by_date
+         parsed.filetypes, parsed.also_filetypes, parsed.not_filetypes, parsed.collections,
+         parsed.also_collections, parsed.not_collections, parsed.after, parsed.not_after,
+         parsed.since, parsed.before, parsed.has_filters, parsed.by_date
     FROM parse_clauses(typed), lower(substring(value FROM '^[^_-]*')) code, date_or_null(value) date,
          normalize_site_filter(CASE WHEN field IN ('site', '+site') THEN value END) site,
+         collection_named(CASE WHEN field IN ('in', '+in') THEN value END) collection,
          unnest(filetypes_named(value)) filetype
     WHERE NOT is_text(field, value);
     IF parsed.sites IS NULL THEN
@@ -3498,6 +3676,7 @@ BEGIN
     IF parsed.filetypes IS NULL THEN
         parsed.filetypes := parsed.also_filetypes;
     END IF;
+    parsed.collections := coalesce(parsed.collections, parsed.also_collections);
     RETURN parsed;
 END $$;
 
@@ -3567,6 +3746,7 @@ DECLARE
 BEGIN
     parsed.phrases := '{}';
     parsed.pinned := '{}';
+    parsed.is_ranking_stale := is_ranking_stale();
     parsed.required_bits := 0;
     FOR clause IN
         SELECT * FROM parse_clauses(typed) WHERE is_text(field, value)
@@ -3875,7 +4055,17 @@ END;
 
 ----------------------------------------------------------------------------------------------------
 -- netcopy/search/admission.sql
--- Which documents a query may show: those that are in search, and pass its filters and phrases.
+-- Which documents a query may show: those that are in search, that the viewer may see, and that pass
+-- its filters and phrases.
+
+CREATE FUNCTION chooses_seeds(query parsed_query) RETURNS boolean STABLE RETURN
+    query.collections IS NOT NULL OR query.not_collections IS NOT NULL OR NOT sees_everything();
+
+CREATE FUNCTION is_in_collections(collections text[], query parsed_query) RETURNS boolean
+IMMUTABLE RETURN
+    (collections && query.collections) IS NOT FALSE
+    AND (collections && query.also_collections) IS NOT FALSE
+    AND (collections && query.not_collections) IS NOT TRUE;
 
 -- Of some documents, in their order, those that are in search and pass the filters and phrases.
 -- An old version of versioned docs counts as a duplicate, unless the query names it.
@@ -3897,10 +4087,33 @@ RETURNS TABLE (id integer, is_duplicate boolean, nth bigint) STABLE BEGIN ATOMIC
           AND (query.sites IS NULL OR is_on_site(url, site.name, query.sites))
           AND (query.also_sites IS NULL OR is_on_site(url, site.name, query.also_sites))
           AND (query.not_sites IS NULL OR NOT is_on_site(url, site.name, query.not_sites))
+          AND (query.collections IS NULL AND query.not_collections IS NULL OR is_in_collections(
+              coalesce((SELECT collections FROM seed WHERE seed.id = seed_id), '{}'), query))
+          AND may_see(page)
         OFFSET 0  -- look them up one by one, in order, so that the caller can stop early
     ) live
     WHERE query.phrases = '{}' OR (SELECT matches FROM matches_phrases(live.id, query.phrases));
 END;
+
+-- The documents of the seeds that a query and its viewer leave, with those that have no seed. NULL
+-- if they are half of all, when listing them would cost more than it saves.
+CREATE FUNCTION documents_of_seeds(query parsed_query, max_listed integer) RETURNS integer[]
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    seeds bigint[];
+    size bigint;
+BEGIN
+    SELECT array_agg(id), coalesce(sum(pages), 0) INTO seeds, size FROM seed
+    WHERE is_in_collections(collections, query)
+      AND is_denied(collections, denied_collections(), granted_collections()) IS NOT TRUE;
+    IF size >= max_listed OR size > document_count() / 2 AND query.words <> '{}' THEN
+        RETURN NULL;
+    END IF;
+    RETURN ARRAY(
+        SELECT document.id FROM page JOIN document ON page_id = page.id
+        WHERE seed_id = ANY (seeds) OR seed_id IS NULL AND query.collections IS NULL
+        LIMIT max_listed);
+END $$;
 
 -- The documents that a query's filters may allow, if they are few enough to list; else NULL.
 CREATE FUNCTION filtered_documents(query parsed_query) RETURNS integer[]
@@ -3912,6 +4125,9 @@ BEGIN
     IF query.sites IS NOT NULL THEN
         ids := ARRAY(
             SELECT id FROM document WHERE site_id = ANY (site_ids(query.sites)) LIMIT max_listed);
+    END IF;
+    IF chooses_seeds(query) AND coalesce(cardinality(ids), max_listed) = max_listed THEN
+        ids := documents_of_seeds(query, max_listed);
     END IF;
     IF query.languages IS NOT NULL AND coalesce(cardinality(ids), max_listed) = max_listed THEN
         ids := ARRAY(
@@ -4068,7 +4284,8 @@ STABLE BEGIN ATOMIC
                sum(size * CASE WHEN before_bits | after_bits <> 0 OR among IS NOT NULL
                                THEN 0.125::float8 ELSE 1 END) OVER earlier AS spent
         FROM posting_scans(query, query_terms), posting_blocks(term, 12 * budget)
-        WHERE NOT of_anchors OR bit & query.required_bits <> 0 OR before_bits | after_bits = 0
+        WHERE NOT of_anchors OR NOT query.is_ranking_stale
+            AND (bit & query.required_bits <> 0 OR before_bits | after_bits = 0)
         WINDOW earlier AS (
             ORDER BY CASE WHEN bit & query.required_bits <> 0 THEN -weight END,
                      weight * impact_of(best) DESC ROWS UNBOUNDED PRECEDING)
@@ -4165,6 +4382,7 @@ STABLE BEGIN ATOMIC
         UNION ALL SELECT spelling FROM words_of(term)
     ) form (spelling), LATERAL (
         SELECT nibbles FROM word_vector WHERE spelling = form.spelling COLLATE "C"
+          AND (is_general OR term IS NOT NULL OR sees_everything())
         OFFSET 0  -- try one form after another, rather than join with all words
     ) found LIMIT 1;
 END;
@@ -4241,7 +4459,7 @@ BEGIN
                  ) member
                  WHERE NOT by_site LIMIT budget)) scanned
             ORDER BY 2 * bit_count(signs # first_plane) + bit_count(signs # second_plane), page_id
-            LIMIT 4 * wanted
+            LIMIT wanted * CASE WHEN chooses_seeds(query) THEN 40 ELSE 4 END
         ) short_list, LATERAL (
             SELECT id, cosine(scale, signs, low_planes, meaning)
             FROM page_vector JOIN document USING (page_id) WHERE page_id = short_list.page_id
@@ -4297,7 +4515,8 @@ LANGUAGE plpgsql STABLE AS $$
 DECLARE
     max_widening constant integer := 16;
     unlimited constant float8 := 2 ^ 30;
-    is_selective constant boolean := query.phrases <> '{}' OR query.has_filters;
+    is_selective constant boolean :=
+        query.phrases <> '{}' OR query.has_filters OR NOT sees_everything();
     is_boosted constant boolean := has_boosts();
     -- A query of more than four words shares its budget among more, and gets up to five times it.
     budget constant bigint := least(unlimited, posting_budget()::float8 * widening
@@ -4423,13 +4642,13 @@ BEGIN
             FROM unnest(CASE distance WHEN 1 THEN edits1(original, 1)
                         ELSE edits1(edits1(original, 3), 3) END) pattern,
                  split_part(pattern, '?', 1) prefix, LATERAL (
-                SELECT spelling, plain, language, term_of_word(id) AS term FROM word
+                SELECT id, spelling, plain, language, term_of_word(id) AS term FROM word
                 WHERE length(plain) = length(pattern) AND language <> ''
                   AND plain >= prefix AND plain < prefix || last_character
                   AND plain <> unaccented(typed) AND (length(typed) > 3 OR NOT stopword)
                   AND plain LIKE translate(replace(pattern, '_', '\_'), '?', '_')
                 OFFSET 0  -- one range scan for each pattern, rather than a join with all words
-            ) near
+            ) near WHERE may_see_word(id)
         ) found, posting_lists(term)
         WHERE NOT of_anchors GROUP BY spelling, plain;
         EXIT WHEN FOUND;
@@ -4590,7 +4809,8 @@ BEGIN
             GROUP BY first, last HAVING bit_or(bit) <> 0
         ) runs, LATERAL (
             WITH direct AS (
-                SELECT term, strength, learned FROM association WHERE stems = run_stems
+                SELECT term, strength, learned FROM association
+                WHERE stems = run_stems AND NOT (learned AND query.is_ranking_stale)
                 ORDER BY strength DESC, term LIMIT 12)
             SELECT term, strength FROM direct
             UNION ALL  -- a name's pages may say "football" where others say "soccer"
@@ -4789,7 +5009,8 @@ BEGIN
                    coalesce(current_id, page.id) AS current_id, version_rank,
                    is_named_version(docs_version, query.versions) AS is_named,
                    coalesce(votes, 1) AS votes,
-                   length_norm(length) AS norm, entries[:], words[:], prominence[:],
+                   length_norm(length) AS norm, entries[:], prominence[:],
+                   CASE WHEN NOT query.is_ranking_stale THEN words[:] END AS words,
                    (SELECT CASE WHEN depth > first_depth() THEN 0
                                 ELSE cosine(scale, signs, low_planes, meaning) END
                     FROM page_vector WHERE page_id = page.id AND meaning.scale IS NOT NULL) AS cosine
@@ -5162,7 +5383,10 @@ BEGIN
     END IF;
     keywords := parsed.keywords;
     is_one_word := cardinality(parsed.words) = 1;
-    lone_word := substring(coalesce(correction, query) COLLATE "C" FROM '^\s*(\w+)\s*$');
+    IF is_one_word THEN
+        lone_word := substring(
+            unaccented(coalesce(correction, query)) COLLATE "C" FROM '^\s*(\w+)\s*$');
+    END IF;
     has_phrase := parsed.required_bits <> 0;
     is_literal := parsed.required_bits = parsed.all_bits;
     IF NOT is_literal THEN
@@ -5288,7 +5512,7 @@ END $$;
 
 COMMENT ON FUNCTION public.search IS
     'Ranked results for a query: words, prefix*, "a phrase", -without, OR, site:, intitle:, lang:, '
-    'after:, filetype:, since:, before:, sort:date. '
+    'in:, after:, filetype:, since:, before:, sort:date. '
     'Matches in the snippet stand ⟦like this⟧; the explanation adds up to the score. With exact, '
     'no typo is corrected. Results are weak if they are only loosely related to the query.';
 
@@ -5384,6 +5608,30 @@ CREATE FUNCTION matches_query(of_document integer, query parsed_query) RETURNS b
           AND (next_term IS NULL OR entry_of(entries, next_term) <> 0)) = 0;
 
 ----------------------------------------------------------------------------------------------------
+-- netcopy/notifier/restrictions.sql
+-- Nothing says which groups a recipient is in. So a restricted page is told of only by a watch that
+-- asks for such pages: of that page, of a folder within its collections, or with `in:` one of them.
+
+CREATE FUNCTION may_deliver(event bigint) RETURNS boolean LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN NOT EXISTS (
+        SELECT FROM watch_event JOIN subscription watching ON watching.id = subscription_id
+        JOIN page ON page.id = page_id LEFT JOIN seed ON seed.id = seed_id
+        WHERE watch_event.id = event AND is_restricted(page) AND CASE
+            WHEN query IS NOT NULL THEN seed.collections && ARRAY(
+                SELECT unnest((parse_filters(query)).collections)
+                INTERSECT SELECT unnest(restricted_collections()))
+            ELSE folder IS NULL OR EXISTS (
+                SELECT FROM seed outer_seed JOIN page start ON start.key = start_key
+                WHERE outer_seed.collections = seed.collections AND (
+                    outer_seed.options ->> 'scope' IN ('domain', 'web')
+                    OR start.site_id = page.site_id AND CASE outer_seed.options ->> 'scope'
+                        WHEN 'page' THEN false WHEN 'host' THEN true
+                        ELSE starts_with(folder, substring(start_url FROM '//[^/]*([^?#]*/)')) END))
+        END IS NOT TRUE);
+END $$;
+
+----------------------------------------------------------------------------------------------------
 -- netcopy/notifier/triggers.sql
 -- Notes what happens to watched pages and sites, in the transaction in which it happens.
 
@@ -5477,7 +5725,8 @@ CREATE TRIGGER notify AFTER UPDATE OF interstitial ON host FOR EACH ROW
 CREATE FUNCTION fill_outbox() RETURNS trigger
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 BEGIN
-    INSERT INTO delivery SELECT id, recipient_id FROM added JOIN subscriber USING (subscription_id);
+    INSERT INTO delivery SELECT id, recipient_id FROM added JOIN subscriber USING (subscription_id)
+    WHERE may_deliver(id);
     IF FOUND THEN NOTIFY ready_to_notify; END IF;
     RETURN NULL;
 END $$;
@@ -5775,11 +6024,12 @@ CREATE VIEW public.seeds AS
 SELECT url, start_url, coalesce(options ->> 'scope', 'folder') AS scope, options, pages,
        EXISTS (SELECT FROM seed_secret WHERE seed_id = id
                AND (headers <> '{}' OR login_form IS NOT NULL)) AS has_credentials,
-       added_at
+       added_at, collections
 FROM seed;
 
 COMMENT ON VIEW public.seeds IS
-    'Each seed, with where its redirects lead and the options that are not at their defaults.';
+    'Each seed, with where its redirects lead, the options that are not at their defaults, and the '
+    'collections that it is in.';
 
 ----------------------------------------------------------------------------------------------------
 -- netcopy/watches/views.sql
@@ -5790,7 +6040,7 @@ CREATE VIEW shown_event AS
 SELECT event.id, subscription_id, kind, event.url, event.title, happened_at,
        CASE WHEN is_hidden AND kind IN ('changed', 'created') THEN '{}' ELSE lines END AS lines,
        version.id IS NOT NULL AND NOT is_hidden AS is_archived,
-       is_withheld(page, site) IS TRUE AS is_withheld
+       page.id IS NOT NULL AND (is_withheld(page, site) OR NOT may_see(page)) IS TRUE AS is_withheld
 FROM watch_event event LEFT JOIN page ON page.id = page_id LEFT JOIN site ON site.id = site_id
 LEFT JOIN version ON version.id = version_id,
 LATERAL (SELECT (noarchive OR is_withheld(page, site)) IS TRUE) seen (is_hidden);
@@ -5832,7 +6082,7 @@ SELECT format('notifications to %s fail (%s); events waiting: %s, attempts: %s',
               recipient, trouble, events, attempts) AS note
 FROM notifications WHERE sent_at IS NULL AND trouble IS NOT NULL ORDER BY id LIMIT 20;
 
-INSERT INTO installed_routines VALUES (43, 0, '463aa6ae04430ecb', '{
+INSERT INTO installed_routines VALUES (44, 0, 'd25499e31aea77d1', '{
 "CREATE FUNCTION seconds(double precision)": "f5ec58c8217ef5fb",
 "CREATE FUNCTION utc_today()": "35f9c68a77afe0a8",
 "CREATE FUNCTION origin_in(url text)": "a7cb1eff327cc2c9",
@@ -5906,7 +6156,7 @@ INSERT INTO installed_routines VALUES (43, 0, '463aa6ae04430ecb', '{
 "CREATE FUNCTION visit_period(page page, usual float8, is_confirmed boolean)": "b351b64f0db9f0c0",
 "CREATE FUNCTION shorten_visit_periods(ids bigint[])": "4187fde32f119c55",
 "CREATE FUNCTION final_page(start uuid, only_permanent boolean)": "277fe558b7646951",
-"CREATE FUNCTION track_page_changes()": "fd0838302a5593b0",
+"CREATE FUNCTION track_page_changes()": "107b7a0f6ebfdf56",
 "CREATE TRIGGER follow AFTER UPDATE ON page": "2c921fdf7581bda8",
 "CREATE FUNCTION warn_of_trap()": "e5770c1c645b5cb6",
 "CREATE TRIGGER warn AFTER INSERT OR UPDATE OF cause ON page": "f98f31619a11eab9",
@@ -5918,6 +6168,20 @@ INSERT INTO installed_routines VALUES (43, 0, '463aa6ae04430ecb', '{
 "CREATE FUNCTION repair_versions(visits visit[])": "66d2bbcdd1992254",
 "CREATE FUNCTION record_topics(topics jsonb)": "7dd369de86f11858",
 "CREATE FUNCTION record_visits(batch jsonb)": "bf24f614eeb523b0",
+"CREATE FUNCTION restricted_collections()": "7e80098fc0e7fca2",
+"CREATE FUNCTION act_for(viewers_groups text[])": "4e4bec157fe197ab",
+"CREATE FUNCTION denied_collections()": "5ec1f8bfd2c299b0",
+"CREATE FUNCTION granted_collections()": "ce8f83b963cdd886",
+"CREATE FUNCTION sees_everything()": "d49af6e606f93be0",
+"CREATE FUNCTION is_denied(collections text[], denied text[], granted text[])": "85b4bc83d1a32944",
+"CREATE FUNCTION denied_sites(denied text[], granted text[])": "bc276757d496ff20",
+"CREATE FUNCTION is_page_denied(of_seed bigint, of_site bigint, denied text[], granted text[])": "ef5fd679f510ebca",
+"CREATE FUNCTION may_see(page page)": "9313e0be5e09c69a",
+"CREATE FUNCTION may_see_url(page_key uuid)": "c70360570be1a160",
+"CREATE FUNCTION is_restricted(page page)": "6e2dbc5e0d1bac9b",
+"CREATE FUNCTION hidden_page_counts()": "1c457965127ffa26",
+"CREATE VIEW visible_site": "0ef854c36e1bab94",
+"CREATE FUNCTION is_ranking_stale()": "53a05c44a6224e63",
 "CREATE FUNCTION has_label(of_page bigint, wanted text)": "9ea5c4c92ccfb49b",
 "CREATE FUNCTION announce_seeds()": "5841bf56652d1c7d",
 "CREATE TRIGGER announce AFTER INSERT OR DELETE OR UPDATE OF url, start_url, options ON seed": "1233886daf05d09f",
@@ -6021,9 +6285,12 @@ INSERT INTO installed_routines VALUES (43, 0, '463aa6ae04430ecb', '{
 "CREATE FUNCTION text_chunk_size()": "fc7dd0e607e7fb6d",
 "CREATE FUNCTION text_of(id integer)": "6958d784570818ad",
 "CREATE FUNCTION text_at(id integer, start integer, size integer)": "4052982ff8fccb66",
+"CREATE FUNCTION is_on_visible_page(term bigint, spelled_as bigint)": "854c58dd2f18690f",
+"CREATE FUNCTION may_see_term(term bigint)": "37dc1f8f23954cf1",
+"CREATE FUNCTION may_see_word(id bigint)": "97aa2eb9f3a9b5b4",
 "CREATE FUNCTION words_of(term bigint)": "f118828f1576cb0d",
-"CREATE FUNCTION look_up_word( typed text, OUT terms bigint[], OUT doc_freq bigint, OUT postings bigint, OUT exact_words bigint[], OUT stopword boolean)": "6ffd36debab0f425",
-"CREATE FUNCTION look_up_prefix( typed text, OUT terms bigint[], OUT doc_freq bigint, OUT postings bigint, OUT exact_words bigint[], OUT stopword boolean)": "ab5c68f16e17699c",
+"CREATE FUNCTION look_up_word( typed text, OUT terms bigint[], OUT doc_freq bigint, OUT postings bigint, OUT exact_words bigint[], OUT stopword boolean)": "c8aaad796a807b02",
+"CREATE FUNCTION look_up_prefix( typed text, OUT terms bigint[], OUT doc_freq bigint, OUT postings bigint, OUT exact_words bigint[], OUT stopword boolean)": "641809978cae6b01",
 "CREATE FUNCTION compounding_languages()": "b7f0d158b71dd37a",
 "CREATE FUNCTION four_grams(word text)": "19f8e85faa0fdd61",
 "CREATE FUNCTION learn_words(of_language text, spellings text[])": "679197fa704e28db",
@@ -6037,10 +6304,12 @@ INSERT INTO installed_routines VALUES (43, 0, '463aa6ae04430ecb', '{
 "CREATE FUNCTION names_site(given text, site text)": "e5a09be947cf08e6",
 "CREATE FUNCTION is_on_site(url text, site text, wanted text[])": "95dfcbf31dcaf1f9",
 "CREATE FUNCTION site_ids(wanted text[])": "96a31ce67f46a8de",
+"CREATE FUNCTION folded(name text)": "c31449d798951e50",
+"CREATE FUNCTION collection_named(typed text)": "c5fc08ad16abaa71",
 "CREATE TYPE query_word": "2a4eaf9b2c96d889",
 "CREATE TYPE query_term": "ff39e3ff709e2e75",
 "CREATE TYPE phrase": "44d80fc57e3fe800",
-"CREATE TYPE parsed_query": "bd28288870f37161",
+"CREATE TYPE parsed_query": "91957da7f2349b9f",
 "CREATE FUNCTION joined_variants(words query_word[])": "4eca12472ecc1642",
 "CREATE FUNCTION splits_of(plain text)": "4c5484dd3a6d1280",
 "CREATE FUNCTION split_variants(words query_word[])": "6be8ad7c5dffd047",
@@ -6052,14 +6321,14 @@ INSERT INTO installed_routines VALUES (43, 0, '463aa6ae04430ecb', '{
 "CREATE FUNCTION named_versions(spellings text[], sites text[])": "b1696b61d4b5a680",
 "CREATE FUNCTION is_named_version(label text, named text[])": "1053f603f45be312",
 "CREATE FUNCTION preferred_versions(ids integer[], named text[])": "fda110b66e174739",
-"CREATE FUNCTION other_versions(of_document integer, of_key uuid)": "70ad8fdf46130547",
-"CREATE FUNCTION parse_clauses(typed text)": "354a53fdf30d7ade",
+"CREATE FUNCTION other_versions(of_document integer, of_key uuid)": "8552abfb128b9a2e",
+"CREATE FUNCTION parse_clauses(typed text)": "6d2758d1266fc731",
 "CREATE FUNCTION is_option(before text, name text)": "7f66187ac06bc2da",
 "CREATE FUNCTION clause_words(clause text, literally boolean, is_prefix boolean)": "a1bc022bd294de5a",
 "CREATE FUNCTION is_text(field text, value text)": "6e7f619c712177d9",
-"CREATE FUNCTION parse_filters(typed text)": "c30a318cd39e8e01",
+"CREATE FUNCTION parse_filters(typed text)": "bc071e42a60cd922",
 "CREATE FUNCTION with_query_terms(parsed parsed_query)": "31251cdaa6da2903",
-"CREATE FUNCTION parse_query(typed text)": "d232824be7eaaa3f",
+"CREATE FUNCTION parse_query(typed text)": "f06707b8782c44de",
 "CREATE TYPE document_words": "1bdfeabb5d664793",
 "CREATE FUNCTION document_words( numbers integer[], symbols bytea[], weights float8[], phrase integer[])": "5aba950215992efc",
 "CREATE FUNCTION symbol_at(i integer)": "fc5b1a8e2f98f63d",
@@ -6071,8 +6340,11 @@ INSERT INTO installed_routines VALUES (43, 0, '463aa6ae04430ecb', '{
 "CREATE FUNCTION whole_stream(id integer)": "497192e09dcc91b3",
 "CREATE FUNCTION has_phrase(id integer, entries bigint[], wanted phrase)": "b7a470612add3847",
 "CREATE FUNCTION matches_phrases(id integer, phrases phrase[])": "3db6bbee35e8fa13",
-"CREATE FUNCTION admitted(ids integer[], query parsed_query)": "311d04c84dd280aa",
-"CREATE FUNCTION filtered_documents(query parsed_query)": "58fb0f2299a6d129",
+"CREATE FUNCTION chooses_seeds(query parsed_query)": "4599b0abce690a59",
+"CREATE FUNCTION is_in_collections(collections text[], query parsed_query)": "5848efbeef1c6872",
+"CREATE FUNCTION admitted(ids integer[], query parsed_query)": "0c0876ee88813071",
+"CREATE FUNCTION documents_of_seeds(query parsed_query, max_listed integer)": "12f71c761c99cb77",
+"CREATE FUNCTION filtered_documents(query parsed_query)": "4df2794392f66ebc",
 "CREATE FUNCTION list_by_votes(query parsed_query, wanted integer)": "7bcd68929387f3d9",
 "CREATE FUNCTION query_key(typed text)": "eeb8521890207038",
 "CREATE FUNCTION pinned_documents(typed text, query parsed_query)": "beb5272dc5c5e466",
@@ -6084,24 +6356,24 @@ INSERT INTO installed_routines VALUES (43, 0, '463aa6ae04430ecb', '{
 "CREATE TYPE posting_scan": "0759fc85520b19b4",
 "CREATE FUNCTION posting_scans(query parsed_query, query_terms query_term[])": "8724920ab9b6b5f1",
 "CREATE FUNCTION has_neighbours(posting bigint, before_bits bigint, after_bits bigint)": "1010eaeb7bc9bcd5",
-"CREATE FUNCTION retrieve_candidates( query parsed_query, query_terms query_term[], among integer[], budget bigint, max_documents bigint)": "7cf7c55e8f4eb078",
+"CREATE FUNCTION retrieve_candidates( query parsed_query, query_terms query_term[], among integer[], budget bigint, max_documents bigint)": "a327769f7dce58b5",
 "CREATE TYPE bit_planes": "a0905bbc5a1380dc",
 "CREATE FUNCTION quantized(vector real[])": "30faea4ca9ec2240",
 "CREATE FUNCTION plane_distance(plane varbit, other bit_planes)": "0133adf1d25708e3",
 "CREATE FUNCTION cosine(scale real, signs varbit, low_planes varbit[], other bit_planes)": "1da9c33be9d82711",
 "CREATE FUNCTION vector_budget()": "075ab1374e7f3f42",
-"CREATE FUNCTION word_vector_of(typed text, term bigint)": "69cabca9127922d6",
+"CREATE FUNCTION word_vector_of(typed text, term bigint)": "e8b30529007392c7",
 "CREATE FUNCTION word_sum(query parsed_query, dimensions integer)": "0d87c086e3cc88e2",
 "CREATE FUNCTION query_meaning(query parsed_query, given real[])": "f829544eeedf400f",
-"CREATE FUNCTION nearest_documents(query parsed_query, meaning bit_planes, wanted integer)": "c3a85b501e659806",
+"CREATE FUNCTION nearest_documents(query parsed_query, meaning bit_planes, wanted integer)": "c9bb4971b8b5d804",
 "CREATE FUNCTION candidate_budget()": "dcd001580a66a973",
 "CREATE FUNCTION cosine_budget()": "99562595e72f2be6",
 "CREATE FUNCTION check_budget()": "4747028383319661",
 "CREATE FUNCTION estimated_scores( query parsed_query, query_terms query_term[], among integer[], budget bigint, max_documents bigint, meaning bit_planes, is_boosted boolean)": "0a0edc4c8a1576bf",
-"CREATE FUNCTION select_candidates( query parsed_query, query_terms query_term[], shown integer, meaning bit_planes, widening integer, OUT chosen integer[], OUT with_all_words integer)": "398b4ae99019985d",
+"CREATE FUNCTION select_candidates( query parsed_query, query_terms query_term[], shown integer, meaning bit_planes, widening integer, OUT chosen integer[], OUT with_all_words integer)": "2000cbeb55980f6a",
 "CREATE FUNCTION phrase_occurs(words text)": "f5ff4a6e74d23f39",
 "CREATE FUNCTION edits1(patterns text[], from_letter integer)": "0185e9533cb55964",
-"CREATE FUNCTION similar_words(typed text)": "8a70e9b5190c6c84",
+"CREATE FUNCTION similar_words(typed text)": "d771fd7177bb31a9",
 "CREATE FUNCTION typo_likelihood(typed text, meant text)": "4aed0d6856f40d8e",
 "CREATE FUNCTION is_real_word(typed text)": "2bd90f33e16f0493",
 "CREATE FUNCTION is_likely_substitution(typed text, meant text)": "266ac819b40dbc49",
@@ -6112,13 +6384,13 @@ INSERT INTO installed_routines VALUES (43, 0, '463aa6ae04430ecb', '{
 "CREATE FUNCTION corrected_query(query text, parsed parsed_query, sure boolean)": "a917975bae4e790b",
 "CREATE FUNCTION public.did_you_mean(query text)": "bf67389f02cdc375",
 "COMMENT ON FUNCTION public.did_you_mean": "7c77fd8cda03d8f1",
-"CREATE FUNCTION associated_terms(query parsed_query)": "ed7f44b5c5653165",
+"CREATE FUNCTION associated_terms(query parsed_query)": "27cdcb27339b0a1f",
 "CREATE FUNCTION association_score(id integer, associated query_term[], matched_bits bigint)": "795bb089640114a1",
 "CREATE FUNCTION feedback_scores(ranked integer[])": "2c36e1a5aa2ffb2b",
 "CREATE FUNCTION pair_entry(id integer, entries bigint[], head bigint, tail bigint)": "45c735de0fb3fe9e",
 "CREATE FUNCTION page_scores( id integer, entries bigint[], norm float8, anchor_words bigint[], anchor_weights real[], query_terms query_term[], query_weight float8)": "f38acd6683051bfd",
 "CREATE TYPE scored_page": "ab6ae9faebb961ac",
-"CREATE FUNCTION score_pages( ids integer[], depths integer[], query parsed_query, associated query_term[], meaning bit_planes)": "63c59c79ce1824b2",
+"CREATE FUNCTION score_pages( ids integer[], depths integer[], query parsed_query, associated query_term[], meaning bit_planes)": "d3d49d2583f8d57c",
 "CREATE FUNCTION stream_scores( id integer, words document_words, is_one_word boolean, has_phrase boolean, whole_weight float8)": "99f2da099991a231",
 "CREATE FUNCTION with_all_words(query parsed_query, among integer[])": "1ef2c360eab862cd",
 "CREATE FUNCTION newest_matches(query parsed_query, wanted integer)": "6fe8b0e317060408",
@@ -6135,11 +6407,12 @@ INSERT INTO installed_routines VALUES (43, 0, '463aa6ae04430ecb', '{
 "CREATE FUNCTION best_sentence( id integer, passage integer, words document_words, snippet_lengths smallint[], headings integer[])": "8ada89cf33d30447",
 "CREATE FUNCTION excerpt_of(id integer, name integer, passage integer, words document_words)": "8865860182c743e6",
 "CREATE FUNCTION spelling_factor(id integer, name integer, others text, word text)": "373c0b3c2ee01179",
-"CREATE FUNCTION public.search( query text, max_results integer, region text, skip integer, exact boolean, query_vector real[])": "02404ac3660d5b38",
-"COMMENT ON FUNCTION public.search": "f275ce4f9c1fc616",
+"CREATE FUNCTION public.search( query text, max_results integer, region text, skip integer, exact boolean, query_vector real[])": "af97e30156bf3d2e",
+"COMMENT ON FUNCTION public.search": "a33674b865dae508",
 "CREATE FUNCTION facet_values(query text, query_vector real[], most integer)": "8ca3dceba9376998",
 "CREATE FUNCTION matching_sections(query text, keys uuid[], most integer)": "843d92ddb758b17b",
 "CREATE FUNCTION matches_query(of_document integer, query parsed_query)": "c5ffa3d16cfef8fb",
+"CREATE FUNCTION may_deliver(event bigint)": "79c24fe7583ab4b5",
 "CREATE FUNCTION queue_for_notifier()": "930c28023bd67eee",
 "CREATE TRIGGER notify AFTER INSERT ON version": "3b4ea2e694ef46c3",
 "CREATE FUNCTION notice_visits()": "a8ce24213fb17e4c",
@@ -6149,7 +6422,7 @@ INSERT INTO installed_routines VALUES (43, 0, '463aa6ae04430ecb', '{
 "CREATE TRIGGER notify AFTER INSERT OR UPDATE OF ended_at ON outage": "ba14c07797835bdf",
 "CREATE FUNCTION notice_interstitial()": "815a17b31c979999",
 "CREATE TRIGGER notify AFTER UPDATE OF interstitial ON host": "dba26ef994e2cba8",
-"CREATE FUNCTION fill_outbox()": "d13cc3490e154821",
+"CREATE FUNCTION fill_outbox()": "f5f82d82038535f4",
 "CREATE TRIGGER deliver AFTER INSERT ON watch_event": "5157df7cd49e103c",
 "CREATE TRIGGER announce AFTER INSERT OR DELETE OR UPDATE OF topics ON subscription": "8af8b5072eb8d97e",
 "CREATE FUNCTION is_withheld(page page, site site)": "f7003c7df073c36f",
@@ -6183,9 +6456,9 @@ INSERT INTO installed_routines VALUES (43, 0, '463aa6ae04430ecb', '{
 "COMMENT ON VIEW public.traffic": "7cd83f03610721b5",
 "CREATE VIEW public.warnings": "f3a9b533176956f7",
 "COMMENT ON VIEW public.warnings": "c5c03c989ed3ec10",
-"CREATE VIEW public.seeds": "894c123da862fe66",
-"COMMENT ON VIEW public.seeds": "0f07f29e726457d5",
-"CREATE VIEW shown_event": "fb594e717f6937a7",
+"CREATE VIEW public.seeds": "a6378f75e6cf25e6",
+"COMMENT ON VIEW public.seeds": "aa5fd124f72e6ec8",
+"CREATE VIEW shown_event": "522cb3969112dff3",
 "CREATE FUNCTION watched_broken_links(watch_id bigint)": "afbcb650af162a08",
 "CREATE VIEW public.watches": "0134ff664c27b13d",
 "COMMENT ON VIEW public.watches": "d48bbeeea18c8020",

@@ -23,6 +23,7 @@ import bots
 PARTS = {
     "bots": bots.trial,
     "interruptions": interruptions.trial,
+    "migration": interruptions.migration,
     "damage": damage.trial,
     "growth": growth.trial,
 }

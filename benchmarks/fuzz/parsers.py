@@ -4,6 +4,7 @@ import io
 import sys
 from contextlib import suppress
 from types import SimpleNamespace
+from unittest.mock import patch
 
 import atheris
 
@@ -28,6 +29,8 @@ with atheris.instrument_imports(include=["netcopy"]):
         tokenizer,
         urls,
     )
+    from netcopy.parse.documents import office
+    from netcopy.parse.documents.messages import Task
     from netcopy.parse.html import forms
     from netcopy.parse.markdown import reader as markdown_reader
     from netcopy.parse.markdown import sections
@@ -72,6 +75,15 @@ def page(data: bytes) -> None:
         storable(*parts)
         assert max(map(sections.size_of, parts)) <= 100, parts
         markdown.passage("a", read.text[-20:], 120)
+
+
+def documents(data: bytes) -> None:
+    """The first line is a file type, and the rest what a library made of the file: Markdown."""
+    kind, _, text = data.decode(errors="replace").partition("\n")
+    with patch.multiple(office, _by_undoc=lambda _: text, _by_anydoc=lambda _: text, _MAX_CELLS=20):
+        part = office.read(Task(kind, data))
+    storable(part.title, part.heading, part.language, *(link.text for link in part.links))
+    storable(*(text for block in part.blocks for text in (block.text, block.anchor)))
 
 
 def archive(data: bytes) -> None:
@@ -147,7 +159,8 @@ def logs(data: bytes) -> None:
 
 
 TARGETS = {
-    each.__name__: each for each in (page, archive, robots, listings, values, http, warc, logs)
+    each.__name__: each
+    for each in (page, documents, archive, robots, listings, values, http, warc, logs)
 }
 
 if __name__ == "__main__":

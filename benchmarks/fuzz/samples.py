@@ -42,8 +42,19 @@ _WARC = b"".join(
         (b"response", _GZIPPED),
     )
 )
+_MARKDOWN = (
+    b"# Plum\n\n## Slide 1\n\n> **Notes:** [a](b) <b>c</b>\n\n## Slide 2\n\n"
+    b"| a | b\\|c |\n| --- | --- |\n"
+    b"| 1 | 2 |\n\n- `x`\n"
+)
 
 SAMPLES = {
+    "documents": [
+        b"pptx\n---\ntitle: 'A: b'\ndate: 2020-01-02\ntags: [a, {b: c}]\n---\n" + _MARKDOWN,
+        b'xlsx\n+++\ntitle = "A"\nlang = "de"\ndate = 2020-01-02\n+++\n' + _MARKDOWN * 3,
+        b"ppt\n" + _MARKDOWN,
+        b"rtf\n{\\title Plum}\\creatim\\yr2020\\mo1\\dy2 " + _MARKDOWN,
+    ],
     "page": [b"text/html\n" + _HTML, "text/plain; charset=utf-8\nTitle\n\nCafé.".encode()],
     "archive": [_HTML, b'@import "a"; a { b: url( "c\\41" ), image-set("d" 1x) } /* e */'],
     "robots": [b"/a?b\nUser-agent: *\nCrawl-delay: 1.5\nDisallow: /a*b$\nAllow: /%7e\nSitemap: /s"],

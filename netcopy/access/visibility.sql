@@ -62,10 +62,6 @@ CREATE FUNCTION may_see(page page) RETURNS boolean STABLE RETURN
 CREATE FUNCTION may_see_url(page_key uuid) RETURNS boolean STABLE RETURN
     sees_everything() OR EXISTS (SELECT FROM page WHERE key = page_key AND may_see(page));
 
--- An unknown URL may yet turn out to be restricted.
-CREATE FUNCTION may_see_url(page_key uuid) RETURNS boolean STABLE RETURN
-    sees_everything() OR EXISTS (SELECT FROM page WHERE key = page_key AND may_see(page));
-
 -- Whether a viewer without any group is denied it.
 CREATE FUNCTION is_restricted(page page) RETURNS boolean LANGUAGE plpgsql STABLE AS $$
 DECLARE

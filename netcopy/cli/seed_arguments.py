@@ -132,7 +132,9 @@ _OPTIONS = (
         metavar="NAME[=VALUE]",
         help="What to fill in there. A value that is left out is read from standard input.",
     ),
-    option("--reset", is_flag=True, help="Forget earlier options and credentials, but not collections."),
+    option(
+        "--reset", is_flag=True, help="Forget earlier options and credentials, but not collections."
+    ),
 )
 
 

@@ -19,9 +19,9 @@ from netcopy.crawler.host_worker import HostWorker, Report
 from netcopy.crawler.rendering.browser_pool import BrowserPool
 from netcopy.crawler.rendering.renderer import Renderer
 from netcopy.crawler.rendering.resource_cache import ResourceCache
-from netcopy.crawler.seeds.membership import PageReassigner
 from netcopy.crawler.scope import CrawlScope, load_scope
 from netcopy.crawler.seeds import reconcile, reschedule
+from netcopy.crawler.seeds.membership import PageReassigner
 from netcopy.crawler.session_cookies import RenewedCookies
 from netcopy.crawler.traps.url_clusters import UrlClusters
 from netcopy.crawler.write_buffer import WriteBuffer

@@ -23,7 +23,7 @@ _MAX_TOKENS = 64
 _RETRY_SECONDS = 60.0
 # Filters and excluded words say nothing of what is sought. One letter after a dash is an option.
 _OPERATORS = re.compile(
-    r"(?<!\S)(?:[-+]?(?i:site|lang|filetype|after|since|before|sort):|-(?=[^\s-]\S))"
+    r"(?<!\S)(?:[-+]?(?i:site|in|lang|filetype|after|since|before|sort):|-(?=[^\s-]\S))"
     r'(?:"[^"]*"?|\S+)|(?i:\bintitle:)|\bOR\b|"'
 )
 

@@ -26,7 +26,9 @@ def read_home(conn: Connection, settings: Settings) -> SeedFile:
     seeds = sorted(load_scope(conn, settings.crawler).seeds.values(), key=lambda seed: seed.url)
     return SeedFile(
         collection=[
-            CollectionEntry(each.name, each.groups) for each in restrictions.find(conn) if each.groups
+            CollectionEntry(each.name, each.groups)
+            for each in restrictions.find(conn)
+            if each.groups
         ],
         seed=[
             SeedEntry.of(seed.url, seed.options, seed.secret_headers, seed.login_form)

@@ -21,7 +21,7 @@ class ProxySignIn:
             return Session()
         users = _values(request, settings.user_header)
         groups = split_groups(_values(request, settings.groups_header))
-        # A second user comes from a proxy that adds to the client's headers, and so vouches for none.
+        # Two users mean a proxy that adds to the client's headers, and so vouches for none.
         if len(users) != 1 if settings.user_header else not groups:
             return Session()
         is_operator = not set(groups).isdisjoint(settings.operator_groups)

@@ -35,7 +35,9 @@ class Services:
         self._unlimited = networks(web.unlimited_clients, "web.unlimited_clients")
         self.searches = RateLimit(web.searches_per_minute, "searches")
         self.wrong_secrets = RateLimit(web.wrong_secrets_per_minute, "wrong secrets")
-        self.read_pool = Pool(settings, web.connections, read_seconds=web.timeout, on_borrow=act_for_viewer)
+        self.read_pool = Pool(
+            settings, web.connections, read_seconds=web.timeout, on_borrow=act_for_viewer
+        )
         self.write_pool = Pool(settings, _WRITE_CONNECTIONS, on_borrow=act_for_viewer)
 
     def client_of(self, request: Request) -> str:

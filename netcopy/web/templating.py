@@ -31,12 +31,16 @@ def render(
 
 def render_to_string(request: Request, template: str, **values: Any) -> str:
     web = request.app.state.services.settings.web
-    return _environment(web.root_path).get_template(template).render(
-        request=request,
-        origin=request_origin(request),
-        web=web,
-        viewer=getattr(request.state, "viewer", Session()),
-        **values,
+    return (
+        _environment(web.root_path)
+        .get_template(template)
+        .render(
+            request=request,
+            origin=request_origin(request),
+            web=web,
+            viewer=getattr(request.state, "viewer", Session()),
+            **values,
+        )
     )
 
 

@@ -22,6 +22,7 @@ from mcp.client.streamable_http import streamable_http_client
 
 from netcopy.web.app import ROUTERS
 from tests.access.intranet import SECRET, member_of
+from tests.cli.processes import wait_for
 from tests.mcp.test_server import talk
 from tests.support.web import Reply, Site, redirect
 from tests.web.serving import Web
@@ -78,11 +79,10 @@ def proxy(team, tmp_path_factory):
         )
         program = shutil.which("nginx", path=f"{os.environ['PATH']}:/usr/sbin")
         assert program, "nginx is missing; `scripts/setup --dev` installs it"
-        nginx = subprocess.Popen(
-            [program, "-p", folder, "-c", "nginx.conf", "-e", "stderr"],
-            env={"NGINX": f"{listener.fileno()};"},  # as when it hands its sockets to a new binary
-            pass_fds=[listener.fileno()],
-        )
+        listener.close()
+        nginx = subprocess.Popen([program, "-p", folder, "-c", "nginx.conf", "-e", "stderr"])
+        wait_for(lambda: nginx.poll() is not None or (folder / "nginx.pid").exists())
+        assert nginx.poll() is None
         yield SimpleNamespace(origin=f"https://{address}", authority=authority, web=web)
         nginx.terminate()
         nginx.wait()
@@ -92,7 +92,9 @@ def client_of(proxy, user, kind=httpx2.Client):
     context = ssl.create_default_context()
     proxy.authority.configure_trust(context)
     headers = {"Cookie": f"sso={user}"} if user else {}
-    return kind(base_url=f"{proxy.origin}/search/", headers=headers, verify=context, trust_env=False)
+    return kind(
+        base_url=f"{proxy.origin}/search/", headers=headers, verify=context, trust_env=False
+    )
 
 
 @pytest.fixture
@@ -152,12 +154,16 @@ def walk(client, team):
     asked = [{"q": query} for query in QUERIES] + [{"url": url} for url in urls]
     tokens = [str(token) for (token,) in team.home.sql("SELECT feed_token FROM subscription")]
     sites = [team.site.name, team.vault.name]
-    copies = [mode + url for mode in ("", "*/", "2100/", "2100id_/", "timemap/link/") for url in urls]
+    copies = [
+        mode + url for mode in ("", "*/", "2100/", "2100id_/", "timemap/link/") for url in urls
+    ]
     fillings = {"site": sites, "name": sites, "token": tokens, "_:path": copies}
     for route in (route for router in ROUTERS for route in router.routes if "GET" in route.methods):
         takes = {field.alias for field in route.dependant.query_params}
         blank = re.search("{(.*)}", route.path)
-        for path in [route.path.replace(blank[0], f) for f in fillings[blank[1]]] if blank else [route.path]:
+        for path in (
+            [route.path.replace(blank[0], f) for f in fillings[blank[1]]] if blank else [route.path]
+        ):
             for parameters in [{}, *(each for each in asked if each.keys() <= takes)]:
                 answer = client.get(path[1:], params=parameters or None, follow_redirects=True)
                 assert answer.status_code < 500, answer.url

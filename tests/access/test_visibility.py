@@ -10,7 +10,6 @@ from tests.access.intranet import BEHIND_PROXY, SECRET, hr_pages, member_of, pub
 from tests.cli.processes import wait_for
 from tests.support.corpus import link, page, with_front
 from tests.support.web import redirect
-from tests.web.serving import Web
 
 
 def titles(web, query, groups="sales", **parameters):
@@ -100,7 +99,10 @@ def test_an_editor_outside_a_collection_curates_and_sees_no_report(team):
         assert (status(path), status(path, "search-editors,board")) == (403, 200)
     assert status("/admin/curation", "board") == 403
     form = {"query": "pay", "url": team.site.url("/hr/quokka")}
-    assert team.web.client().post("/admin/pins", member_of("search-editors"), **form).status_code == 400
+    assert (
+        team.web.client().post("/admin/pins", member_of("search-editors"), **form).status_code
+        == 400
+    )
 
 
 def test_a_proxy_that_adds_to_the_clients_headers_signs_nobody_in(team):

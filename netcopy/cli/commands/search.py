@@ -39,7 +39,7 @@ def search(
     """Search the crawled pages.
 
     A query takes words, prefix*, "a phrase", -without, OR, site:, intitle:, lang:, filetype:,
-    since:, before: and after:. Quote the whole query for your shell.
+    in:, since:, before: and after:. Quote the whole query for your shell.
     """
     mistyped = [word for word in query if word.startswith("--") and " " not in word]
     if mistyped and "--" not in sys.argv:

@@ -10,6 +10,7 @@ from collections.abc import Iterable
 
 from netcopy import frontier
 from netcopy.crawler.scope import CrawlScope, load_scope
+from netcopy.crawler.seed import ScopeKind
 from netcopy.crawler.seeds.reconcile import reconcile_pages
 from netcopy.db import Connection, Queries, as_json, fetch_value
 from netcopy.errors import InputError
@@ -25,7 +26,8 @@ def spelled(conn: Connection, typed: str) -> str:
     """A name in the letter case that it was first given in."""
     if not _NAME.fullmatch(name := " ".join(typed.split())):
         raise InputError(
-            f"{typed[:60]!r} cannot name a collection; use up to 40 letters, digits, spaces and .&+-"
+            f"{typed[:60]!r} cannot name a collection; "
+            "use up to 40 letters, digits, spaces and .&+-"
         )
     return fetch_value(conn, str, _queries.spelled, {"name": name})
 
@@ -63,7 +65,7 @@ class PageReassigner:
 
     def __init__(self) -> None:
         self._scope: CrawlScope | None = None
-        self._starts: set[tuple[str, str]] = set()
+        self._starts: set[tuple[str, ScopeKind]] = set()
 
     def follow(self, conn: Connection, scope: CrawlScope) -> None:
         """To be called when all that was found under an earlier scope has been recorded."""

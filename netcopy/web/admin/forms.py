@@ -114,9 +114,7 @@ def set_verdict(
 
 def _parse_options(form: dict[str, str]) -> dict[str, Any]:
     try:
-        given = {
-            name: [text] if name in _LISTS else text for name, text in form.items() if text
-        }
+        given = {name: [text] if name in _LISTS else text for name, text in form.items() if text}
         options = operations.SeedOptions.model_validate(given)
     except ValidationError as error:
         first = error.errors()[0]

@@ -171,7 +171,9 @@ def instant(
 
 
 @router.get("/suggest", operation_id="suggest")
-def suggest(services: AppServices, q: str, site: SiteNames = (), collection: CollectionName = "") -> tuple[str, list[str]]:
+def suggest(
+    services: AppServices, q: str, site: SiteNames = (), collection: CollectionName = ""
+) -> tuple[str, list[str]]:
     """The query and its completions, in the form of OpenSearch Suggestions."""
     check_query_length(q, services)
     with services.read_pool.borrow() as conn:
