@@ -2492,10 +2492,25 @@ BEGIN
         (SELECT is_denied(collections, denied, granted) FROM seed WHERE id = of_seed), true);
 END $$;
 
+-- The crawler leaves an asset with the seed that needs it if the one that covers it keeps no assets.
+CREATE FUNCTION is_covering_seed_denied(asset page) RETURNS boolean LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN (
+        SELECT is_denied(collections, denied_collections(), granted_collections())
+        FROM seed JOIN page start ON start.key = start_key, LATERAL (
+            SELECT CASE WHEN options ->> 'scope' IN ('host', 'domain', 'web') THEN '/'
+                        ELSE substring(start_url FROM '//[^/]*([^?#]*/)') END) covered (folder)
+        WHERE collections <> '{}' AND start.site_id = asset.site_id
+          AND options ->> 'scope' IS DISTINCT FROM 'page'
+          AND starts_with(substring(asset.url FROM '//[^/]*(.*)'), folder)
+        ORDER BY length(folder) DESC, seed.id = asset.seed_id DESC LIMIT 1) IS TRUE;
+END $$;
+
 -- An excluded page may have passed from a restricted seed that was removed to a wider one.
 CREATE FUNCTION may_see(page page) RETURNS boolean STABLE RETURN
     sees_everything() OR page.cause IS DISTINCT FROM 'removed' AND NOT is_page_denied(
-        page.seed_id, page.site_id, denied_collections(), granted_collections());
+        page.seed_id, page.site_id, denied_collections(), granted_collections())
+        AND (page.role <> 'asset' OR NOT is_covering_seed_denied(page));
 
 -- An unknown URL may yet turn out to be restricted.
 CREATE FUNCTION may_see_url(page_key uuid) RETURNS boolean STABLE RETURN
@@ -6082,7 +6097,7 @@ SELECT format('notifications to %s fail (%s); events waiting: %s, attempts: %s',
               recipient, trouble, events, attempts) AS note
 FROM notifications WHERE sent_at IS NULL AND trouble IS NOT NULL ORDER BY id LIMIT 20;
 
-INSERT INTO installed_routines VALUES (44, 0, 'd25499e31aea77d1', '{
+INSERT INTO installed_routines VALUES (45, 0, '685f191156ef7f59', '{
 "CREATE FUNCTION seconds(double precision)": "f5ec58c8217ef5fb",
 "CREATE FUNCTION utc_today()": "35f9c68a77afe0a8",
 "CREATE FUNCTION origin_in(url text)": "a7cb1eff327cc2c9",
@@ -6176,7 +6191,8 @@ INSERT INTO installed_routines VALUES (44, 0, 'd25499e31aea77d1', '{
 "CREATE FUNCTION is_denied(collections text[], denied text[], granted text[])": "85b4bc83d1a32944",
 "CREATE FUNCTION denied_sites(denied text[], granted text[])": "bc276757d496ff20",
 "CREATE FUNCTION is_page_denied(of_seed bigint, of_site bigint, denied text[], granted text[])": "ef5fd679f510ebca",
-"CREATE FUNCTION may_see(page page)": "9313e0be5e09c69a",
+"CREATE FUNCTION is_covering_seed_denied(asset page)": "09c9c46cd4f454a5",
+"CREATE FUNCTION may_see(page page)": "a09bc6d22559ab26",
 "CREATE FUNCTION may_see_url(page_key uuid)": "c70360570be1a160",
 "CREATE FUNCTION is_restricted(page page)": "6e2dbc5e0d1bac9b",
 "CREATE FUNCTION hidden_page_counts()": "1c457965127ffa26",

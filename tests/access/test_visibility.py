@@ -236,3 +236,13 @@ def test_the_command_lists_restricts_and_refuses(cli):
     ]
     assert "cannot name a collection" in cli("collection", 'a"b', "--open", exits=2).stderr
     assert "no such collection" in cli("collection", "RH", exits=1).stderr
+
+
+def test_a_restriction_covers_the_images_that_a_wider_seed_fetched(home, intranet, web):
+    def status(groups):
+        return web.get(f"/web/*/{intranet.url('/hr/dot.svg')}", member_of(groups)).status_code
+
+    home.up(intranet.url(), assets=True)
+    assert status("sales") == 200
+    home.add(intranet.url("/hr/"), collections=["Personnel"])
+    assert (status("sales"), status("hr")) == (404, 200)
