@@ -2516,6 +2516,16 @@ CREATE FUNCTION may_see(page page) RETURNS boolean STABLE RETURN
 CREATE FUNCTION may_see_url(page_key uuid) RETURNS boolean STABLE RETURN
     sees_everything() OR EXISTS (SELECT FROM page WHERE key = page_key AND may_see(page));
 
+-- Where a page redirects to, next and in the end. A hidden page's URL may tell what it is about.
+CREATE FUNCTION redirect_targets(source page) RETURNS SETOF page STABLE BEGIN ATOMIC
+    SELECT * FROM page WHERE key = source.redirect_key AND source.state = 'redirect'
+    UNION ALL SELECT * FROM final_page(source.redirect_key) WHERE source.state = 'redirect';
+END;
+
+CREATE FUNCTION may_see_redirect(source page) RETURNS boolean STABLE RETURN
+    sees_everything()
+    OR NOT EXISTS (SELECT FROM redirect_targets(source) target WHERE NOT may_see(target));
+
 -- Whether a viewer without any group is denied it.
 CREATE FUNCTION is_restricted(page page) RETURNS boolean LANGUAGE plpgsql STABLE AS $$
 DECLARE
@@ -6053,7 +6063,10 @@ COMMENT ON VIEW public.seeds IS
 -- An event as it may be shown now. A page that has since left the archive loses its lines.
 CREATE VIEW shown_event AS
 SELECT event.id, subscription_id, kind, event.url, event.title, happened_at,
-       CASE WHEN is_hidden AND kind IN ('changed', 'created') THEN '{}' ELSE lines END AS lines,
+       CASE WHEN is_hidden AND kind IN ('changed', 'created') THEN '{}'
+            WHEN kind = 'redirected' AND (NOT may_see_redirect(page) OR NOT is_restricted(page)
+                AND EXISTS (SELECT FROM redirect_targets(page) target WHERE is_restricted(target)))
+            THEN '{}' ELSE lines END AS lines,
        version.id IS NOT NULL AND NOT is_hidden AS is_archived,
        page.id IS NOT NULL AND (is_withheld(page, site) OR NOT may_see(page)) IS TRUE AS is_withheld
 FROM watch_event event LEFT JOIN page ON page.id = page_id LEFT JOIN site ON site.id = site_id
@@ -6097,7 +6110,7 @@ SELECT format('notifications to %s fail (%s); events waiting: %s, attempts: %s',
               recipient, trouble, events, attempts) AS note
 FROM notifications WHERE sent_at IS NULL AND trouble IS NOT NULL ORDER BY id LIMIT 20;
 
-INSERT INTO installed_routines VALUES (45, 0, '685f191156ef7f59', '{
+INSERT INTO installed_routines VALUES (46, 0, 'a3135c87824725bf', '{
 "CREATE FUNCTION seconds(double precision)": "f5ec58c8217ef5fb",
 "CREATE FUNCTION utc_today()": "35f9c68a77afe0a8",
 "CREATE FUNCTION origin_in(url text)": "a7cb1eff327cc2c9",
@@ -6194,6 +6207,8 @@ INSERT INTO installed_routines VALUES (45, 0, '685f191156ef7f59', '{
 "CREATE FUNCTION is_covering_seed_denied(asset page)": "09c9c46cd4f454a5",
 "CREATE FUNCTION may_see(page page)": "a09bc6d22559ab26",
 "CREATE FUNCTION may_see_url(page_key uuid)": "c70360570be1a160",
+"CREATE FUNCTION redirect_targets(source page)": "760c6d338b556b9d",
+"CREATE FUNCTION may_see_redirect(source page)": "078e59b158e7874d",
 "CREATE FUNCTION is_restricted(page page)": "6e2dbc5e0d1bac9b",
 "CREATE FUNCTION hidden_page_counts()": "1c457965127ffa26",
 "CREATE VIEW visible_site": "0ef854c36e1bab94",
@@ -6474,7 +6489,7 @@ INSERT INTO installed_routines VALUES (45, 0, '685f191156ef7f59', '{
 "COMMENT ON VIEW public.warnings": "c5c03c989ed3ec10",
 "CREATE VIEW public.seeds": "a6378f75e6cf25e6",
 "COMMENT ON VIEW public.seeds": "aa5fd124f72e6ec8",
-"CREATE VIEW shown_event": "522cb3969112dff3",
+"CREATE VIEW shown_event": "605bba663cd836b3",
 "CREATE FUNCTION watched_broken_links(watch_id bigint)": "afbcb650af162a08",
 "CREATE VIEW public.watches": "0134ff664c27b13d",
 "COMMENT ON VIEW public.watches": "d48bbeeea18c8020",

@@ -77,6 +77,16 @@ CREATE FUNCTION may_see(page page) RETURNS boolean STABLE RETURN
 CREATE FUNCTION may_see_url(page_key uuid) RETURNS boolean STABLE RETURN
     sees_everything() OR EXISTS (SELECT FROM page WHERE key = page_key AND may_see(page));
 
+-- Where a page redirects to, next and in the end. A hidden page's URL may tell what it is about.
+CREATE FUNCTION redirect_targets(source page) RETURNS SETOF page STABLE BEGIN ATOMIC
+    SELECT * FROM page WHERE key = source.redirect_key AND source.state = 'redirect'
+    UNION ALL SELECT * FROM final_page(source.redirect_key) WHERE source.state = 'redirect';
+END;
+
+CREATE FUNCTION may_see_redirect(source page) RETURNS boolean STABLE RETURN
+    sees_everything()
+    OR NOT EXISTS (SELECT FROM redirect_targets(source) target WHERE NOT may_see(target));
+
 -- Whether a viewer without any group is denied it.
 CREATE FUNCTION is_restricted(page page) RETURNS boolean LANGUAGE plpgsql STABLE AS $$
 DECLARE

@@ -7,7 +7,8 @@ CREATE FUNCTION is_withheld(page page, site site) RETURNS boolean IMMUTABLE RETU
 -- name: page
 -- What decides whether a page is shown, and where it leads if it only redirects.
 SELECT page.url, page.role, page.version_id, page.fetched_at AS checked_at,
-       CASE WHEN page.state = 'redirect' THEN page.redirect_url END AS redirects_to,
+       CASE WHEN page.state = 'redirect' AND may_see_redirect(page) THEN page.redirect_url
+       END AS redirects_to,
        site.name AS site, is_withheld(page, site) AS withheld, noarchive,
        coalesce(nullif(document.title, ''), nullif(version.title, ''), page.url) AS title,
        CASE WHEN page.state = 'redirect' THEN page.redirected_at END AS redirected_at,

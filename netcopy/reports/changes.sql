@@ -25,5 +25,6 @@ FROM (
     UNION ALL
     (SELECT key, url, title, site, redirected_at, 'redirected', redirect_url, NULL
      FROM listed WHERE state = 'redirect' AND redirected_at IS NOT NULL
+       AND (SELECT may_see_redirect(page) FROM page WHERE id = listed.id)
      ORDER BY redirected_at DESC, key LIMIT %(offset)s::integer + %(limit)s)) both_kinds
 ORDER BY fetched_at DESC, key OFFSET %(offset)s LIMIT %(limit)s

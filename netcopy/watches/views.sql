@@ -3,7 +3,10 @@
 -- An event as it may be shown now. A page that has since left the archive loses its lines.
 CREATE VIEW shown_event AS
 SELECT event.id, subscription_id, kind, event.url, event.title, happened_at,
-       CASE WHEN is_hidden AND kind IN ('changed', 'created') THEN '{}' ELSE lines END AS lines,
+       CASE WHEN is_hidden AND kind IN ('changed', 'created') THEN '{}'
+            WHEN kind = 'redirected' AND (NOT may_see_redirect(page) OR NOT is_restricted(page)
+                AND EXISTS (SELECT FROM redirect_targets(page) target WHERE is_restricted(target)))
+            THEN '{}' ELSE lines END AS lines,
        version.id IS NOT NULL AND NOT is_hidden AS is_archived,
        page.id IS NOT NULL AND (is_withheld(page, site) OR NOT may_see(page)) IS TRUE AS is_withheld
 FROM watch_event event LEFT JOIN page ON page.id = page_id LEFT JOIN site ON site.id = site_id

@@ -246,3 +246,20 @@ def test_a_restriction_covers_the_images_that_a_wider_seed_fetched(home, intrane
     assert status("sales") == 200
     home.add(intranet.url("/hr/"), collections=["Personnel"])
     assert (status("sales"), status("hr")) == (404, 200)
+
+
+def test_an_open_page_that_has_moved_does_not_name_a_hidden_one(home, intranet, web, hook):
+    home.add(intranet.url("/hr/"), collections=["Personnel"])
+    home.up(intranet.url())
+    watches.add(home.conn, home.settings, Wish(url := intranet.url("/leave"), None, [hook.url]))
+    intranet.pages["/leave"] = redirect("/hr/quokka")
+    home.recrawl()
+    home.notify()
+    [(feed,)] = home.sql("SELECT feed FROM watches")
+    for path in ("/changes", "/changes.atom", f"/web/*/{url}"):
+        assert "quokka" in web.get(path, member_of("hr")).text
+    for path in ("/changes", "/changes.atom", f"/web/*/{url}", f"/api/page?url={url}", feed):
+        answer = web.get(path, member_of("sales"))
+        assert (answer.status_code, SECRET.search(answer.text)) == (200, None)
+    assert url in hook.text
+    assert not SECRET.search(hook.text)
