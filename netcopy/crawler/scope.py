@@ -87,6 +87,12 @@ class CrawlScope:
         if seed := self._by_start.get(identity):
             return seed
         source = self.seeds.get(via or 0)
+        seed = self._covering_seed(url, identity, source)
+        # Many sites serve a folder's front page without its slash too, and it may be restricted.
+        named = self._by_prefix.get(identity.partition("?")[0] + "/")
+        return named if seed and named and named.options.collections else seed
+
+    def _covering_seed(self, url: str, identity: str, source: Seed | None) -> Seed | None:
         for prefix in _folders_upward(identity):
             if seed := self._by_prefix.get(prefix):
                 is_own = source and source.prefix == prefix and source.options.scope != "page"

@@ -263,3 +263,13 @@ def test_an_open_page_that_has_moved_does_not_name_a_hidden_one(home, intranet, 
         assert (answer.status_code, SECRET.search(answer.text)) == (200, None)
     assert url in hook.text
     assert not SECRET.search(hook.text)
+
+
+def test_a_restricted_folder_has_its_front_page_without_the_slash(home, intranet, web, cli):
+    intranet.pages["/hr"] = page("front of hr", "<p>numbat", title="Numbat")
+    intranet.pages["/canteen"] = page("canteen", link("/hr"))
+    home.up(intranet.url())
+    home.add(intranet.url("/hr/"), collections=["Personnel"])
+    assert (titles(web, "numbat"), titles(web, "numbat", "hr")) == (set(), {"Numbat"})
+    cli("remove", intranet.url("/hr/"))
+    assert titles(web, "numbat") == set()

@@ -200,6 +200,11 @@ def remove(conn: Connection, settings: Settings, url: str) -> Removed:
         else Removal(seed.prefix, True, 0)
         for seed in seeds
     ]
+    removals += [  # as CrawlScope.seed_for gave it its folder's URL without the slash
+        Removal(seed.prefix.removesuffix("/"), False, 0)
+        for seed in seeds
+        if seed.options.collections and Removal(seed.prefix, True, 0) in removals
+    ]
     spared = {seed.id: seed for seed in others if _starts_in(seed, removals)}
     sites = sorted({urls.site(url), *(urls.site(seed.start_url) for seed in seeds)})
     gone = {*ids, *(set(left_by) - set(before.seeds))}
