@@ -5,9 +5,12 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from netcopy import frontier
+from netcopy.crawler.scope import load_scope
+from netcopy.crawler.seed import Seed
 from netcopy.crawler.seeds import membership
 from netcopy.db import Connection, Queries, fetch_all, fetch_column
 from netcopy.errors import InputError
+from netcopy.settings import CrawlerSettings
 
 _queries = Queries.beside(__file__)
 
@@ -52,3 +55,22 @@ def find(conn: Connection, name: str | None = None) -> list[Collection]:
 def groups_of_seed(conn: Connection, seed_id: int) -> list[str]:
     """Those that may see its pages; none if everybody may."""
     return fetch_column(conn, str, _queries.groups_of_seed, (seed_id,))
+
+
+def scope_conflicts(conn: Connection, settings: CrawlerSettings) -> list[str]:
+    """Of two seeds with one scope, either may get a page. That matters if they differ in access."""
+    if not (restricted := {each.name for each in find(conn) if each.groups}):
+        return []
+    first_with: dict[str, Seed] = {}
+    conflicts = {}
+    for seed in load_scope(conn, settings).seeds.values():
+        if seed.options.scope == "page":
+            continue
+        first = first_with.setdefault(seed.prefix, seed)
+        if restricted & ({*first.options.collections} ^ {*seed.options.collections}):
+            conflicts[seed.prefix] = (
+                f"{first.url} and {seed.url} both cover {seed.scope_in_words}, so a restriction "
+                "may hide too many pages or too few; end a folder's URL in a slash, or use "
+                "--scope page"
+            )
+    return list(conflicts.values())

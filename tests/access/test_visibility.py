@@ -273,3 +273,12 @@ def test_a_restricted_folder_has_its_front_page_without_the_slash(home, intranet
     assert (titles(web, "numbat"), titles(web, "numbat", "hr")) == (set(), {"Numbat"})
     cli("remove", intranet.url("/hr/"))
     assert titles(web, "numbat") == set()
+
+
+def test_two_seeds_of_one_scope_and_unlike_access_get_a_warning(cli):
+    cli("add", "http://127.0.0.1:9/", "--collection", "Wiki")
+    assert not cli("add", url := "http://127.0.0.1:9/hr.html", "--collection", "HR").stderr
+    assert "both cover" in cli("collection", "HR", "--groups", "hr").stderr
+    assert "both cover" in cli("add", url).stderr
+    assert "both cover" in cli("seeds", "apply", "-", stdin=cli("seeds", "export").stdout).stderr
+    assert not cli("add", url, "--scope", "page").stderr

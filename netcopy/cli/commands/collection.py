@@ -6,6 +6,7 @@ from netcopy.access import restrictions
 from netcopy.cli.context import command, connect, get_settings
 from netcopy.cli.output import Format, counted, echo, echo_err, format_options, print_rows_or
 from netcopy.crawler.seeds import membership
+from netcopy.db import Connection
 from netcopy.errors import NetcopyError
 
 
@@ -24,13 +25,19 @@ def collection(name: str | None, groups: tuple[str, ...], opens: bool, fmt: Form
         return
     if name is None or (groups and opens):
         raise click.UsageError("Give a collection's name, and either --groups or --open.")
-    saved = restrictions.restrict(connect(), name, groups)
+    saved = restrictions.restrict(conn := connect(), name, groups)
     viewers = f"only to operators and to {', '.join(saved.groups)}" if saved.groups else "to all"
     echo(f"{saved.name} ({counted(saved.pages, 'page')}) is shown {viewers}")
     if not saved.seeds:
         echo_err("Warning: no seed is in that collection; `netcopy collection` lists them")
     if saved.groups and not get_settings().web.groups_header:
         echo_err("Warning: nobody is in any group until web.groups_header is set")
+    warn_of_scope_conflicts(conn)
+
+
+def warn_of_scope_conflicts(conn: Connection) -> None:
+    for conflict in restrictions.scope_conflicts(conn, get_settings().crawler):
+        echo_err(f"Warning: {conflict}")
 
 
 def _list(name: str | None, fmt: Format | None) -> None:

@@ -6,6 +6,7 @@ from typing import BinaryIO
 
 import click
 
+from netcopy.cli.commands.collection import warn_of_scope_conflicts
 from netcopy.cli.context import connect, get_settings, home_option
 from netcopy.cli.output import Format, counted, echo, echo_err, format_options, print_rows_or
 from netcopy.errors import InputError
@@ -62,3 +63,5 @@ def apply(file: BinaryIO, dry_run: bool, prune: bool) -> None:
         echo("Nothing to change")
     if kept := len(planned) - len(changes):
         echo_err(f"Kept {counted(kept, 'item')} that the file lacks; --prune removes such")
+    if not dry_run:
+        warn_of_scope_conflicts(conn)

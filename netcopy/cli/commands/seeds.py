@@ -8,6 +8,7 @@ import click
 from netcopy.access import restrictions
 from netcopy.cli import seed_arguments
 from netcopy.cli.commands.bots import catch_up_index
+from netcopy.cli.commands.collection import warn_of_scope_conflicts
 from netcopy.cli.context import command, connect, get_settings, verified_store
 from netcopy.cli.output import Format, counted, echo, format_options, print_rows_or
 from netcopy.cli.url_argument import parse_page_argument, parse_url_argument
@@ -48,6 +49,7 @@ def add_seeds(
         log(f"Added {seed.url}; scope: {seed.scope_in_words}{groups and f'; only for {groups}'}")
     if len(added) > _MAX_SEEDS_SHOWN:
         log(f"Added {len(added):,} seeds in all; `netcopy status --json` lists their scopes")
+    warn_of_scope_conflicts(conn)
     return added
 
 
