@@ -19,6 +19,7 @@ class Search(NamedTuple):
     weak: bool
     reports_clicks: bool = False
     clicked: bool = False
+    collection: str = ""  # the tab
 
 
 class QueryCount(NamedTuple):
@@ -31,7 +32,8 @@ class QueryCount(NamedTuple):
 
 def record(conn: Connection, search: Search) -> None:
     if query := _normalized(search.query):
-        conn.execute(_queries.record, search._asdict() | {"query": query, "days": KEPT_DAYS})
+        cleaned = search._replace(query=query, collection=_normalized(search.collection))
+        conn.execute(_queries.record, cleaned._asdict() | {"days": KEPT_DAYS})
 
 
 def record_click(conn: Connection, query: str) -> None:

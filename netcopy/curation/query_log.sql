@@ -1,9 +1,14 @@
 -- name: record
--- Counts a search, and deletes the days that are too old.
+-- Counts a search, and deletes the days that are too old. Every editor reads the counts, so a search
+-- in a restricted collection is left out.
 WITH expired AS (DELETE FROM query_count WHERE day <= current_date - %(days)s)
-INSERT INTO query_count AS old VALUES (
+INSERT INTO query_count AS old SELECT
     current_date, %(query)s, 1, (NOT %(has_results)s)::integer, %(weak)s::boolean::integer,
-    (%(has_results)s AND %(reports_clicks)s)::integer, %(clicked)s::boolean::integer)
+    (%(has_results)s AND %(reports_clicks)s)::integer, %(clicked)s::boolean::integer
+WHERE NOT EXISTS (
+    SELECT FROM unnest(restricted_collections()) name WHERE folded(name) IN (
+        SELECT folded(%(collection)s)
+        UNION ALL SELECT folded(value) FROM parse_clauses(%(query)s) WHERE field = 'in'))
 ON CONFLICT (day, query) DO UPDATE SET
     searches = old.searches + 1, empty = old.empty + excluded.empty, weak = old.weak + excluded.weak,
     clickable = old.clickable + excluded.clickable, clicks = old.clicks + excluded.clicks

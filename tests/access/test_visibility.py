@@ -193,10 +193,13 @@ def test_an_outsiders_few_pages_are_found_among_many_hidden_ones(home, serve, we
     assert web.get("/api/suggest", q="kiw").json()[1] == ["kiwi"]
 
 
-def test_a_search_that_finds_a_restricted_page_is_not_counted(home, intranet, web):
+def test_a_search_for_restricted_pages_is_not_counted(home, intranet, web):
     home.add(intranet.url("/hr/"), collections=["Personnel"])
     home.up(intranet.url())
-    for query in ("quokka", "lunch"):
+    titles(web, "layoffs", "hr", collection="Personnel")
+    web.get("/search", member_of("hr"), q="layoffs", collection="personnel")
+    web.get("/api/instant", member_of("hr"), q="layoffs", collection="Personnel", ended="closed")
+    for query in ("quokka", "layoffs in:Personnel", 'lunch -in:"personnel"', "lunch"):
         titles(web, query, "hr")
     wait_for(lambda: home.sql("SELECT query FROM query_count"))
     assert home.sql("SELECT query FROM query_count") == [("lunch",)]

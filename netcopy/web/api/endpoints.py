@@ -127,7 +127,10 @@ def search(
             query_vector=vector,
         )
     if not (skip or found.is_restricted):
-        services.log_search(tasks, query_log.Search(query, bool(found.hits), found.weak))
+        searched = query_log.Search(
+            query, bool(found.hits), found.weak, collection=chosen.collection
+        )
+        services.log_search(tasks, searched)
     return Results(
         query=query,
         corrected=found.corrected,
@@ -158,7 +161,7 @@ def instant(
     weak = bool(found) and found[0].result.weak
     if ended and not any(hit.is_restricted for hit in found):
         searched = query_log.Search(
-            query, bool(found), weak, True, bool(found) and ended == "clicked"
+            query, bool(found), weak, True, bool(found) and ended == "clicked", chosen.collection
         )
         services.log_search(tasks, searched)
     return InstantResults(

@@ -107,7 +107,9 @@ def search_page(
         taken, vector = (found.corrected, None) if found.corrected else (query, vector)
         facets = count_facets(conn, taken, chosen, vector)
     if page == 1 and not (curating or found.is_restricted):
-        searched = query_log.Search(query, bool(found.hits), found.weak, reports_clicks=True)
+        searched = query_log.Search(
+            query, bool(found.hits), found.weak, reports_clicks=True, collection=chosen.collection
+        )
         services.log_search(tasks, searched)
     asked: dict[str, Any] = {"q": query, "chosen": chosen, "page": page, "region": region}
     asked["reports_clicks"] = services.settings.search.log_queries and not curating
