@@ -1,6 +1,7 @@
 """Collections, and the groups that they are restricted to."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -26,7 +27,8 @@ class Collection(NamedTuple):
 
 def split_groups(lists: Iterable[str]) -> tuple[str, ...]:
     """Proxies join groups by commas or, as authentik does, by bars."""
-    names = (name.strip() for each in lists for name in re.split("[,|]", each))
+    composed = (unicodedata.normalize("NFC", each) for each in lists)
+    names = (name.strip() for each in composed for name in re.split("[,|]", each))
     return tuple(sorted(set(filter(None, names))))
 
 

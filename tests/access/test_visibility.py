@@ -285,3 +285,8 @@ def test_two_seeds_of_one_scope_and_unlike_access_get_a_warning(cli):
     assert "both cover" in cli("add", url).stderr
     assert "both cover" in cli("seeds", "apply", "-", stdin=cli("seeds", "export").stdout).stderr
     assert not cli("add", url, "--scope", "page").stderr
+
+
+@pytest.mark.parametrize(("typed", "name"), [("Cafe\u0301", "Café"), ("नीति", "नीति")])
+def test_names_may_have_combining_marks(home, typed, name):
+    assert restrictions.restrict(home.conn, typed, [typed])[:2] == (name, [name])

@@ -5,6 +5,7 @@ watching a restricted page, or giving a folder a delay of its own, does not open
 """
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 
@@ -24,7 +25,9 @@ _NAME = re.compile(r"\w[\w .&+-]{0,39}")
 
 def spelled(conn: Connection, typed: str) -> str:
     """A name in the letter case that it was first given in."""
-    if not _NAME.fullmatch(name := " ".join(typed.split())):
+    name = unicodedata.normalize("NFC", " ".join(typed.split()))
+    # To `re`, the vowel signs of Hindi or Thai are no part of a word.
+    if not _NAME.fullmatch("".join("a" if unicodedata.category(c)[0] == "M" else c for c in name)):
         raise InputError(
             f"{typed[:60]!r} cannot name a collection; "
             "use up to 40 letters, digits, spaces and .&+-"
