@@ -20,7 +20,14 @@ MAX_BYTES = 10 * MB
 _UTF8 = [("Content-Type", "text/plain; charset=utf-8")]  # unless it has a BOM
 CHANGES: tuple[Topic, ...] = ("changes",)  # msgspec leaves out only this very object
 
-Line = Annotated[str, Meta(pattern=r"\A[^\x00-\x1f\x7f]+\Z")]
+_LINE = r"\A[^\x00-\x1f\x7f]+\Z"
+Line = Annotated[str, Meta(pattern=_LINE)]
+
+_PLAINER = {
+    f"`str` matching regex {_LINE!r}": "one line of text that is not empty",
+    "Object missing": "it lacks the",
+    "Object": "it",
+}
 
 
 class _Entry(Struct, forbid_unknown_fields=True, omit_defaults=True):
@@ -132,7 +139,9 @@ def parse(content: bytes) -> SeedFile:
         raise InputError(f"it is not TOML: {error}") from None
     except msgspec.ValidationError as error:
         problem = re.sub(r"`\$\.(\w+)\[(\d+)\]\.?([^`]*)`", _place_in_words, str(error))
-        raise InputError(problem.replace("Object", "it")) from None
+        for said, meant in _PLAINER.items():
+            problem = problem.replace(said, meant)
+        raise InputError(problem) from None
 
 
 def _as_named(tables: dict[str, Any]) -> dict[str, Any]:

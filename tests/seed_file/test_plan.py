@@ -112,6 +112,8 @@ def test_what_the_file_lacks_goes_only_with_prune(cli, exported):
         (f'[[seed]]\nurl = "{B}"\nfocus = ["none:such"]', f"the seed {B}: "),
         (f'[[seed]]\nurl = "{B}"\nevery = "often"', "with its unit"),
         ('[[watch]]\nquery = "a"\nnotify = ["nosuch://hunter2"]', "cannot send"),
+        ('[[collection]]\nname = ""', "not empty - at `name` of collection 1"),
+        ("[[collection]]", "it lacks the required field `name`"),
         ('[[synonyms]]\nwords = ["one"]', "two synonyms"),
     ],
 )
@@ -120,3 +122,8 @@ def test_a_mistake_is_named_and_nothing_is_applied(home, cli, text, message):
     assert message in refused
     assert "hunter2" not in refused
     assert home.sql("TABLE seeds") == []
+
+
+def test_an_empty_file_prunes_nothing(cli, exported):
+    assert "it is empty" in cli("seeds", "apply", "-", "--prune", stdin="\n", exits=2).stderr
+    assert cli("seeds", "export").stdout == exported

@@ -49,9 +49,10 @@ def apply(file: BinaryIO, dry_run: bool, prune: bool) -> None:
 
     conn, settings = connect(), get_settings()
     try:
-        planned = plan.plan(
-            conn, settings, schema.parse(file.read(schema.MAX_BYTES + 1)), os.environ
-        )
+        wanted = schema.parse(file.read(schema.MAX_BYTES + 1))
+        planned = plan.plan(conn, settings, wanted, os.environ)
+        if prune and planned and wanted == schema.SeedFile():  # as a failed export leaves it
+            raise InputError("it is empty, so --prune would remove every seed and restriction")
         changes = [each for each in planned if prune or each.verb != "remove"]
         if not dry_run:
             plan.apply(conn, settings, changes)
