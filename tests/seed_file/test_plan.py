@@ -89,9 +89,9 @@ def test_what_the_file_lacks_goes_only_with_prune(cli, exported):
         f"Change the seed {A}: every, exclude, max_pages, priority, boost, keep, headers"
         in done.stdout
     )
-    assert "Kept 6 items" in done.stderr
+    assert "Kept 7 items" in done.stderr
     assert B in cli("seeds").stdout
-    assert cli("seeds", "apply", "-", "--prune", stdin=file).stdout.count("Remove the ") == 6
+    assert cli("seeds", "apply", "-", "--prune", stdin=file).stdout.count("Remove the ") == 7
     assert tomllib.loads(cli("seeds", "export").stdout) == {
         "seed": [{"url": A, "max_pages": 5}, {"url": "http://127.0.0.3:9/news/"}],
         "pin": [{"query": "policies for holidays", "urls": [f"{A}a"]}],
