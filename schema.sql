@@ -2493,24 +2493,26 @@ BEGIN
 END $$;
 
 -- The crawler leaves an asset with the seed that needs it if the one that covers it keeps no assets.
-CREATE FUNCTION is_covering_seed_denied(asset page) RETURNS boolean LANGUAGE plpgsql STABLE AS $$
+CREATE FUNCTION is_covering_seed_denied(of_url text, of_seed bigint, of_site bigint)
+RETURNS boolean LANGUAGE plpgsql STABLE AS $$
 BEGIN
     RETURN (
         SELECT is_denied(collections, denied_collections(), granted_collections())
         FROM seed JOIN page start ON start.key = start_key, LATERAL (
             SELECT CASE WHEN options ->> 'scope' IN ('host', 'domain', 'web') THEN '/'
                         ELSE substring(start_url FROM '//[^/]*([^?#]*/)') END) covered (folder)
-        WHERE collections <> '{}' AND start.site_id = asset.site_id
+        WHERE collections <> '{}' AND start.site_id = of_site
           AND options ->> 'scope' IS DISTINCT FROM 'page'
-          AND starts_with(substring(asset.url FROM '//[^/]*(.*)'), folder)
-        ORDER BY length(folder) DESC, seed.id = asset.seed_id DESC LIMIT 1) IS TRUE;
+          AND starts_with(substring(of_url FROM '//[^/]*(.*)'), folder)
+        ORDER BY length(folder) DESC, seed.id = of_seed DESC LIMIT 1) IS TRUE;
 END $$;
 
 -- An excluded page may have passed from a restricted seed that was removed to a wider one.
 CREATE FUNCTION may_see(page page) RETURNS boolean STABLE RETURN
     sees_everything() OR page.cause IS DISTINCT FROM 'removed' AND NOT is_page_denied(
         page.seed_id, page.site_id, denied_collections(), granted_collections())
-        AND (page.role <> 'asset' OR NOT is_covering_seed_denied(page));
+        AND (page.role <> 'asset'
+             OR NOT is_covering_seed_denied(page.url, page.seed_id, page.site_id));
 
 -- An unknown URL may yet turn out to be restricted.
 CREATE FUNCTION may_see_url(page_key uuid) RETURNS boolean STABLE RETURN
@@ -6110,7 +6112,7 @@ SELECT format('notifications to %s fail (%s); events waiting: %s, attempts: %s',
               recipient, trouble, events, attempts) AS note
 FROM notifications WHERE sent_at IS NULL AND trouble IS NOT NULL ORDER BY id LIMIT 20;
 
-INSERT INTO installed_routines VALUES (46, 0, 'a3135c87824725bf', '{
+INSERT INTO installed_routines VALUES (47, 0, '9ee5613d0070e785', '{
 "CREATE FUNCTION seconds(double precision)": "f5ec58c8217ef5fb",
 "CREATE FUNCTION utc_today()": "35f9c68a77afe0a8",
 "CREATE FUNCTION origin_in(url text)": "a7cb1eff327cc2c9",
@@ -6204,8 +6206,8 @@ INSERT INTO installed_routines VALUES (46, 0, 'a3135c87824725bf', '{
 "CREATE FUNCTION is_denied(collections text[], denied text[], granted text[])": "85b4bc83d1a32944",
 "CREATE FUNCTION denied_sites(denied text[], granted text[])": "bc276757d496ff20",
 "CREATE FUNCTION is_page_denied(of_seed bigint, of_site bigint, denied text[], granted text[])": "ef5fd679f510ebca",
-"CREATE FUNCTION is_covering_seed_denied(asset page)": "09c9c46cd4f454a5",
-"CREATE FUNCTION may_see(page page)": "a09bc6d22559ab26",
+"CREATE FUNCTION is_covering_seed_denied(of_url text, of_seed bigint, of_site bigint)": "d56dfceb9d4e4b99",
+"CREATE FUNCTION may_see(page page)": "7c7ad21fc9dc8431",
 "CREATE FUNCTION may_see_url(page_key uuid)": "c70360570be1a160",
 "CREATE FUNCTION redirect_targets(source page)": "760c6d338b556b9d",
 "CREATE FUNCTION may_see_redirect(source page)": "078e59b158e7874d",

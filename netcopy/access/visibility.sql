@@ -54,24 +54,26 @@ BEGIN
 END $$;
 
 -- The crawler leaves an asset with the seed that needs it if the one that covers it keeps no assets.
-CREATE FUNCTION is_covering_seed_denied(asset page) RETURNS boolean LANGUAGE plpgsql STABLE AS $$
+CREATE FUNCTION is_covering_seed_denied(of_url text, of_seed bigint, of_site bigint)
+RETURNS boolean LANGUAGE plpgsql STABLE AS $$
 BEGIN
     RETURN (
         SELECT is_denied(collections, denied_collections(), granted_collections())
         FROM seed JOIN page start ON start.key = start_key, LATERAL (
             SELECT CASE WHEN options ->> 'scope' IN ('host', 'domain', 'web') THEN '/'
                         ELSE substring(start_url FROM '//[^/]*([^?#]*/)') END) covered (folder)
-        WHERE collections <> '{}' AND start.site_id = asset.site_id
+        WHERE collections <> '{}' AND start.site_id = of_site
           AND options ->> 'scope' IS DISTINCT FROM 'page'
-          AND starts_with(substring(asset.url FROM '//[^/]*(.*)'), folder)
-        ORDER BY length(folder) DESC, seed.id = asset.seed_id DESC LIMIT 1) IS TRUE;
+          AND starts_with(substring(of_url FROM '//[^/]*(.*)'), folder)
+        ORDER BY length(folder) DESC, seed.id = of_seed DESC LIMIT 1) IS TRUE;
 END $$;
 
 -- An excluded page may have passed from a restricted seed that was removed to a wider one.
 CREATE FUNCTION may_see(page page) RETURNS boolean STABLE RETURN
     sees_everything() OR page.cause IS DISTINCT FROM 'removed' AND NOT is_page_denied(
         page.seed_id, page.site_id, denied_collections(), granted_collections())
-        AND (page.role <> 'asset' OR NOT is_covering_seed_denied(page));
+        AND (page.role <> 'asset'
+             OR NOT is_covering_seed_denied(page.url, page.seed_id, page.site_id));
 
 -- An unknown URL may yet turn out to be restricted.
 CREATE FUNCTION may_see_url(page_key uuid) RETURNS boolean STABLE RETURN
