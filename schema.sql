@@ -489,7 +489,8 @@ CREATE TABLE corpus (
     purged boolean NOT NULL DEFAULT false,  -- the lexicon may hold words of erased pages
     rank_after timestamptz NOT NULL DEFAULT now(),
     compacted_through integer NOT NULL DEFAULT 0,  -- the newest document at the last compaction
-    settled boolean NOT NULL DEFAULT true  -- the last ranking put nothing off
+    settled boolean NOT NULL DEFAULT true,  -- the last ranking put nothing off
+    counted_documents bigint NOT NULL DEFAULT 0  -- those with counts in place of postings
 );
 INSERT INTO corpus DEFAULT VALUES;
 
@@ -599,7 +600,9 @@ CREATE INDEX ON scanned_page (version_id) WHERE languages IS NULL;
 CREATE TABLE term_vector (
     document_id integer PRIMARY KEY,
     entries bigint[] NOT NULL,
-    identifiers text NOT NULL  -- the spellings of the entries that the lexicon may lack, in order
+    identifiers text NOT NULL,  -- the spellings of the entries that the lexicon may lack, in order
+    low_bits integer[],  -- the rest of each entry's term, while OpenSearch is in use
+    is_counted boolean NOT NULL DEFAULT false  -- it has no postings; see term_counts.py
 );
 
 -- A document's passages and names, with one character for each word. See search/passages.sql.
@@ -695,7 +698,8 @@ CREATE TABLE segment (
     of_anchors boolean NOT NULL,  -- it holds what anchor text adds to the impacts
     merging_into integer,  -- that segment will replace it
     merged_through bigint,  -- NULL once it is live; until then, the last term written
-    stale boolean NOT NULL DEFAULT false  -- due to be merged, for its dead documents
+    stale boolean NOT NULL DEFAULT false,  -- due to be merged, for its dead documents
+    of_counts boolean NOT NULL DEFAULT false  -- see indexer/postings/term_counts.py
 );
 
 -- The inverted index. A block holds the short posting lists of several terms, or a piece of one
@@ -749,7 +753,7 @@ BEGIN
 EXCEPTION WHEN feature_not_supported THEN
 END $$;
 -- These are mostly hashes, which do not compress.
-ALTER TABLE term_vector ALTER entries SET STORAGE EXTERNAL;
+ALTER TABLE term_vector ALTER entries SET STORAGE EXTERNAL, ALTER low_bits SET STORAGE EXTERNAL;
 ALTER TABLE posting_block
     ALTER terms SET STORAGE PLAIN, ALTER ends SET STORAGE PLAIN,
     ALTER doc_freqs SET STORAGE PLAIN, ALTER postings SET STORAGE PLAIN;
@@ -823,6 +827,29 @@ CREATE TABLE word_vector (
     spelling text COLLATE "C" PRIMARY KEY,
     nibbles bytea NOT NULL  -- the first half of the dimensions are the bytes' high four bits
 );
+
+----------------------------------------------------------------------------------------------------
+-- netcopy/db/tables/opensearch.sql
+-- The copy of the postings in OpenSearch. It is derived, like the rest of the index.
+
+CREATE TABLE opensearch (
+    only_row boolean PRIMARY KEY DEFAULT true CHECK (only_row),
+    alias text,  -- what searches ask; NULL while OpenSearch is not in use
+    live_index text,  -- behind the alias
+    next_index text,  -- being filled, to take its place
+    next_exists boolean NOT NULL DEFAULT false,
+    last_old_document integer NOT NULL DEFAULT 0,  -- when the last rebuild began
+    drops_postings boolean NOT NULL DEFAULT false,  -- pages are now indexed without them
+    trouble text
+);
+INSERT INTO opensearch DEFAULT VALUES;
+
+-- Pages of which OpenSearch may have an old state.
+CREATE TABLE ready_to_feed (
+    id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    page_id bigint NOT NULL
+);
+CREATE INDEX ON ready_to_feed (page_id);
 
 ----------------------------------------------------------------------------------------------------
 -- netcopy/db/tables/uptime.sql
@@ -1185,9 +1212,10 @@ IMMUTABLE RETURN regexp_replace(split_part(url, '/', 3), '^www\.', '');
 
 CREATE FUNCTION bot_locks() RETURNS integer IMMUTABLE RETURN 1852142709;
 
+-- A standby does not see the primary's locks, and goes by the heartbeats.
 CREATE VIEW running_bot AS
 SELECT bot.* FROM bot
-WHERE EXISTS (
+WHERE pg_is_in_recovery() AND heartbeat_at > now() - interval '30 s' OR EXISTS (
     SELECT FROM pg_locks JOIN pg_database ON pg_database.oid = pg_locks.database
     WHERE locktype = 'advisory' AND datname = current_database()
       AND (classid, objid, objsubid) = (bot_locks()::oid, bot.id::oid, 2));
@@ -1218,6 +1246,9 @@ CREATE FUNCTION lock_lexicon() RETURNS void RETURN pg_advisory_xact_lock(1852142
 
 -- Held by the one indexer that is counting votes or merging postings.
 CREATE FUNCTION index_maintenance_lock() RETURNS bigint IMMUTABLE RETURN 1852142708;
+
+-- Held by the one indexer that is feeding OpenSearch.
+CREATE FUNCTION feed_lock() RETURNS bigint IMMUTABLE RETURN 1852142724;
 
 -- Held by the one embedder that is clustering.
 CREATE FUNCTION clustering_lock() RETURNS bigint IMMUTABLE RETURN 1852142712;
@@ -2563,6 +2594,7 @@ END $$;
 CREATE TRIGGER announce AFTER INSERT OR DELETE OR UPDATE OF url, start_url, options ON seed
     EXECUTE FUNCTION announce_seeds();
 CREATE TRIGGER announce AFTER INSERT OR UPDATE ON seed_secret EXECUTE FUNCTION announce_seeds();
+CREATE TRIGGER announce AFTER UPDATE OF groups ON collection EXECUTE FUNCTION announce_seeds();
 CREATE TRIGGER announce AFTER INSERT ON removal EXECUTE FUNCTION announce_seeds();
 CREATE TRIGGER announce AFTER INSERT OR UPDATE ON classifier EXECUTE FUNCTION announce_seeds();
 
@@ -2917,15 +2949,19 @@ CREATE FUNCTION before_bit(term bigint) RETURNS bigint IMMUTABLE RETURN
 CREATE FUNCTION after_bit(term bigint) RETURNS bigint IMMUTABLE RETURN
     1::bigint << (31 + ((term >> 20) & 4095)::integer % 21);
 
--- A term's posting list in each live segment: its size, and where in its first block it lies.
+-- A term's posting list in each live segment: its size, and where in its first block it lies. In
+-- a segment of counts the list is one number, whose halves are the two counts, and may be negative.
 CREATE FUNCTION posting_lists(term bigint)
 RETURNS TABLE (
     segment_id integer, of_anchors boolean, size integer, doc_freq integer, address tid,
-    start integer, best bigint)
+    start integer, best bigint, of_counts boolean)
 STABLE BEGIN ATOMIC
-    SELECT segment.id, of_anchors, ends[i + 1] - ends[i],
-           CASE WHEN of_anchors THEN 0 ELSE doc_freqs[i] END, address, ends[i] + 1,
-           block.postings[ends[i] + 1]
+    SELECT segment.id, of_anchors,
+           CASE WHEN of_counts THEN (block.postings[i] << 32 >> 32)::integer
+                ELSE ends[i + 1] - ends[i] END,
+           CASE WHEN of_counts THEN ((block.postings[i] + 2147483648) >> 32)::integer
+                WHEN of_anchors THEN 0 ELSE doc_freqs[i] END,
+           address, ends[i] + 1, block.postings[ends[i] + 1], of_counts
     FROM segment, LATERAL (
         SELECT ctid AS address, terms, ends, doc_freqs, postings, width_bucket(term, terms) AS i
         FROM posting_block WHERE segment_id = segment.id AND last_term >= term
@@ -2949,7 +2985,8 @@ STABLE BEGIN ATOMIC
         UNION ALL
         (SELECT ctid, 1, cardinality(postings), postings[1] FROM posting_block
          WHERE size > 230 AND (segment_id, last_term) = (list.segment_id, term) AND nth > 0
-         ORDER BY nth LIMIT budget / 230 + 1)) block;
+         ORDER BY nth LIMIT budget / 230 + 1)) block
+    WHERE NOT of_counts;
 END;
 
 CREATE FUNCTION read_block(address tid, start integer, size integer) RETURNS TABLE (posting bigint)
@@ -3007,6 +3044,10 @@ IMMUTABLE RETURN
     CASE WHEN term_of_word(words[width_bucket(term | 63, words)]) = term_of_word(term)
          THEN prominence[width_bucket(term | 63, words)] ELSE 0 END;
 
+-- An entry's term, given its element of term_vector.low_bits.
+CREATE FUNCTION whole_term(entry bigint, low_bits integer) RETURNS bigint IMMUTABLE RETURN
+    (entry >> 32 << 32) | (low_bits & 4294967295);
+
 ----------------------------------------------------------------------------------------------------
 -- netcopy/search/text_chunks.sql
 -- Reads a document's text from the table text_chunk.
@@ -3030,21 +3071,30 @@ END;
 -- netcopy/search/visible_terms.sql
 -- The lexicon is that of all pages. To a viewer, a word that only hidden pages have is unknown.
 
+-- Whether the viewer may see a document, and it has a term in this spelling, if one is given.
+CREATE FUNCTION shows_term(of_document integer, term bigint, spelled_as bigint)
+RETURNS TABLE (shows boolean) STABLE BEGIN ATOMIC
+    SELECT true FROM document JOIN page ON page.id = page_id
+    WHERE document.id = of_document AND may_see(page) AND (
+        spelled_as IS NULL OR form_of(spelled_as) = (
+            SELECT form_of(entry_of(entries, term)) FROM term_vector WHERE document_id = document.id))
+    OFFSET 0;  -- look the pages up one by one, so that the caller can stop at the first
+END;
+
 CREATE FUNCTION is_on_visible_page(term bigint, spelled_as bigint) RETURNS boolean
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
     max_postings constant integer := 5000;  -- of each list
     has_link_text constant boolean := spelled_as IS NULL AND NOT is_ranking_stale();
 BEGIN
+    IF NOT has_postings() THEN
+        RETURN (SELECT sum(size) > 0 FROM posting_lists(term)) IS TRUE AND EXISTS (
+            SELECT FROM unnest(remote_documents_with(term, NULL, 20)) id,
+                        shows_term(id, term, spelled_as));
+    END IF;
     RETURN EXISTS (
-        SELECT FROM posting_blocks(term, max_postings), read_block(address, start, size), LATERAL (
-            SELECT FROM document JOIN page ON page.id = page_id
-            WHERE document.id = document_of(posting) AND may_see(page) AND (
-                spelled_as IS NULL OR form_of(spelled_as) = (
-                    SELECT form_of(entry_of(entries, term)) FROM term_vector
-                    WHERE document_id = document.id))
-            OFFSET 0  -- look the pages up one by one, and stop at the first
-        ) visible
+        SELECT FROM posting_blocks(term, max_postings), read_block(address, start, size),
+                    shows_term(document_of(posting), term, spelled_as)
         WHERE has_link_text OR NOT of_anchors)
         -- Whether so common a term is known tells nothing, and its last pages must still be found.
         OR spelled_as IS NULL AND EXISTS (SELECT FROM posting_lists(term) WHERE size > max_postings);
@@ -3092,7 +3142,7 @@ BEGIN
     INTO terms, doc_freq, postings FROM (
         SELECT term, sum(list.doc_freq) AS documents, sum(size) AS size
         FROM (SELECT DISTINCT unnest(stems)) stem (term), posting_lists(term) list
-        WHERE may_see_term(term) GROUP BY term
+        WHERE may_see_term(term) GROUP BY term HAVING sum(size) > 0
     ) posted;
 END $$;
 
@@ -3118,7 +3168,8 @@ BEGIN
                   AND octet_length(prefix) > 1 AND term_of_word(id) <> ALL (own.terms)
                 ORDER BY language = '', length(plain), plain LIMIT max_spellings) shortest
         ) completion (term), posting_lists(term) list
-        WHERE may_see_term(term) GROUP BY term ORDER BY 2 DESC, 1 LIMIT max_terms) commonest;
+        WHERE may_see_term(term) GROUP BY term HAVING sum(size) > 0
+        ORDER BY 2 DESC, 1 LIMIT max_terms) commonest;
 END $$;
 
 -- Languages that write "holiday request" as one word, whose parts should be found too.
@@ -3375,6 +3426,7 @@ CREATE TYPE parsed_query AS (
     versions text[],  -- of versioned docs, that it may name; NULL if none
     pinned integer[],  -- documents, in their order; search() fills it in
     has_filters boolean,
+    is_remote boolean,  -- its candidates come from OpenSearch
     is_ranking_stale boolean,  -- as the function says
     by_date boolean  -- the newest first
 );
@@ -3746,6 +3798,7 @@ DECLARE
 BEGIN
     parsed.phrases := '{}';
     parsed.pinned := '{}';
+    parsed.is_remote := retrieves_remotely();
     parsed.is_ranking_stale := is_ranking_stale();
     parsed.required_bits := 0;
     FOR clause IN
@@ -4227,6 +4280,157 @@ BEGIN
 END $$;
 
 ----------------------------------------------------------------------------------------------------
+-- netcopy/search/remote_retrieval.sql
+-- Candidate retrieval from OpenSearch, by way of the client in remote.py.
+--
+-- OpenSearch may lag, so its answers only name pages. Each is admitted and scored as it is now.
+
+-- False from the first page that is indexed under search.keep_postings = false.
+CREATE FUNCTION has_postings() RETURNS boolean LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN (SELECT counted_documents = 0 FROM corpus);
+END $$;
+
+CREATE FUNCTION has_remote_client() RETURNS boolean STABLE RETURN
+    coalesce(current_setting('netcopy.answers', true), '') <> '';
+
+CREATE FUNCTION retrieves_remotely() RETURNS boolean LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    IF has_remote_client() AND EXISTS (SELECT FROM opensearch WHERE live_index IS NOT NULL) THEN
+        RETURN true;
+    END IF;
+    RETURN NOT has_postings();
+END $$;
+
+-- Whether this statement's result will be thrown away, so that it need not go on.
+CREATE FUNCTION awaits_answers() RETURNS boolean STABLE RETURN
+    coalesce(current_setting('netcopy.awaits_answers', true), '') <> '';
+
+CREATE FUNCTION remote_site_filters(sites text[]) RETURNS SETOF jsonb STABLE BEGIN ATOMIC
+    SELECT jsonb_build_object('field', 'site', 'any_of', site_ids(sites)::text[])
+    WHERE sites IS NOT NULL
+    UNION ALL
+    SELECT jsonb_build_object('field', 'path', 'prefixes', array_agg(path))
+    FROM unnest(sites) given, substring(given FROM '^[^/]*(.*)') path HAVING bool_and(path <> '');
+END;
+
+-- They let through at least what admitted() does, and spare it most of the rest.
+CREATE FUNCTION remote_filters(query parsed_query) RETURNS SETOF jsonb STABLE BEGIN ATOMIC
+    SELECT jsonb_build_object('field', field, test, listed) FROM (VALUES
+        ('language', 'any_of', query.languages),
+        ('language', 'none_of', query.not_languages),
+        ('filetype', 'any_of', query.filetypes),
+        ('filetype', 'any_of', query.also_filetypes),
+        ('filetype', 'none_of', query.not_filetypes),
+        ('site', 'none_of', CASE WHEN query.not_sites IS NOT NULL THEN site_ids(ARRAY(
+            SELECT given FROM unnest(query.not_sites) given WHERE strpos(given, '/') = 0))::text[] END),
+        ('seed', CASE WHEN query.collections IS NULL THEN 'none_of' ELSE 'any_of' END,
+         CASE WHEN chooses_seeds(query) THEN ARRAY(
+            SELECT id::text FROM seed
+            WHERE (query.collections IS NOT NULL) = (is_in_collections(collections, query) AND
+                is_denied(collections, denied_collections(), granted_collections()) IS NOT TRUE)
+            ORDER BY seed.id) END)
+    ) lists (field, test, listed)
+    WHERE cardinality(listed) <= 65536  -- index.max_terms_count
+    UNION ALL
+    SELECT jsonb_build_object(
+        'field', field, 'since', extract(epoch FROM since), 'before', extract(epoch FROM before))
+    FROM (VALUES ('changed_at', query.after, query.not_after), ('dated_at', query.since, query.before)
+    ) ranges (field, since, before) WHERE coalesce(since, before) IS NOT NULL
+    UNION ALL SELECT remote_site_filters(query.sites)
+    UNION ALL SELECT remote_site_filters(query.also_sites);
+END;
+
+-- The answer to a request. If there is none yet, it asks for one and returns nothing.
+CREATE FUNCTION remote_hits(
+    query parsed_query, query_terms query_term[], size bigint, newest_first boolean DEFAULT false)
+RETURNS TABLE (page_id bigint, score float8, has_all boolean) LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    max_terms constant integer := 200;  -- a search may have 1,024 clauses
+    index_alias constant text := (SELECT alias FROM opensearch WHERE live_index IS NOT NULL);
+    request jsonb;
+    answer jsonb;
+BEGIN
+    IF index_alias IS NULL THEN
+        RAISE SQLSTATE 'NC002' USING MESSAGE = 'the index is being rebuilt, and PostgreSQL has not '
+            'all its postings (search.keep_postings); search again when the indexer is done';
+    ELSIF NOT has_remote_client() THEN
+        RAISE SQLSTATE 'NC002' USING MESSAGE = 'the postings are in OpenSearch alone '
+            '(search.keep_postings is false), which SQL cannot ask; use `netcopy search`, '
+            '/api/search or MCP, with search.opensearch_url set';
+    END IF;
+    request := jsonb_build_object(
+        'alias', index_alias, 'size', size, 'newest_first', newest_first,
+        'all_bits', coalesce(query.all_bits, 0), 'required_bits', coalesce(query.required_bits, 0),
+        'phrases', coalesce(query.phrases, '{}'), 'filters', ARRAY(SELECT remote_filters(query)),
+        'terms', ARRAY(
+            SELECT jsonb_build_object(
+                'term', term, 'next_term', next_term, 'bit', bit, 'weight', round(weight::numeric, 2))
+            FROM unnest(query_terms) WITH ORDINALITY WHERE retrieves
+            ORDER BY ordinality LIMIT max_terms));
+    -- The weights drift while the indexer works, and must not make it another request.
+    request := request || jsonb_build_object(
+        'key', md5(regexp_replace(request::text, '"weight": [0-9.]+', '', 'g')));
+    answer := current_setting('netcopy.answers')::jsonb -> (request ->> 'key');
+    IF answer IS NULL THEN
+        RAISE INFO SQLSTATE 'NC001' USING MESSAGE = request::text;
+        PERFORM set_config('netcopy.awaits_answers', 'yes', true);
+    END IF;
+    RETURN QUERY SELECT page::bigint, impact_sum::float8, complete::boolean FROM ROWS FROM (
+        jsonb_array_elements(answer -> 'pages'), jsonb_array_elements(answer -> 'scores'),
+        jsonb_array_elements(answer -> 'have_all')) hit (page, impact_sum, complete);
+END $$;
+
+-- Which of a query's words a document has now, and NULL if it has none.
+CREATE FUNCTION current_bits(of_document integer, query parsed_query, query_terms query_term[])
+RETURNS bigint LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN (
+        SELECT bit_or(CASE WHEN is_boilerplate_only(entry) AND NOT in_links
+                           THEN bit & query.required_bits ELSE bit END)
+        FROM document JOIN term_vector ON document_id = id LEFT JOIN inlink_summary USING (page_id),
+             unnest(query_terms), entry_of(entries, term) entry, coalesce(
+                 NOT query.is_ranking_stale AND anchor_prominence(words, prominence, term) > 0
+             ) in_links
+        WHERE id = of_document AND retrieves AND (entry <> 0 OR in_links));
+END $$;
+
+-- As read_postings(). A page that OpenSearch has an old state of must still have the words.
+CREATE FUNCTION remote_candidates(
+    query parsed_query, query_terms query_term[], max_documents bigint,
+    newest_first boolean DEFAULT false)
+RETURNS TABLE (id integer, impact_sum float8, has_all boolean) LANGUAGE plpgsql STABLE AS $$
+#variable_conflict use_column
+DECLARE
+    may_lag constant boolean := query.is_ranking_stale OR EXISTS (SELECT FROM ready_to_feed);
+BEGIN
+    RETURN QUERY
+    SELECT id, score * completeness(bits = query.all_bits, query.length), bits = query.all_bits
+    FROM remote_hits(query, query_terms, max_documents, newest_first) hit, LATERAL (
+        SELECT id, CASE
+            WHEN may_lag AND (query.is_ranking_stale OR (
+                SELECT true FROM ready_to_feed WHERE page_id = hit.page_id LIMIT 1))
+            THEN current_bits(id, query, query_terms)
+            WHEN hit.has_all THEN query.all_bits ELSE 0 END AS bits
+        FROM document WHERE page_id = hit.page_id
+        OFFSET 0  -- one index lookup for each hit, and its bits only once
+    ) current
+    WHERE bits IS NOT NULL ORDER BY 2 DESC, id LIMIT max_documents;
+END $$;
+
+-- Some of the documents in which a term weighs most, for the uses that need no ranking.
+CREATE FUNCTION remote_documents_with(term bigint, query parsed_query, most integer)
+RETURNS integer[] LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    query.all_bits := 1;
+    query.required_bits := 1;
+    query.length := 1;
+    query.is_ranking_stale := is_ranking_stale();
+    RETURN ARRAY(SELECT id FROM remote_candidates(
+        query, ARRAY[ROW(1, term, NULL, 1, 1, NULL, true, false)::query_term], most));
+END $$;
+
+----------------------------------------------------------------------------------------------------
 -- netcopy/search/retrieval.sql
 -- Candidate retrieval: score-at-a-time over impact-ordered postings, with early termination once a
 -- budget of postings is spent.
@@ -4272,7 +4476,7 @@ RETURNS boolean IMMUTABLE RETURN
 -- Up to twelve times as many only add to these, at a tenth of the cost (the "continue" strategy).
 -- So does a posting that a test turns away, and so a filter or a phrase has more of them read.
 -- With `among`, only those documents are brought in.
-CREATE FUNCTION retrieve_candidates(
+CREATE FUNCTION read_postings(
     query parsed_query, query_terms query_term[], among integer[], budget bigint,
     max_documents bigint)
 RETURNS TABLE (id integer, impact_sum float8, has_all boolean, cut_short boolean)
@@ -4324,6 +4528,33 @@ STABLE BEGIN ATOMIC
     WHERE query.required_bits & ~unread.bits & ~summed.bits = 0
     ORDER BY 2 DESC, id LIMIT max_documents;
 END;
+
+CREATE FUNCTION retrieve_candidates(
+    query parsed_query, query_terms query_term[], among integer[], budget bigint,
+    max_documents bigint)
+RETURNS TABLE (id integer, impact_sum float8, has_all boolean, cut_short boolean)
+STABLE BEGIN ATOMIC
+    SELECT * FROM read_postings(query, query_terms, among, budget, max_documents)
+    WHERE NOT query.is_remote
+    UNION ALL
+    SELECT *, false FROM remote_candidates(query, query_terms, max_documents) WHERE query.is_remote;
+END;
+
+-- Some of the documents in which a term weighs most. With `among`, only of those.
+CREATE FUNCTION documents_with(term bigint, query parsed_query, among integer[], most integer)
+RETURNS integer[] LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    IF NOT has_postings() THEN
+        RETURN remote_documents_with(term, query, most);
+    END IF;
+    RETURN ARRAY(
+        SELECT document_of(posting)
+        FROM posting_blocks(term, CASE WHEN among IS NULL THEN 0 ELSE 5000 END),
+             read_block(address, start, size)
+        WHERE NOT of_anchors
+          AND (among IS NULL OR (document_of(posting) IN (SELECT unnest(among))) IS TRUE)
+        ORDER BY posting DESC LIMIT most);
+END $$;
 
 ----------------------------------------------------------------------------------------------------
 -- netcopy/search/vectors.sql
@@ -4515,13 +4746,14 @@ LANGUAGE plpgsql STABLE AS $$
 DECLARE
     max_widening constant integer := 16;
     unlimited constant float8 := 2 ^ 30;
-    is_selective constant boolean :=
-        query.phrases <> '{}' OR query.has_filters OR NOT sees_everything();
+    -- OpenSearch applies filters and phrases itself, and finds the best without any budget.
+    is_selective constant boolean := NOT query.is_remote
+        AND (query.phrases <> '{}' OR query.has_filters OR NOT sees_everything());
     is_boosted constant boolean := has_boosts();
     -- A query of more than four words shares its budget among more, and gets up to five times it.
     budget constant bigint := least(unlimited, posting_budget()::float8 * widening
         * greatest(shown / 100.0, 1) * least(greatest(query.keywords / 4.0, 1) ^ 2, 5));
-    is_exhaustive constant boolean := budget >= (
+    is_exhaustive constant boolean := query.is_remote OR budget >= (
         SELECT sum(postings) / CASE WHEN query.required_bits = 0 THEN 1.2 ELSE 8 END
         FROM unnest(query.words) WHERE bit <> 0 OR NOT stopword);
     wanted constant integer := greatest(2 * shown, candidate_budget()
@@ -4599,7 +4831,8 @@ CREATE FUNCTION phrase_occurs(words text) RETURNS boolean LANGUAGE plpgsql STABL
 DECLARE
     parsed parsed_query := parse_query('"' || replace(words, '"', ' ') || '"');
 BEGIN
-    RETURN (select_candidates(parsed, parsed.terms, shown => 0)).chosen <> '{}';
+    RETURN (has_remote_client() OR NOT parsed.is_remote)  -- the notifier parses queries too
+        AND (select_candidates(parsed, parsed.terms, shown => 0)).chosen <> '{}';
 END $$;
 
 ----------------------------------------------------------------------------------------------------
@@ -4650,7 +4883,7 @@ BEGIN
                 OFFSET 0  -- one range scan for each pattern, rather than a join with all words
             ) near WHERE may_see_word(id)
         ) found, posting_lists(term)
-        WHERE NOT of_anchors GROUP BY spelling, plain;
+        WHERE NOT of_anchors GROUP BY spelling, plain HAVING sum(size) > 0;
         EXIT WHEN FOUND;
     END LOOP;
 END $$;
@@ -4718,7 +4951,7 @@ CREATE FUNCTION replace_word(phrase text, old text, new text) RETURNS text IMMUT
 CREATE FUNCTION evidence_for(query text, spelling text) RETURNS float8 LANGUAGE plpgsql STABLE AS $$
 DECLARE
     parsed parsed_query := parse_query(query);
-    among constant integer[] := filtered_documents(parsed);
+    among constant integer[] := CASE WHEN NOT parsed.is_remote THEN filtered_documents(parsed) END;
     budget constant integer := posting_budget() / 2;
     ids integer[];
     sums float8[];
@@ -5072,11 +5305,15 @@ BEGIN
         ids := coalesce(among, ARRAY(
             SELECT id FROM document WHERE dated_at < coalesce(query.before, 'infinity')
             ORDER BY dated_at DESC LIMIT 20000 + wanted));
+    ELSIF query.is_remote THEN
+        ids := ARRAY(
+            SELECT id FROM remote_candidates(query, query.terms, 2 * wanted, true) WHERE has_all);
+        IF awaits_answers() THEN RETURN '{}'; END IF;
     ELSE
         ids := with_all_words(query, among);
     END IF;
     -- Common words are on more pages than were retrieved, and so on some of the newest too.
-    IF query.words <> '{}' AND cardinality(ids) > check_budget() THEN
+    IF query.words <> '{}' AND NOT query.is_remote AND cardinality(ids) > check_budget() THEN
         ids := ids || with_all_words(query, ARRAY(
             SELECT id FROM document WHERE among IS NULL OR (id IN (SELECT unnest(among))) IS TRUE
             ORDER BY dated_at DESC LIMIT check_budget()));
@@ -5135,6 +5372,7 @@ BEGIN
     END IF;
     SELECT * INTO ids, with_all_words
     FROM select_candidates(parsed, parsed.terms, first_depth(), meaning);
+    IF awaits_answers() THEN RETURN; END IF;
     -- Where a word or two are on enough pages, none that lacks them would be shown. A phrase is
     -- seldom on a page that its words did not bring.
     IF parsed.keywords > 0 AND parsed.required_bits = 0 THEN
@@ -5155,6 +5393,7 @@ BEGIN
             (select_candidates(parsed, parsed.terms, depth)).chosen, parsed);
         depths := depths || array_fill(depth, ARRAY[cardinality(ids) - cardinality(depths)]);
     END LOOP;
+    IF awaits_answers() THEN RETURN; END IF;
     RETURN QUERY SELECT * FROM score_pages(ids, depths, parsed, associated, meaning)
     WHERE text_score + prominence_score + anchor_score + synonym_score + related_score > 0
        OR cosine >= min_cosine(parsed.length) OR id = ANY (parsed.pinned);
@@ -5606,6 +5845,56 @@ CREATE FUNCTION matches_query(of_document integer, query parsed_query) RETURNS b
         SELECT coalesce(bit_or(bit), 0) FROM term_vector, unnest(query.terms) wanted
         WHERE document_id = of_document AND NOT is_boilerplate_only(entry_of(entries, term))
           AND (next_term IS NULL OR entry_of(entries, next_term) <> 0)) = 0;
+
+----------------------------------------------------------------------------------------------------
+-- netcopy/indexer/opensearch_feed.sql
+-- The queue `ready_to_feed`, and what OpenSearch is sent of a page.
+
+-- Link text changes a little with every link, and is sent again only after a step of a quarter.
+CREATE FUNCTION link_text_steps(words bigint[], prominence real[]) RETURNS text IMMUTABLE RETURN
+    coalesce((SELECT string_agg(term_of_word(word) || ':' || floor(4 * amount), ' ')
+              FROM unnest(words, prominence) AS anchor (word, amount)), '');
+
+-- A digest of all that a page's document in OpenSearch is made from.
+CREATE VIEW fed_state AS
+SELECT page_id, hashtextextended(
+    concat_ws(' ', document.id, seed_id, link_text_steps(words, prominence)), 0) AS state
+FROM document JOIN page ON page.id = page_id LEFT JOIN inlink_summary USING (page_id)
+WHERE verdict = 'indexed';
+
+CREATE FUNCTION queue_for_opensearch() RETURNS trigger
+LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+BEGIN
+    IF NOT EXISTS (SELECT FROM opensearch WHERE alias IS NOT NULL) THEN
+        RETURN NULL;
+    ELSIF TG_OP <> 'UPDATE' THEN
+        INSERT INTO ready_to_feed (page_id) SELECT page_id FROM changed;
+    ELSIF TG_TABLE_NAME = 'page' THEN
+        INSERT INTO ready_to_feed (page_id) SELECT id FROM (
+            SELECT id, seed_id FROM changed WHERE state = 'fetched' AND role = 'page'
+            EXCEPT SELECT id, seed_id FROM before) moved;
+    ELSE
+        INSERT INTO ready_to_feed (page_id) SELECT page_id FROM (
+            SELECT page_id, link_text_steps(words, prominence) FROM changed
+            EXCEPT SELECT page_id, link_text_steps(words, prominence) FROM before) stepped;
+    END IF;
+    RETURN NULL;
+END $$;
+
+CREATE TRIGGER feed_added AFTER INSERT ON document REFERENCING NEW TABLE AS changed
+    EXECUTE FUNCTION queue_for_opensearch();
+CREATE TRIGGER feed_removed AFTER DELETE ON document REFERENCING OLD TABLE AS changed
+    EXECUTE FUNCTION queue_for_opensearch();
+CREATE TRIGGER feed_added AFTER INSERT ON inlink_summary
+    REFERENCING NEW TABLE AS changed EXECUTE FUNCTION queue_for_opensearch();
+CREATE TRIGGER feed_changed AFTER UPDATE ON inlink_summary
+    REFERENCING OLD TABLE AS before NEW TABLE AS changed EXECUTE FUNCTION queue_for_opensearch();
+CREATE TRIGGER feed_removed AFTER DELETE ON inlink_summary REFERENCING OLD TABLE AS changed
+    EXECUTE FUNCTION queue_for_opensearch();
+CREATE TRIGGER feed_changed AFTER UPDATE ON page
+    REFERENCING OLD TABLE AS before NEW TABLE AS changed EXECUTE FUNCTION queue_for_opensearch();
+CREATE TRIGGER wake AFTER INSERT ON ready_to_feed REFERENCING NEW TABLE AS added
+    EXECUTE FUNCTION wake_indexers();
 
 ----------------------------------------------------------------------------------------------------
 -- netcopy/notifier/restrictions.sql
@@ -6082,18 +6371,19 @@ SELECT format('notifications to %s fail (%s); events waiting: %s, attempts: %s',
               recipient, trouble, events, attempts) AS note
 FROM notifications WHERE sent_at IS NULL AND trouble IS NOT NULL ORDER BY id LIMIT 20;
 
-INSERT INTO installed_routines VALUES (44, 0, 'd25499e31aea77d1', '{
+INSERT INTO installed_routines VALUES (45, 0, '4739a4fe987d82dd', '{
 "CREATE FUNCTION seconds(double precision)": "f5ec58c8217ef5fb",
 "CREATE FUNCTION utc_today()": "35f9c68a77afe0a8",
 "CREATE FUNCTION origin_in(url text)": "a7cb1eff327cc2c9",
 "CREATE FUNCTION site_in(url text)": "72e41e106a2ccdf2",
 "CREATE FUNCTION bot_locks()": "f4aa113d29a3ab56",
-"CREATE VIEW running_bot": "42f2e71eef39c3c7",
+"CREATE VIEW running_bot": "5f18a88f729d2103",
 "CREATE FUNCTION keep_plans_current()": "522d4c2d46a25fdf",
 "CREATE FUNCTION lock_frontier()": "564e0aa0f4449604",
 "CREATE FUNCTION lock_index()": "603950bc789b28be",
 "CREATE FUNCTION lock_lexicon()": "c89e0317651ee80c",
 "CREATE FUNCTION index_maintenance_lock()": "d33d23da709fa1e3",
+"CREATE FUNCTION feed_lock()": "8fddc6601afb594c",
 "CREATE FUNCTION clustering_lock()": "3204d4b3aeebf0db",
 "CREATE FUNCTION deletion_lock()": "18f39a8aa3452e0b",
 "CREATE FUNCTION section_locks()": "2f17eba90cddfd58",
@@ -6186,6 +6476,7 @@ INSERT INTO installed_routines VALUES (44, 0, 'd25499e31aea77d1', '{
 "CREATE FUNCTION announce_seeds()": "5841bf56652d1c7d",
 "CREATE TRIGGER announce AFTER INSERT OR DELETE OR UPDATE OF url, start_url, options ON seed": "1233886daf05d09f",
 "CREATE TRIGGER announce AFTER INSERT OR UPDATE ON seed_secret": "d89d82e6161d9fc8",
+"CREATE TRIGGER announce AFTER UPDATE OF groups ON collection": "a0378f92b0c3cc45",
 "CREATE TRIGGER announce AFTER INSERT ON removal": "57de60544a317078",
 "CREATE TRIGGER announce AFTER INSERT OR UPDATE ON classifier": "457da502d6bc5fee",
 "CREATE FUNCTION may_recrawl(page page, site site, is_named boolean)": "c0cd5e1d7e08038d",
@@ -6265,9 +6556,9 @@ INSERT INTO installed_routines VALUES (44, 0, 'd25499e31aea77d1', '{
 "CREATE FUNCTION document_of(posting bigint)": "7b29b75fa88d037a",
 "CREATE FUNCTION before_bit(term bigint)": "c017e5e55548fa28",
 "CREATE FUNCTION after_bit(term bigint)": "b4936e4f00f54982",
-"CREATE FUNCTION posting_lists(term bigint)": "0c74c6cffe770119",
+"CREATE FUNCTION posting_lists(term bigint)": "618d0259f328a8f3",
 "CREATE FUNCTION document_frequency(term bigint)": "eaadd532f7c70fb3",
-"CREATE FUNCTION posting_blocks(term bigint, budget bigint)": "f6e07c34bdce7ab0",
+"CREATE FUNCTION posting_blocks(term bigint, budget bigint)": "b39343e01b1ed307",
 "CREATE FUNCTION read_block(address tid, start integer, size integer)": "c88b953a8d127871",
 "CREATE FUNCTION term_key(term bigint)": "4191b2c85443cde3",
 "CREATE FUNCTION entry_index(entries bigint[], term bigint)": "2fc4ca7f7773464a",
@@ -6282,15 +6573,17 @@ INSERT INTO installed_routines VALUES (44, 0, 'd25499e31aea77d1', '{
 "CREATE FUNCTION is_boilerplate_only(entry bigint)": "5d9474593c601a30",
 "CREATE FUNCTION form_of(entry bigint)": "ec6313d8ac3711ce",
 "CREATE FUNCTION anchor_prominence(words bigint[], prominence real[], term bigint)": "03e47cdddf782ca2",
+"CREATE FUNCTION whole_term(entry bigint, low_bits integer)": "92cb8bc480c453be",
 "CREATE FUNCTION text_chunk_size()": "fc7dd0e607e7fb6d",
 "CREATE FUNCTION text_of(id integer)": "6958d784570818ad",
 "CREATE FUNCTION text_at(id integer, start integer, size integer)": "4052982ff8fccb66",
-"CREATE FUNCTION is_on_visible_page(term bigint, spelled_as bigint)": "854c58dd2f18690f",
+"CREATE FUNCTION shows_term(of_document integer, term bigint, spelled_as bigint)": "0536f403c60a7e81",
+"CREATE FUNCTION is_on_visible_page(term bigint, spelled_as bigint)": "5b03ad98b7d65350",
 "CREATE FUNCTION may_see_term(term bigint)": "37dc1f8f23954cf1",
 "CREATE FUNCTION may_see_word(id bigint)": "97aa2eb9f3a9b5b4",
 "CREATE FUNCTION words_of(term bigint)": "f118828f1576cb0d",
-"CREATE FUNCTION look_up_word( typed text, OUT terms bigint[], OUT doc_freq bigint, OUT postings bigint, OUT exact_words bigint[], OUT stopword boolean)": "c8aaad796a807b02",
-"CREATE FUNCTION look_up_prefix( typed text, OUT terms bigint[], OUT doc_freq bigint, OUT postings bigint, OUT exact_words bigint[], OUT stopword boolean)": "641809978cae6b01",
+"CREATE FUNCTION look_up_word( typed text, OUT terms bigint[], OUT doc_freq bigint, OUT postings bigint, OUT exact_words bigint[], OUT stopword boolean)": "d9de6d94dcfb4ba6",
+"CREATE FUNCTION look_up_prefix( typed text, OUT terms bigint[], OUT doc_freq bigint, OUT postings bigint, OUT exact_words bigint[], OUT stopword boolean)": "08f1ce4f4e65da4e",
 "CREATE FUNCTION compounding_languages()": "b7f0d158b71dd37a",
 "CREATE FUNCTION four_grams(word text)": "19f8e85faa0fdd61",
 "CREATE FUNCTION learn_words(of_language text, spellings text[])": "679197fa704e28db",
@@ -6309,7 +6602,7 @@ INSERT INTO installed_routines VALUES (44, 0, 'd25499e31aea77d1', '{
 "CREATE TYPE query_word": "2a4eaf9b2c96d889",
 "CREATE TYPE query_term": "ff39e3ff709e2e75",
 "CREATE TYPE phrase": "44d80fc57e3fe800",
-"CREATE TYPE parsed_query": "91957da7f2349b9f",
+"CREATE TYPE parsed_query": "bb1b757b3ff15dc2",
 "CREATE FUNCTION joined_variants(words query_word[])": "4eca12472ecc1642",
 "CREATE FUNCTION splits_of(plain text)": "4c5484dd3a6d1280",
 "CREATE FUNCTION split_variants(words query_word[])": "6be8ad7c5dffd047",
@@ -6328,7 +6621,7 @@ INSERT INTO installed_routines VALUES (44, 0, 'd25499e31aea77d1', '{
 "CREATE FUNCTION is_text(field text, value text)": "6e7f619c712177d9",
 "CREATE FUNCTION parse_filters(typed text)": "bc071e42a60cd922",
 "CREATE FUNCTION with_query_terms(parsed parsed_query)": "31251cdaa6da2903",
-"CREATE FUNCTION parse_query(typed text)": "f06707b8782c44de",
+"CREATE FUNCTION parse_query(typed text)": "673b7b153f7869cc",
 "CREATE TYPE document_words": "1bdfeabb5d664793",
 "CREATE FUNCTION document_words( numbers integer[], symbols bytea[], weights float8[], phrase integer[])": "5aba950215992efc",
 "CREATE FUNCTION symbol_at(i integer)": "fc5b1a8e2f98f63d",
@@ -6351,12 +6644,24 @@ INSERT INTO installed_routines VALUES (44, 0, 'd25499e31aea77d1', '{
 "CREATE FUNCTION pin_score(id integer, pinned integer[])": "aacb319c4c1befa7",
 "CREATE FUNCTION has_boosts()": "1be70de1bcbd3030",
 "CREATE FUNCTION boost_of(of_document integer)": "0da1f5650098f304",
+"CREATE FUNCTION has_postings()": "f348a1a7463bf68d",
+"CREATE FUNCTION has_remote_client()": "2aed2a8e41e83285",
+"CREATE FUNCTION retrieves_remotely()": "90af29f478700ac7",
+"CREATE FUNCTION awaits_answers()": "d044beabe07029c6",
+"CREATE FUNCTION remote_site_filters(sites text[])": "55ae68266821eb95",
+"CREATE FUNCTION remote_filters(query parsed_query)": "e6e84ac81a7075bd",
+"CREATE FUNCTION remote_hits( query parsed_query, query_terms query_term[], size bigint, newest_first boolean)": "7bc66d351ec3f80a",
+"CREATE FUNCTION current_bits(of_document integer, query parsed_query, query_terms query_term[])": "b3a8ecc787db7625",
+"CREATE FUNCTION remote_candidates( query parsed_query, query_terms query_term[], max_documents bigint, newest_first boolean)": "b559030867d63269",
+"CREATE FUNCTION remote_documents_with(term bigint, query parsed_query, most integer)": "60a2d407997b4969",
 "CREATE FUNCTION budget_growth()": "c764da1065fc634b",
 "CREATE FUNCTION posting_budget()": "bd5e3509a5073428",
 "CREATE TYPE posting_scan": "0759fc85520b19b4",
 "CREATE FUNCTION posting_scans(query parsed_query, query_terms query_term[])": "8724920ab9b6b5f1",
 "CREATE FUNCTION has_neighbours(posting bigint, before_bits bigint, after_bits bigint)": "1010eaeb7bc9bcd5",
-"CREATE FUNCTION retrieve_candidates( query parsed_query, query_terms query_term[], among integer[], budget bigint, max_documents bigint)": "a327769f7dce58b5",
+"CREATE FUNCTION read_postings( query parsed_query, query_terms query_term[], among integer[], budget bigint, max_documents bigint)": "ea929a5414491cd9",
+"CREATE FUNCTION retrieve_candidates( query parsed_query, query_terms query_term[], among integer[], budget bigint, max_documents bigint)": "bc37b9767e525ad2",
+"CREATE FUNCTION documents_with(term bigint, query parsed_query, among integer[], most integer)": "da7b720daa219332",
 "CREATE TYPE bit_planes": "a0905bbc5a1380dc",
 "CREATE FUNCTION quantized(vector real[])": "30faea4ca9ec2240",
 "CREATE FUNCTION plane_distance(plane varbit, other bit_planes)": "0133adf1d25708e3",
@@ -6370,17 +6675,17 @@ INSERT INTO installed_routines VALUES (44, 0, 'd25499e31aea77d1', '{
 "CREATE FUNCTION cosine_budget()": "99562595e72f2be6",
 "CREATE FUNCTION check_budget()": "4747028383319661",
 "CREATE FUNCTION estimated_scores( query parsed_query, query_terms query_term[], among integer[], budget bigint, max_documents bigint, meaning bit_planes, is_boosted boolean)": "0a0edc4c8a1576bf",
-"CREATE FUNCTION select_candidates( query parsed_query, query_terms query_term[], shown integer, meaning bit_planes, widening integer, OUT chosen integer[], OUT with_all_words integer)": "2000cbeb55980f6a",
-"CREATE FUNCTION phrase_occurs(words text)": "f5ff4a6e74d23f39",
+"CREATE FUNCTION select_candidates( query parsed_query, query_terms query_term[], shown integer, meaning bit_planes, widening integer, OUT chosen integer[], OUT with_all_words integer)": "2735866cdb625539",
+"CREATE FUNCTION phrase_occurs(words text)": "9ef1cf2258e2d48e",
 "CREATE FUNCTION edits1(patterns text[], from_letter integer)": "0185e9533cb55964",
-"CREATE FUNCTION similar_words(typed text)": "d771fd7177bb31a9",
+"CREATE FUNCTION similar_words(typed text)": "915e6f8aba794c3d",
 "CREATE FUNCTION typo_likelihood(typed text, meant text)": "4aed0d6856f40d8e",
 "CREATE FUNCTION is_real_word(typed text)": "2bd90f33e16f0493",
 "CREATE FUNCTION is_likely_substitution(typed text, meant text)": "266ac819b40dbc49",
 "CREATE FUNCTION has_unknown_trigram(typed text)": "906975bcbd329947",
 "CREATE FUNCTION is_surely_typo(typed text, meant text, is_english boolean)": "9524c51973338502",
 "CREATE FUNCTION replace_word(phrase text, old text, new text)": "aafd4f03dc9cbf42",
-"CREATE FUNCTION evidence_for(query text, spelling text)": "f0cf9582fe2131bb",
+"CREATE FUNCTION evidence_for(query text, spelling text)": "0914ea3240b8fefc",
 "CREATE FUNCTION corrected_query(query text, parsed parsed_query, sure boolean)": "a917975bae4e790b",
 "CREATE FUNCTION public.did_you_mean(query text)": "bf67389f02cdc375",
 "COMMENT ON FUNCTION public.did_you_mean": "7c77fd8cda03d8f1",
@@ -6393,10 +6698,10 @@ INSERT INTO installed_routines VALUES (44, 0, 'd25499e31aea77d1', '{
 "CREATE FUNCTION score_pages( ids integer[], depths integer[], query parsed_query, associated query_term[], meaning bit_planes)": "d3d49d2583f8d57c",
 "CREATE FUNCTION stream_scores( id integer, words document_words, is_one_word boolean, has_phrase boolean, whole_weight float8)": "99f2da099991a231",
 "CREATE FUNCTION with_all_words(query parsed_query, among integer[])": "1ef2c360eab862cd",
-"CREATE FUNCTION newest_matches(query parsed_query, wanted integer)": "6fe8b0e317060408",
+"CREATE FUNCTION newest_matches(query parsed_query, wanted integer)": "1bf6376e0e6c7263",
 "CREATE FUNCTION retrieval_depths(last_rank integer)": "5b6bb783a38204ae",
 "CREATE FUNCTION with_preferred_versions(ids integer[], query parsed_query)": "0fea56210e4c87da",
-"CREATE FUNCTION scored_candidates(parsed parsed_query, meaning bit_planes, last_rank integer)": "ea9388c1113f92b6",
+"CREATE FUNCTION scored_candidates(parsed parsed_query, meaning bit_planes, last_rank integer)": "55f47b8ba31606a4",
 "CREATE FUNCTION paging_order(ids integer[], depths integer[], last_rank integer)": "89def16684442bf9",
 "CREATE FUNCTION uptime_boost(of_site bigint)": "a9476c5517dfd079",
 "CREATE FUNCTION normalize_region(region text)": "aaab6bede4f40d33",
@@ -6412,6 +6717,16 @@ INSERT INTO installed_routines VALUES (44, 0, 'd25499e31aea77d1', '{
 "CREATE FUNCTION facet_values(query text, query_vector real[], most integer)": "8ca3dceba9376998",
 "CREATE FUNCTION matching_sections(query text, keys uuid[], most integer)": "843d92ddb758b17b",
 "CREATE FUNCTION matches_query(of_document integer, query parsed_query)": "c5ffa3d16cfef8fb",
+"CREATE FUNCTION link_text_steps(words bigint[], prominence real[])": "dff1877b29fb510f",
+"CREATE VIEW fed_state": "314a2ba04c34e7ea",
+"CREATE FUNCTION queue_for_opensearch()": "2afcb1bb4396027b",
+"CREATE TRIGGER feed_added AFTER INSERT ON document": "f72bb9079c3b798a",
+"CREATE TRIGGER feed_removed AFTER DELETE ON document": "525ba7cea9f50707",
+"CREATE TRIGGER feed_added AFTER INSERT ON inlink_summary": "0fb33a806951ed10",
+"CREATE TRIGGER feed_changed AFTER UPDATE ON inlink_summary": "a2e573f25670917c",
+"CREATE TRIGGER feed_removed AFTER DELETE ON inlink_summary": "b53102cb9cb22bc5",
+"CREATE TRIGGER feed_changed AFTER UPDATE ON page": "48b6cf204af94eac",
+"CREATE TRIGGER wake AFTER INSERT ON ready_to_feed": "ad09ded13c7c1f15",
 "CREATE FUNCTION may_deliver(event bigint)": "79c24fe7583ab4b5",
 "CREATE FUNCTION queue_for_notifier()": "930c28023bd67eee",
 "CREATE TRIGGER notify AFTER INSERT ON version": "3b4ea2e694ef46c3",

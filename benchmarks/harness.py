@@ -1,5 +1,6 @@
 """What the benchmarks share: homes of their own, and ways to compare two."""
 
+import argparse
 import contextlib
 import hashlib
 import http.client
@@ -10,6 +11,7 @@ import sys
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
+from typing import Any
 from urllib.parse import urlencode
 
 from netcopy import db, settings
@@ -29,8 +31,21 @@ def clean_environment() -> dict[str, str]:
     }
 
 
+def opensearch_settings(cluster: Any) -> str:
+    """Without PostgreSQL's postings, so that no search can fall back on them."""
+    return f'search.opensearch_url = "{cluster.url}"\nsearch.keep_postings = false\n'
+
+
+def add_home_options(parser: argparse.ArgumentParser) -> None:
+    either = parser.add_mutually_exclusive_group()
+    either.add_argument("--keep", type=Path, help="keep what is crawled here, and crawl only once")
+    either.add_argument("--opensearch", action="store_true", help="on a cluster of two nodes")
+
+
 @contextlib.contextmanager
-def crawled_home(arguments: Sequence[str], kept_home: Path | None = None) -> Iterator[Settings]:
+def crawled_home(
+    arguments: Sequence[str], kept_home: Path | None = None, *, on_opensearch: bool = False
+) -> Iterator[Settings]:
     """A home that `netcopy up --once ARGUMENTS` filled, with default settings.
 
     A kept home is crawled only the first time, which makes trying a change to `search()` quick.
@@ -38,18 +53,28 @@ def crawled_home(arguments: Sequence[str], kept_home: Path | None = None) -> Ite
     environ = clean_environment()
     with contextlib.ExitStack() as stack:
         home = kept_home or Path(stack.enter_context(tempfile.TemporaryDirectory()), "home")
+        is_new = not home.exists()
+        if on_opensearch:
+            sys.path.append(str(Path(__file__).parents[1]))
+            from tests.support.opensearch import running_cluster
+
+            home.mkdir()
+            cluster = stack.enter_context(running_cluster(2))
+            (home / "netcopy.toml").write_text(opensearch_settings(cluster))
         chosen = settings.load(home, environ)
         if not kept_home:
             stack.callback(db.stop_cluster, chosen)
-        if not home.exists():
+        if is_new:
             up = [*NETCOPY, "up", "--once", "--delay", "0"]
             subprocess.run([*up, "--home", str(home), *arguments], env=environ, check=True)
         yield chosen
 
 
 @contextlib.contextmanager
-def crawled(arguments: Sequence[str], kept_home: Path | None = None) -> Iterator[db.Connection]:
-    with crawled_home(arguments, kept_home) as chosen, db.connect(chosen) as conn:
+def crawled(
+    arguments: Sequence[str], kept_home: Path | None = None, **how: bool
+) -> Iterator[db.Connection]:
+    with crawled_home(arguments, kept_home, **how) as chosen, db.connect(chosen) as conn:
         yield conn
 
 

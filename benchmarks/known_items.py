@@ -10,12 +10,11 @@ import hashlib
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote
 
 import lxml.html
-from harness import crawled
+from harness import add_home_options, crawled
 
 from netcopy.fetch import Client, Request
 from netcopy.parse import urls
@@ -99,14 +98,16 @@ def main() -> None:
     parser.add_argument(
         "--tuning", action="store_true", help="use the tuning half, and list misses"
     )
-    parser.add_argument("--keep", type=Path, help="keep the home here, and crawl only once")
+    add_home_options(parser)
     arguments = parser.parse_args()
     seeds = dict(site.split("=", 1) for site in arguments.sites)
     excluded = [f"--exclude={page}" for page in INDEX_PAGES]
 
     print(f"{'kind':22}{'queries':>8}{'first':>8}{'top 3':>8}")
     everything = []
-    with crawled([*seeds.values(), *excluded], arguments.keep) as conn:
+    with crawled(
+        [*seeds.values(), *excluded], arguments.keep, on_opensearch=arguments.opensearch
+    ) as conn:
         for kind in (kind for kind in KINDS if kind.site in seeds):
             ranks = []
             for query, answers in questions(kind, seeds[kind.site], 0 if arguments.tuning else 1):

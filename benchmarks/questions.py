@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import realweb
 from baseline import rank_by_bm25
-from harness import crawled_home, half_of, through_web_server, without_vectors
+from harness import add_home_options, crawled_home, half_of, through_web_server, without_vectors
 
 from netcopy import db
 from netcopy.search import search
@@ -48,10 +48,13 @@ def mrr(questions: Sequence[Question], rankings: Sequence[Sequence[str]]) -> flo
 
 
 def measure(
-    questions: list[Question], seeds: list[str], kept_home: Path | None
+    questions: list[Question], seeds: list[str], kept_home: Path | None, on_opensearch: bool
 ) -> Iterator[tuple[str, float]]:
     texts = [question.text for question in questions]
-    with crawled_home(seeds, kept_home) as chosen, db.connect(chosen) as conn:
+    with (
+        crawled_home(seeds, kept_home, on_opensearch=on_opensearch) as chosen,
+        db.connect(chosen) as conn,
+    ):
         pages = "SELECT url, title || E'\\n' || text FROM pages WHERE state = 'indexed'"
         yield "BM25", mrr(questions, rank_by_bm25(dict(conn.execute(pages)), texts, DEPTH))
 
@@ -69,7 +72,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("files", nargs="+", type=Path, metavar="FILE.tsv")
     parser.add_argument("--tuning", action="store_true", help="use the tuning half")
-    parser.add_argument("--keep", type=Path, help="keep the homes here, and crawl only once")
+    add_home_options(parser)
     arguments = parser.parse_args()
 
     print(f"{'file':14}{'questions':>10}  {'ranking':14}{'MRR@10':>7}{'ratio':>7}")
@@ -80,7 +83,9 @@ def main() -> None:
             questions = [each for each in questions if half_of(each.text) != arguments.tuning]
         kept_home = arguments.keep and arguments.keep / "-".join(sites)
         with realweb.served(sites) as web:
-            scores = dict(measure(questions, list(web.seeds.values()), kept_home))
+            scores = dict(
+                measure(questions, list(web.seeds.values()), kept_home, arguments.opensearch)
+            )
         for ranking, score in scores.items():
             ratio = score / scores["BM25"]
             print(f"{file.name:14}{len(questions):10}  {ranking:14}{score:7.3f}{ratio:7.2f}")

@@ -192,6 +192,12 @@ class TrackerSettings(Struct, frozen=True):
 
 class SearchSettings(Struct, frozen=True):
     log_queries: bool = False
+    replica_urls: tuple[str, ...] = ()
+    max_replica_lag: Seconds = 30.0
+    opensearch_url: str = ""
+    opensearch_ca_file: str = ""
+    opensearch_shards: Annotated[int, Meta(ge=1, le=1024)] = 2
+    keep_postings: bool = True
 
 
 HeaderName = Annotated[str, Meta(pattern=r"\A[A-Za-z0-9_-]*\Z")]

@@ -9,15 +9,17 @@ import compileall
 import contextlib
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
-sys.path.append(str(Path(__file__).parents[1]))
+sys.path += map(str, Path(__file__).parents[1:3])
 
 import crawling
 import footprint
 import growing
 import scale
 import searching
+from back_ends import back_ends
 from bench import Bench
 
 import netcopy
@@ -34,6 +36,8 @@ PARTS = {
     "frontier": growing.frontier,
     "memory": growing.memory,
     "scale": scale.scale,
+    "back-ends": partial(back_ends, 50_000),
+    "large-back-ends": partial(back_ends, 500_000),
 }
 
 

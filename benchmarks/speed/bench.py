@@ -92,6 +92,13 @@ class Home:
         self.folder.mkdir(parents=True, exist_ok=True)
         (self.folder / "netcopy.toml").write_text('embedder.model = "none"\n')
 
+    def as_copy_of(self, other: "Home", more_settings: str) -> "Home":
+        """The other's database must be stopped."""
+        subprocess.run(["cp", "-aT", other.folder, self.folder], check=True)
+        with (self.folder / "netcopy.toml").open("a") as file:
+            file.write(more_settings)
+        return Home(self.folder)
+
     def command(self, *arguments: object) -> list[object]:
         return [*NETCOPY, *arguments, "--home", self.folder]
 

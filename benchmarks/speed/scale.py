@@ -64,7 +64,7 @@ def _load(home: Home, pages: int) -> None:
             writer.write_record(record)
 
 
-def _indexing_ms(home: Home, pages: int) -> float:
+def indexing_ms(home: Home, pages: int) -> float:
     """For each page, on all cores. Not a number for a kept home that has an index already."""
     if home.pages() < pages:
         _load(home, pages)
@@ -75,7 +75,7 @@ def _indexing_ms(home: Home, pages: int) -> float:
     return 1000 * seconds / pages if was_empty else math.nan
 
 
-def _generate_vectors(home: Home) -> None:
+def generate_vectors(home: Home) -> None:
     """The model would take hours, so a page's vector is the sum of its top terms' vectors."""
     with home.connect() as conn, home.connect() as writer:
         if conn.execute("SELECT FROM page_vector LIMIT 1").rowcount:
@@ -109,24 +109,27 @@ def _share_of_exact(conn: db.Connection, asked: list[str]) -> float:
     )
 
 
+def kinds_of_queries(conn: db.Connection) -> dict[str, list[str]]:
+    return {
+        "One to four words": queries.words(conn),
+        "Questions": queries.questions(),
+        "Phrases": queries.phrases(conn),
+        "Filters": queries.filtered(conn),
+    }
+
+
 def scale(bench: Bench) -> Iterator[Row]:
     work = "at 500,000 pages, against 50,000"
     with bench.home("synthetic-50000") as few, bench.home("synthetic-500000") as many:
-        small, large = _indexing_ms(few, 50_000), _indexing_ms(many, 500_000)
+        small, large = indexing_ms(few, 50_000), indexing_ms(many, 500_000)
         measured = f"{large:.2f} and {small:.2f} ms a page"
         yield Row(f"Indexing {work}", measured, large / small, at_most=1.3)
         for home in (few, many):
-            _generate_vectors(home)
+            generate_vectors(home)
         with few.connect() as in_few, many.connect() as in_many:
             for conn in (in_few, in_many):
                 conn.execute("VACUUM ANALYZE")
-            kinds = {
-                "One to four words": queries.words(in_few),
-                "Questions": queries.questions(),
-                "Phrases": queries.phrases(in_few),
-                "Filters": queries.filtered(in_few),
-            }
-            for kind, asked in kinds.items():
+            for kind, asked in kinds_of_queries(in_few).items():
                 asks = [partial(search, in_few), partial(search, in_many)]
                 small, large = (each.p95 for each in latencies(asks, asked))
                 measured = f"{large:.0f} and {small:.0f} ms"

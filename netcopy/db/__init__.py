@@ -1,6 +1,6 @@
 """Connections to PostgreSQL: the home's private cluster, or the server that a URL names."""
 
-from netcopy.db.connection import connect, dsn, psql, stop_cluster
+from netcopy.db.connection import connect, dsn, psql, settings_of, stop_cluster
 from netcopy.db.queries import Queries
 from netcopy.db.rows import (
     Connection,

@@ -2,9 +2,10 @@
 
 CREATE FUNCTION bot_locks() RETURNS integer IMMUTABLE RETURN 1852142709;
 
+-- A standby does not see the primary's locks, and goes by the heartbeats.
 CREATE VIEW running_bot AS
 SELECT bot.* FROM bot
-WHERE EXISTS (
+WHERE pg_is_in_recovery() AND heartbeat_at > now() - interval '30 s' OR EXISTS (
     SELECT FROM pg_locks JOIN pg_database ON pg_database.oid = pg_locks.database
     WHERE locktype = 'advisory' AND datname = current_database()
       AND (classid, objid, objsubid) = (bot_locks()::oid, bot.id::oid, 2));
@@ -35,6 +36,9 @@ CREATE FUNCTION lock_lexicon() RETURNS void RETURN pg_advisory_xact_lock(1852142
 
 -- Held by the one indexer that is counting votes or merging postings.
 CREATE FUNCTION index_maintenance_lock() RETURNS bigint IMMUTABLE RETURN 1852142708;
+
+-- Held by the one indexer that is feeding OpenSearch.
+CREATE FUNCTION feed_lock() RETURNS bigint IMMUTABLE RETURN 1852142724;
 
 -- Held by the one embedder that is clustering.
 CREATE FUNCTION clustering_lock() RETURNS bigint IMMUTABLE RETURN 1852142712;

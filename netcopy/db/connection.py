@@ -4,6 +4,7 @@ import logging
 from contextlib import ExitStack
 from functools import cache
 from pathlib import Path
+from weakref import WeakKeyDictionary
 
 import psycopg
 from psycopg.rows import namedtuple_row
@@ -14,6 +15,7 @@ from netcopy.db.rows import Connection
 from netcopy.errors import NetcopyError
 from netcopy.settings import Settings
 
+_settings: WeakKeyDictionary[Connection, Settings] = WeakKeyDictionary()
 _warn_once = cache(logging.getLogger(__name__).warning)
 
 # Statements rather than start-up options, which PGTZ would override and a pooler would refuse.
@@ -43,6 +45,11 @@ def connect(settings: Settings, *, start: bool = True, name: str = "netcopy") ->
         return _prepared(_open_or_start(settings, name), install=True)
     except psycopg.Error as error:
         raise NetcopyError(_explain(error, settings)) from None
+
+
+def settings_of(conn: Connection) -> Settings | None:
+    """Those that it was opened with. None for a connection that a program made for itself."""
+    return _settings.get(conn)
 
 
 def dsn(settings: Settings) -> str:
@@ -85,6 +92,7 @@ def _open(settings: Settings, name: str) -> Connection:
             on_error.callback(conn.close)
             poolers.refuse_shared_sessions(conn, url)
             on_error.pop_all()
+    _settings[conn] = settings
     return conn
 
 

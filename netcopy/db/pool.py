@@ -1,6 +1,7 @@
 """Connections that many threads share, and that outlive a restart of the database."""
 
 import contextlib
+import select
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -59,12 +60,12 @@ class Pool:
         )
 
     @contextlib.contextmanager
-    def borrow(self) -> Iterator[Connection]:
-        """Raises OperationalError at once while the database is away."""
+    def borrow(self, within: float | None = None) -> Iterator[Connection]:
+        """Raises OperationalError while the database is away, or says nothing `within` seconds."""
         try:
-            conn = self._take()
+            conn = self._take(within)
         except psycopg.errors.ConnectionException:
-            conn = self._take()
+            conn = self._take(within)
         try:
             yield conn
         finally:
@@ -73,13 +74,15 @@ class Pool:
     def close(self) -> None:
         self._pool.close()
 
-    def _take(self) -> Connection:
+    def _take(self, within: float | None) -> Connection:
         if self._was_lost or not self._pool.get_stats()["pool_size"]:
             self._open().close()
             self._pool.check()
             self._was_lost = False
         conn: Connection = self._pool.getconn()
         try:
+            if within:
+                _ping(conn, within)
             self._on_borrow(conn)
         except psycopg.Error as error:
             self._was_lost = True
@@ -97,3 +100,15 @@ class Pool:
         if self._read_seconds:
             conn.execute(_READ_ONLY, (str(round(self._read_seconds * 1000)),))
         return conn
+
+
+def _ping(conn: Connection, seconds: float) -> None:
+    """A frozen server's machine still acknowledges, so no TCP time-out would end the wait."""
+    conn.pgconn.send_query(b"")
+    waiting = select.poll()
+    waiting.register(conn.fileno(), select.POLLIN)
+    if not waiting.poll(1000 * seconds):
+        conn.close()
+        raise psycopg.OperationalError("the server does not answer")
+    while conn.pgconn.get_result():
+        pass

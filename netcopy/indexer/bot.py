@@ -22,6 +22,7 @@ from netcopy.indexer.analyzer import Analyzer
 from netcopy.indexer.expansion import associations
 from netcopy.indexer.links import link_graph
 from netcopy.indexer.ocr import OcrRunner
+from netcopy.indexer.opensearch_feed import Feeder
 from netcopy.indexer.postings import merging
 from netcopy.indexer.work_queue import Job
 from netcopy.settings import Settings
@@ -52,6 +53,7 @@ class Indexer:
         self._daemon = daemon
         self._store = Store(settings)
         self._ocr = OcrRunner(settings.indexer, self._store, daemon)
+        self._feeder = Feeder(settings.search) if settings.search.opensearch_url else None
         self._analyzer: Analyzer | None = None
         self._generation: int | None = None
         self._previous_bot_id = 0
@@ -67,6 +69,18 @@ class Indexer:
         self._analyzer = None
 
     def work(self, conn: Connection) -> WorkResult:
+        """OpenSearch comes first, so that it keeps up. While it is away, indexing goes on."""
+        if self._feeder is None:
+            return self._work(conn)
+        rebuild.follow_opensearch_settings(conn, self._settings)
+        if self._feeder.step(conn):
+            return WorkResult()
+        result = self._work(conn)
+        if result.done and self._feeder.is_waiting(conn):
+            return WorkResult(0.1)
+        return WorkResult(min(result.seconds, self._feeder.rest), result.done)
+
+    def _work(self, conn: Connection) -> WorkResult:
         work_queue.queue_expired(conn)
         has_scans = self._ocr.step(conn)
         indexed = self._index_batch(conn)

@@ -6,6 +6,7 @@ Each page's old document stays until its new one replaces it, so search answers 
 import logging
 
 from netcopy.db import Connection, Queries, as_json, fetch_value
+from netcopy.indexer import opensearch_feed
 from netcopy.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -21,6 +22,28 @@ def start(conn: Connection, settings: Settings) -> None:
         conn.execute(_queries.lock_all)
         conn.execute(_queries.queue_all)
         conn.execute(_queries.set_build_config, (_build_config(conn, settings),))
+
+
+def start_with_opensearch(conn: Connection, settings: Settings) -> None:
+    """OpenSearch gets a new index too or, if the settings name none, is no longer used."""
+    with conn.transaction():
+        start(conn, settings)
+        opensearch_feed.prepare_rebuild(conn, settings.search)
+
+
+def follow_opensearch_settings(conn: Connection, settings: Settings) -> None:
+    """Postings are dropped only once OpenSearch has every page, so search misses none meanwhile."""
+    state = opensearch_feed.read_state(conn)
+    if state.alias and (
+        state.drops_postings != settings.search.keep_postings or not state.live_index
+    ):
+        return
+    with conn.transaction():
+        conn.execute(_queries.lock_all)
+        if not opensearch_feed.read_state(conn).alias:
+            start_with_opensearch(conn, settings)
+        elif state.live_index and opensearch_feed.follow_keep_postings(conn, settings.search):
+            start(conn, settings)
 
 
 def start_if_outdated(conn: Connection, settings: Settings) -> None:

@@ -8,13 +8,13 @@ from uuid import UUID
 import numpy as np
 
 from netcopy.db import Connection, Queries, as_json, fetch_column, fetch_mapping
-from netcopy.indexer import ocr
+from netcopy.indexer import arrays, ocr, opensearch_feed
 from netcopy.indexer.analysis.lexicon import FORM_BITS
 from netcopy.indexer.analyzer import Analysis, Document
 from netcopy.indexer.arrays import Ints
 from netcopy.indexer.dedupe import docs_versions, near_duplicates
 from netcopy.indexer.expansion.top_terms import TopTerms
-from netcopy.indexer.postings import segments
+from netcopy.indexer.postings import segments, term_counts
 from netcopy.parse import urls
 from netcopy.settings import Settings
 
@@ -39,6 +39,8 @@ def replace_pages(
     documents = [each for each in documents if each.job.page_id in page_ids]
     versions = [each.job.version_id for each in documents if each.analysis]
     groups = docs_versions.keys_of(conn, page_ids)
+    opensearch = opensearch_feed.read_state(conn)
+    _count_terms(conn, page_ids, -1)
     conn.execute(_queries.remove_documents, {"pages": list(page_ids), "versions": versions})
     likeness = settings.indexer.duplicate_likeness
     orphans = near_duplicates.dissolve_clusters(conn, list(page_ids), likeness)
@@ -46,7 +48,9 @@ def replace_pages(
     rows = as_json([_document_row(each) for each in documents])
     ids = fetch_mapping(conn, int, int, _queries.add_documents, (rows,))
     indexed = [(np.int32(ids[d.job.page_id]), d, d.analysis) for d in documents if d.analysis]
-    _copy(conn, _queries.copy_term_vector, (_term_vector_row(n, a) for n, _, a in indexed))
+    _copy(
+        conn, _queries.copy_term_vector, (_term_vector_row(n, a, opensearch) for n, _, a in indexed)
+    )
     _copy(conn, _queries.copy_token_stream, (_token_stream_row(n, a) for n, _, a in indexed))
     _copy(conn, _queries.copy_outline, (_outline_row(n, a) for n, _, a in indexed))
     _copy(conn, _queries.copy_text_chunk, (row for n, d, _ in indexed for row in _chunks(n, d)))
@@ -55,12 +59,23 @@ def replace_pages(
     _write_links(conn, documents)
     ocr.enqueue(conn, {d.job.version_id: d.page.scans for _, d, _ in indexed if d.page.scans})
     vectors = {int(document_id): analysis.vector for document_id, _, analysis in indexed}
-    if vectors:
+    if vectors and opensearch.drops_postings:
+        _count_terms(conn, page_ids, 1)
+    elif vectors:
         segments.add_documents(conn, vectors)
+    if vectors:
         conn.execute(_queries.queue_for_embedding, (list(vectors),))
     docs_versions.rank(conn, {*groups, *docs_versions.keys_of(conn, page_ids)})
     near_duplicates.cluster(conn, [*orphans, *vectors], likeness)
     conn.execute(_queries.request_ranking)
+
+
+def _count_terms(conn: Connection, page_ids: set[int], sign: int) -> None:
+    """From the stored term vectors both times, so that a page takes away just what it added."""
+    if rows := conn.execute(_queries.counted_terms, (list(page_ids),), binary=True).fetchall():
+        documents = ((arrays.load(terms), arrays.load(flags, "i4")) for terms, flags in rows)
+        segments.add(conn, term_counts.of_documents(documents, sign), of_counts=True)
+        conn.execute(_queries.count_documents, (sign * len(rows),))
 
 
 def _copy(conn: Connection, statement: LiteralString, rows: Iterable[_CopyRow]) -> None:
@@ -92,7 +107,9 @@ def _document_row(document: Document) -> dict[str, object]:
     }
 
 
-def _term_vector_row(document_id: np.int32, analysis: Analysis) -> _CopyRow:
+def _term_vector_row(
+    document_id: np.int32, analysis: Analysis, opensearch: opensearch_feed.State
+) -> _CopyRow:
     """search/term_vectors.sql describes an entry's bits."""
     vector = analysis.vector
     tf, prominence = (
@@ -101,7 +118,8 @@ def _term_vector_row(document_id: np.int32, analysis: Analysis) -> _CopyRow:
     )
     tiers, forms = vector.tiers.astype(np.int64), vector.words & FORM_BITS
     entries = vector.terms >> 32 << 32 | tf << 20 | prominence << 8 | tiers << 6 | forms
-    return document_id, entries, " ".join(analysis.identifiers)
+    low_bits = vector.terms.astype(np.int32) if opensearch.alias else None
+    return document_id, entries, " ".join(analysis.identifiers), low_bits, opensearch.drops_postings
 
 
 def _token_stream_row(document_id: np.int32, analysis: Analysis) -> _CopyRow:

@@ -60,7 +60,19 @@ SELECT page_id, id FROM added
 
 -- name: copy_term_vector
 -- Loads each document's terms and their weights.
-COPY term_vector (document_id, entries, identifiers) FROM STDIN (FORMAT binary)
+COPY term_vector (document_id, entries, identifiers, low_bits, is_counted) FROM STDIN (FORMAT binary)
+
+-- name: counted_terms
+-- Of some pages that have no postings: each one's terms, and 1 for those of its boilerplate.
+SELECT array_send(terms) AS terms, array_send(flags) AS flags
+FROM document JOIN term_vector ON document_id = id, LATERAL (
+    SELECT array_agg(whole_term(entry, low)), array_agg(is_boilerplate_only(entry)::integer)
+    FROM (SELECT unnest(entries), unnest(low_bits)) listed (entry, low)) decoded (terms, flags)
+WHERE page_id = ANY (%s::bigint[]) AND is_counted AND terms IS NOT NULL
+
+-- name: count_documents
+-- Those that have no postings.
+UPDATE corpus SET counted_documents = counted_documents + %s
 
 -- name: copy_token_stream
 -- Loads each document's passages and names.

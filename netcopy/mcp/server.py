@@ -13,6 +13,7 @@ from pydantic import Field
 from netcopy import __version__
 from netcopy.db import Connection
 from netcopy.db.pool import Pool
+from netcopy.db.replicas import SearchPool
 from netcopy.embedder.query_encoder import QueryEncoder
 from netcopy.errors import NetcopyError
 from netcopy.mcp import answers
@@ -37,9 +38,13 @@ Time = Annotated[str, Field(max_length=100, description="As 2024-03-09 or 2024-0
 
 
 def create_server(
-    settings: WebSettings, pool: Pool, reader: PageReader, encoder: QueryEncoder
+    settings: WebSettings,
+    pool: Pool,
+    search_pool: SearchPool,
+    reader: PageReader,
+    encoder: QueryEncoder,
 ) -> MCPServer:
-    """The pool's connections can only read."""
+    """The pools' connections can only read."""
     server = MCPServer(
         "netcopy",
         title=settings.title,
@@ -51,9 +56,9 @@ def create_server(
     tool = server.tool(annotations=_ONLY_READS, structured_output=False)
 
     @contextlib.contextmanager
-    def connection() -> Iterator[Connection]:
+    def connection(source: Pool | SearchPool = pool) -> Iterator[Connection]:
         try:
-            with pool.borrow() as conn:
+            with source.borrow() as conn:
                 yield conn
         except (NetcopyError, psycopg.OperationalError) as error:
             raise ToolError(public_message(error)) from None
@@ -67,7 +72,7 @@ def create_server(
         """
         if len(query) > settings.max_query_length:
             raise ToolError(f"A query can have {settings.max_query_length:,} characters at most.")
-        with connection() as conn:
+        with connection(search_pool) as conn:
             return answers.search(conn, reader, encoder, query, site, max_tokens)
 
     @tool
@@ -85,7 +90,7 @@ def create_server(
     @tool
     def list_sites(name: Annotated[str, Field(max_length=300)] = "") -> str:
         """The sites that can be searched, with their sizes. `name` narrows the list."""
-        with connection() as conn:
+        with connection(search_pool) as conn:
             return answers.list_sites(conn, name)
 
     @tool

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from netcopy.db import Connection, Queries, fetch_column
 from netcopy.reports.search_filters import Filters
 from netcopy.search import sanitize
+from netcopy.search.remote import retrieving
 
 _queries = Queries.beside(__file__)
 
@@ -22,4 +23,5 @@ def completions(
     before = typed[: last.start()]
     context = Filters(tuple(sites), collection=collection).apply_to(before.strip(' "-'))
     arguments = {"before": context, "prefix": last[0], "limit": limit}
-    return [before + word for word in fetch_column(conn, str, _queries.completions, arguments)]
+    words = retrieving(conn, lambda: fetch_column(conn, str, _queries.completions, arguments))
+    return [before + word for word in words]

@@ -29,13 +29,8 @@ WITH query AS MATERIALIZED (
 ), anywhere AS (
     SELECT term, spelling, sqrt(frequency) * (8 + 64 * prominence_of(entry)) AS weight
     FROM query, filtered_documents(parsed) among, frequent, LATERAL (
-        SELECT entry_of(entries, term) AS entry FROM admitted(ARRAY(
-            SELECT document_of(posting)
-            FROM posting_blocks(term, CASE WHEN among IS NULL THEN 0 ELSE 5000 END),
-                 read_block(address, start, size)
-            WHERE NOT of_anchors
-              AND (among IS NULL OR (document_of(posting) IN (SELECT unnest(among))) IS TRUE)
-            ORDER BY posting DESC LIMIT 100), parsed) page,
+        SELECT entry_of(entries, term) AS entry
+        FROM admitted(documents_with(term, parsed, among, 100), parsed) page,
             LATERAL (SELECT entries[:] FROM term_vector WHERE document_id = page.id
                      OFFSET 0  -- look the pages up one by one, so that the LIMIT can stop early
             ) own

@@ -2,6 +2,7 @@
 
 import psycopg
 
+from netcopy.search.remote import SearchUnavailableError
 from netcopy.store.errors import NotKeptError, StoreError
 
 
@@ -11,6 +12,8 @@ def public_message(error: Exception) -> str:
             return "That took too long, and was stopped. A shorter query may do better."
         case psycopg.OperationalError():
             return "The database is not answering."
+        case SearchUnavailableError():
+            return "The search index is not answering. `netcopy status` tells why."
         case NotKeptError():
             return "That version is no longer kept."
         case StoreError():

@@ -8,6 +8,7 @@ from netcopy.parse import urls
 from netcopy.reports import search_results
 from netcopy.reports.search_filters import QUOTES, Filters
 from netcopy.search import Result, search
+from netcopy.search.remote import retrieving
 
 _queries = Queries.beside(__file__)
 
@@ -52,7 +53,8 @@ def find(conn: Connection, typed: str, filters: Filters, region: str | None) -> 
     if found:
         keys = [urls.key(each.result.url) for each in found[:_PAGES_WITH_HEADINGS]]
         arguments = (found[0].result.corrected or query, keys, _HEADINGS)
-        for nth, anchor, heading in fetch_all(conn, _Heading, _queries.headings, arguments):
+        headings = retrieving(conn, lambda: fetch_all(conn, _Heading, _queries.headings, arguments))
+        for nth, anchor, heading in headings:
             sections = found[nth - 1].sections
             if all(anchor != each.anchor for each in sections):
                 sections.append(Section(anchor, heading, ""))

@@ -44,6 +44,7 @@ FROM unnest(%s::text[]) name FULL JOIN running_bot USING (name) GROUP BY name OR
 SELECT fetched AS stored_pages, indexed AS indexed_pages,
        json_build_object('crawl', to_crawl, 'index', to_index, 'embed', to_embed,
                          'archive', (SELECT count(*) FROM ready_to_archive),
+                         'opensearch', (SELECT count(*) FROM ready_to_feed),
                          'notify', (SELECT count(*) FROM ready_to_notify),
                          'send', (SELECT count(*) FROM delivery)) AS queues,
        json_build_object(

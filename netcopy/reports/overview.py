@@ -7,7 +7,15 @@ from msgspec import Struct
 
 from netcopy.crawler.focus import RELEVANT
 from netcopy.crawler.scope import load_scope
-from netcopy.db import Connection, Queries, fetch_all, fetch_column, fetch_mapping, fetch_one
+from netcopy.db import (
+    Connection,
+    Queries,
+    fetch_all,
+    fetch_column,
+    fetch_mapping,
+    fetch_one,
+    replicas,
+)
 from netcopy.errors import NetcopyError
 from netcopy.ip.geoip import GeoIP
 from netcopy.proctor import references
@@ -116,9 +124,18 @@ def status(conn: Connection, settings: Settings) -> Status:
         health=fetch_mapping(conn, str, int, _queries.health),
         references=references.describe(conn, settings.proctor),
         regions=_regions(settings),
-        notes=[*diagnose(metrics, settings), *notes(conn)],
+        notes=[*diagnose(metrics, settings), *notes(conn), *_search_notes(conn, settings)],
         **fetch_one(conn, dict[str, Any], _queries.recent),
     )
+
+
+def _search_notes(conn: Connection, settings: Settings) -> list[str]:
+    found = fetch_column(
+        conn, str, _queries.opensearch_notes, {"is_set": bool(settings.search.opensearch_url)}
+    )
+    if not (settings.search.keep_postings or settings.search.opensearch_url):
+        found.append("search.keep_postings = false does nothing without search.opensearch_url")
+    return [*found, *replicas.describe(conn, settings)]
 
 
 def _regions(settings: Settings) -> str:

@@ -83,3 +83,14 @@ UNION ALL
 UNION ALL
 SELECT format('trap warnings that await a verdict: %s; see `netcopy traps`', count(*)) FROM warning
 WHERE verdict IS NULL HAVING count(*) > 0
+
+-- name: opensearch_notes
+-- What keeps OpenSearch from having every page, if it is in use.
+SELECT note FROM opensearch, (SELECT count(DISTINCT page_id) FROM ready_to_feed) queued (pages),
+LATERAL (VALUES
+    (trouble || '; pages waiting for it: ' || pages),
+    (CASE WHEN next_index IS NOT NULL THEN 'a new index is being filled in OpenSearch' END),
+    (CASE WHEN NOT %(is_set)s THEN format(
+        'OpenSearch is in use, but search.opensearch_url is not set here; pages waiting for it: %%s. '
+        '`netcopy reindex` without that setting turns it off', pages) END)) notes (note)
+WHERE alias IS NOT NULL AND note IS NOT NULL

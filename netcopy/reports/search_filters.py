@@ -10,6 +10,7 @@ from typing import NamedTuple
 from netcopy.db import Connection, Queries, fetch_all
 from netcopy.errors import InputError
 from netcopy.search import sanitize
+from netcopy.search.remote import retrieving
 
 _queries = Queries.beside(__file__)
 
@@ -91,7 +92,7 @@ def count_facets(
     @cache
     def matches(filters: Filters) -> list[_Match]:
         arguments = (filters.apply_to(query), vector, MAX_COUNTED)
-        return fetch_all(conn, _Match, _queries.matches, arguments)
+        return retrieving(conn, lambda: fetch_all(conn, _Match, _queries.matches, arguments))
 
     def facet(
         name: str, cleared: Filters, choose: Callable[[Filters, list[_Match]], list[Choice]]

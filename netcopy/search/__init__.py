@@ -15,7 +15,8 @@ To change the ranking, start at weights.sql. A query passes through the files in
 
 ranking.sql holds `search()` itself, which joins these stages. by_date.sql chooses the candidates
 for `sort:date`, and docs_versions.sql among the versions of a page. facets.sql finds the pages that
-the search page counts, and sections.sql the headings that the search box lists.
+the search page counts, and sections.sql the headings that the search box lists. With OpenSearch,
+remote_retrieval.sql takes the place of the postings.
 """
 
 import re
@@ -25,6 +26,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from netcopy.db import Connection, Queries, fetch_all, fetch_value
+from netcopy.search.remote import retrieving
 
 _ranking = Queries(Path(__file__).with_name("ranking.sql"))
 _spelling = Queries(Path(__file__).with_name("spelling.sql"))
@@ -68,11 +70,14 @@ def search(
     """With `exact`, no typo is corrected. `query_vector` is the embedding model's, of the query."""
     vector = None if query_vector is None else list(map(float, query_vector))
     arguments = (sanitize(query), limit, region and sanitize(region), skip, exact, vector)
-    return fetch_all(conn, Result, _ranking.search, arguments)
+    return retrieving(conn, lambda: fetch_all(conn, Result, _ranking.search, arguments))
 
 
 def did_you_mean(conn: Connection, query: str) -> str | None:
-    return fetch_value(conn, str, _spelling.did_you_mean, (sanitize(query),)) or None
+    arguments = (sanitize(query),)
+    return (
+        retrieving(conn, lambda: fetch_value(conn, str, _spelling.did_you_mean, arguments)) or None
+    )
 
 
 def sanitize(text: str) -> str:

@@ -17,11 +17,15 @@ BEGIN
         ids := coalesce(among, ARRAY(
             SELECT id FROM document WHERE dated_at < coalesce(query.before, 'infinity')
             ORDER BY dated_at DESC LIMIT 20000 + wanted));
+    ELSIF query.is_remote THEN
+        ids := ARRAY(
+            SELECT id FROM remote_candidates(query, query.terms, 2 * wanted, true) WHERE has_all);
+        IF awaits_answers() THEN RETURN '{}'; END IF;
     ELSE
         ids := with_all_words(query, among);
     END IF;
     -- Common words are on more pages than were retrieved, and so on some of the newest too.
-    IF query.words <> '{}' AND cardinality(ids) > check_budget() THEN
+    IF query.words <> '{}' AND NOT query.is_remote AND cardinality(ids) > check_budget() THEN
         ids := ids || with_all_words(query, ARRAY(
             SELECT id FROM document WHERE among IS NULL OR (id IN (SELECT unnest(among))) IS TRUE
             ORDER BY dated_at DESC LIMIT check_budget()));

@@ -37,6 +37,7 @@ BEGIN
     END IF;
     SELECT * INTO ids, with_all_words
     FROM select_candidates(parsed, parsed.terms, first_depth(), meaning);
+    IF awaits_answers() THEN RETURN; END IF;
     -- Where a word or two are on enough pages, none that lacks them would be shown. A phrase is
     -- seldom on a page that its words did not bring.
     IF parsed.keywords > 0 AND parsed.required_bits = 0 THEN
@@ -57,6 +58,7 @@ BEGIN
             (select_candidates(parsed, parsed.terms, depth)).chosen, parsed);
         depths := depths || array_fill(depth, ARRAY[cardinality(ids) - cardinality(depths)]);
     END LOOP;
+    IF awaits_answers() THEN RETURN; END IF;
     RETURN QUERY SELECT * FROM score_pages(ids, depths, parsed, associated, meaning)
     WHERE text_score + prominence_score + anchor_score + synonym_score + related_score > 0
        OR cosine >= min_cosine(parsed.length) OR id = ANY (parsed.pinned);

@@ -22,15 +22,19 @@ CREATE FUNCTION before_bit(term bigint) RETURNS bigint IMMUTABLE RETURN
 CREATE FUNCTION after_bit(term bigint) RETURNS bigint IMMUTABLE RETURN
     1::bigint << (31 + ((term >> 20) & 4095)::integer % 21);
 
--- A term's posting list in each live segment: its size, and where in its first block it lies.
+-- A term's posting list in each live segment: its size, and where in its first block it lies. In
+-- a segment of counts the list is one number, whose halves are the two counts, and may be negative.
 CREATE FUNCTION posting_lists(term bigint)
 RETURNS TABLE (
     segment_id integer, of_anchors boolean, size integer, doc_freq integer, address tid,
-    start integer, best bigint)
+    start integer, best bigint, of_counts boolean)
 STABLE BEGIN ATOMIC
-    SELECT segment.id, of_anchors, ends[i + 1] - ends[i],
-           CASE WHEN of_anchors THEN 0 ELSE doc_freqs[i] END, address, ends[i] + 1,
-           block.postings[ends[i] + 1]
+    SELECT segment.id, of_anchors,
+           CASE WHEN of_counts THEN (block.postings[i] << 32 >> 32)::integer
+                ELSE ends[i + 1] - ends[i] END,
+           CASE WHEN of_counts THEN ((block.postings[i] + 2147483648) >> 32)::integer
+                WHEN of_anchors THEN 0 ELSE doc_freqs[i] END,
+           address, ends[i] + 1, block.postings[ends[i] + 1], of_counts
     FROM segment, LATERAL (
         SELECT ctid AS address, terms, ends, doc_freqs, postings, width_bucket(term, terms) AS i
         FROM posting_block WHERE segment_id = segment.id AND last_term >= term
@@ -54,7 +58,8 @@ STABLE BEGIN ATOMIC
         UNION ALL
         (SELECT ctid, 1, cardinality(postings), postings[1] FROM posting_block
          WHERE size > 230 AND (segment_id, last_term) = (list.segment_id, term) AND nth > 0
-         ORDER BY nth LIMIT budget / 230 + 1)) block;
+         ORDER BY nth LIMIT budget / 230 + 1)) block
+    WHERE NOT of_counts;
 END;
 
 CREATE FUNCTION read_block(address tid, start integer, size integer) RETURNS TABLE (posting bigint)

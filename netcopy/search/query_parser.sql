@@ -211,6 +211,7 @@ DECLARE
 BEGIN
     parsed.phrases := '{}';
     parsed.pinned := '{}';
+    parsed.is_remote := retrieves_remotely();
     parsed.is_ranking_stale := is_ranking_stale();
     parsed.required_bits := 0;
     FOR clause IN

@@ -66,6 +66,7 @@ CREATE TYPE parsed_query AS (
     versions text[],  -- of versioned docs, that it may name; NULL if none
     pinned integer[],  -- documents, in their order; search() fills it in
     has_filters boolean,
+    is_remote boolean,  -- its candidates come from OpenSearch
     is_ranking_stale boolean,  -- as the function says
     by_date boolean  -- the newest first
 );

@@ -42,7 +42,7 @@ RETURNS boolean IMMUTABLE RETURN
 -- Up to twelve times as many only add to these, at a tenth of the cost (the "continue" strategy).
 -- So does a posting that a test turns away, and so a filter or a phrase has more of them read.
 -- With `among`, only those documents are brought in.
-CREATE FUNCTION retrieve_candidates(
+CREATE FUNCTION read_postings(
     query parsed_query, query_terms query_term[], among integer[], budget bigint,
     max_documents bigint)
 RETURNS TABLE (id integer, impact_sum float8, has_all boolean, cut_short boolean)
@@ -94,3 +94,30 @@ STABLE BEGIN ATOMIC
     WHERE query.required_bits & ~unread.bits & ~summed.bits = 0
     ORDER BY 2 DESC, id LIMIT max_documents;
 END;
+
+CREATE FUNCTION retrieve_candidates(
+    query parsed_query, query_terms query_term[], among integer[], budget bigint,
+    max_documents bigint)
+RETURNS TABLE (id integer, impact_sum float8, has_all boolean, cut_short boolean)
+STABLE BEGIN ATOMIC
+    SELECT * FROM read_postings(query, query_terms, among, budget, max_documents)
+    WHERE NOT query.is_remote
+    UNION ALL
+    SELECT *, false FROM remote_candidates(query, query_terms, max_documents) WHERE query.is_remote;
+END;
+
+-- Some of the documents in which a term weighs most. With `among`, only of those.
+CREATE FUNCTION documents_with(term bigint, query parsed_query, among integer[], most integer)
+RETURNS integer[] LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    IF NOT has_postings() THEN
+        RETURN remote_documents_with(term, query, most);
+    END IF;
+    RETURN ARRAY(
+        SELECT document_of(posting)
+        FROM posting_blocks(term, CASE WHEN among IS NULL THEN 0 ELSE 5000 END),
+             read_block(address, start, size)
+        WHERE NOT of_anchors
+          AND (among IS NULL OR (document_of(posting) IN (SELECT unnest(among))) IS TRUE)
+        ORDER BY posting DESC LIMIT most);
+END $$;

@@ -42,13 +42,14 @@ LANGUAGE plpgsql STABLE AS $$
 DECLARE
     max_widening constant integer := 16;
     unlimited constant float8 := 2 ^ 30;
-    is_selective constant boolean :=
-        query.phrases <> '{}' OR query.has_filters OR NOT sees_everything();
+    -- OpenSearch applies filters and phrases itself, and finds the best without any budget.
+    is_selective constant boolean := NOT query.is_remote
+        AND (query.phrases <> '{}' OR query.has_filters OR NOT sees_everything());
     is_boosted constant boolean := has_boosts();
     -- A query of more than four words shares its budget among more, and gets up to five times it.
     budget constant bigint := least(unlimited, posting_budget()::float8 * widening
         * greatest(shown / 100.0, 1) * least(greatest(query.keywords / 4.0, 1) ^ 2, 5));
-    is_exhaustive constant boolean := budget >= (
+    is_exhaustive constant boolean := query.is_remote OR budget >= (
         SELECT sum(postings) / CASE WHEN query.required_bits = 0 THEN 1.2 ELSE 8 END
         FROM unnest(query.words) WHERE bit <> 0 OR NOT stopword);
     wanted constant integer := greatest(2 * shown, candidate_budget()
@@ -126,5 +127,6 @@ CREATE FUNCTION phrase_occurs(words text) RETURNS boolean LANGUAGE plpgsql STABL
 DECLARE
     parsed parsed_query := parse_query('"' || replace(words, '"', ' ') || '"');
 BEGIN
-    RETURN (select_candidates(parsed, parsed.terms, shown => 0)).chosen <> '{}';
+    RETURN (has_remote_client() OR NOT parsed.is_remote)  -- the notifier parses queries too
+        AND (select_candidates(parsed, parsed.terms, shown => 0)).chosen <> '{}';
 END $$;

@@ -44,7 +44,7 @@ BEGIN
                 OFFSET 0  -- one range scan for each pattern, rather than a join with all words
             ) near WHERE may_see_word(id)
         ) found, posting_lists(term)
-        WHERE NOT of_anchors GROUP BY spelling, plain;
+        WHERE NOT of_anchors GROUP BY spelling, plain HAVING sum(size) > 0;
         EXIT WHEN FOUND;
     END LOOP;
 END $$;
@@ -112,7 +112,7 @@ CREATE FUNCTION replace_word(phrase text, old text, new text) RETURNS text IMMUT
 CREATE FUNCTION evidence_for(query text, spelling text) RETURNS float8 LANGUAGE plpgsql STABLE AS $$
 DECLARE
     parsed parsed_query := parse_query(query);
-    among constant integer[] := filtered_documents(parsed);
+    among constant integer[] := CASE WHEN NOT parsed.is_remote THEN filtered_documents(parsed) END;
     budget constant integer := posting_budget() / 2;
     ids integer[];
     sums float8[];

@@ -32,7 +32,7 @@ BEGIN
     INTO terms, doc_freq, postings FROM (
         SELECT term, sum(list.doc_freq) AS documents, sum(size) AS size
         FROM (SELECT DISTINCT unnest(stems)) stem (term), posting_lists(term) list
-        WHERE may_see_term(term) GROUP BY term
+        WHERE may_see_term(term) GROUP BY term HAVING sum(size) > 0
     ) posted;
 END $$;
 
@@ -58,7 +58,8 @@ BEGIN
                   AND octet_length(prefix) > 1 AND term_of_word(id) <> ALL (own.terms)
                 ORDER BY language = '', length(plain), plain LIMIT max_spellings) shortest
         ) completion (term), posting_lists(term) list
-        WHERE may_see_term(term) GROUP BY term ORDER BY 2 DESC, 1 LIMIT max_terms) commonest;
+        WHERE may_see_term(term) GROUP BY term HAVING sum(size) > 0
+        ORDER BY 2 DESC, 1 LIMIT max_terms) commonest;
 END $$;
 
 -- Languages that write "holiday request" as one word, whose parts should be found too.

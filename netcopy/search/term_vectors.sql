@@ -45,3 +45,7 @@ CREATE FUNCTION anchor_prominence(words bigint[], prominence real[], term bigint
 IMMUTABLE RETURN
     CASE WHEN term_of_word(words[width_bucket(term | 63, words)]) = term_of_word(term)
          THEN prominence[width_bucket(term | 63, words)] ELSE 0 END;
+
+-- An entry's term, given its element of term_vector.low_bits.
+CREATE FUNCTION whole_term(entry bigint, low_bits integer) RETURNS bigint IMMUTABLE RETURN
+    (entry >> 32 << 32) | (low_bits & 4294967295);

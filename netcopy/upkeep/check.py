@@ -25,7 +25,7 @@ WORKERS_STOP_SECONDS = 10
 
 
 class Finding(NamedTuple):
-    kind: Literal["damaged", "orphan"]
+    kind: Literal["damaged", "orphan", "index"]
     url: str | None
     fetched_at: datetime | None
     problem: str

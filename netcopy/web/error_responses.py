@@ -11,6 +11,7 @@ from starlette.exceptions import HTTPException
 from netcopy.errors import InputError, NetcopyError
 from netcopy.reports.archive import MovedError, NotArchivedError, WithheldError
 from netcopy.reports.failures import public_message
+from netcopy.search.remote import SearchUnavailableError
 from netcopy.store.errors import NotKeptError, StoreError
 from netcopy.web import auth, validation
 from netcopy.web.archive_paths import timeline_path
@@ -29,6 +30,7 @@ _TITLES = {
 }
 _STATUSES = (
     (psycopg.OperationalError, 503),
+    (SearchUnavailableError, 503),
     (NotKeptError, 404),
     (StoreError, 500),
     (InputError, 400),

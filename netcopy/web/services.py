@@ -1,6 +1,7 @@
 """What the routes share for the life of the server: store, pools, model, GeoIP and limits."""
 
 from contextlib import suppress
+from functools import partial
 from typing import Annotated
 
 import psycopg
@@ -9,6 +10,7 @@ from fastapi import BackgroundTasks, Depends, Request
 from netcopy.access.visibility import act_for_viewer
 from netcopy.curation import query_log
 from netcopy.db.pool import Pool
+from netcopy.db.replicas import SearchPool
 from netcopy.embedder.query_encoder import QueryEncoder
 from netcopy.ip.client_ip import client_address, in_networks, networks, parse_address
 from netcopy.ip.geoip import GeoIP
@@ -35,9 +37,10 @@ class Services:
         self._unlimited = networks(web.unlimited_clients, "web.unlimited_clients")
         self.searches = RateLimit(web.searches_per_minute, "searches")
         self.wrong_secrets = RateLimit(web.wrong_secrets_per_minute, "wrong secrets")
-        self.read_pool = Pool(
-            settings, web.connections, read_seconds=web.timeout, on_borrow=act_for_viewer
-        )
+        reading = partial(Pool, size=web.connections, read_seconds=web.timeout, on_borrow=act_for_viewer)
+        self.read_pool = reading(settings)
+        # Not for stored copies or sessions: a replica may name a file that has moved since.
+        self.search_pool = SearchPool(settings, self.read_pool, reading)
         self.write_pool = Pool(settings, _WRITE_CONNECTIONS, on_borrow=act_for_viewer)
 
     def client_of(self, request: Request) -> str:
@@ -63,6 +66,7 @@ class Services:
             tasks.add_task(record)
 
     def close(self) -> None:
+        self.search_pool.close()
         self.read_pool.close()
         self.write_pool.close()
 

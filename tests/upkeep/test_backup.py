@@ -27,7 +27,7 @@ DERIVED_OR_TRANSIENT = {
     "segment", "posting_block", "link", "top_terms", "inlink_summary",
     "ready_to_embed", "embedding_model", "page_vector", "centroid", "word_vector",
     "visitor_key", "hit", "ready_to_count",
-    "web_secret", "web_session", "web_ticket", "sample",
+    "web_secret", "web_session", "web_ticket", "opensearch", "ready_to_feed", "sample",
 }
 # fmt: on
 

@@ -142,12 +142,14 @@ def tracker(once: bool, supervised: bool, no_server: bool) -> None:
 @command
 def reindex() -> None:
     """Rebuild the index from the store. Search answers meanwhile."""
-    from netcopy.indexer import rebuild
+    from netcopy.indexer import opensearch_feed, rebuild
     from netcopy.indexer.bot import Indexer
 
     verified_store()
-    rebuild.start(connect(), get_settings())
+    rebuild.start_with_opensearch(connect(), get_settings())
     _run_bot(Indexer, once=True, supervised=False)
+    if (state := opensearch_feed.read_state(connect())).next_index:
+        raise NetcopyError(f"{state.trouble}; the next indexer goes on with its new index")
     echo(f"Rebuilt the index: {_indexed_pages()}")
 
 

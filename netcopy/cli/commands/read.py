@@ -1,6 +1,7 @@
 """`netcopy read` and `mcp`: stored pages as Markdown, for a shell or an assistant."""
 
-import contextlib
+from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 import click
@@ -62,12 +63,13 @@ def read(
 def mcp() -> None:
     """Serve search to an assistant, by the Model Context Protocol on standard input and output."""
     from netcopy.db.pool import Pool
+    from netcopy.db.replicas import SearchPool
     from netcopy.embedder.query_encoder import QueryEncoder
     from netcopy.mcp.server import create_server
 
     settings = get_settings()
     connect().close()  # starts the private cluster
-    pool = Pool(settings, _MCP_CONNECTIONS, read_seconds=settings.web.timeout)
-    with contextlib.closing(pool):
+    reading = partial(Pool, size=_MCP_CONNECTIONS, read_seconds=settings.web.timeout)
+    with closing(reading(settings)) as pool, closing(SearchPool(settings, pool, reading)) as spread:
         reader, encoder = PageReader(Store(settings)), QueryEncoder(settings.home)
-        create_server(settings.web, pool, reader, encoder).run("stdio")
+        create_server(settings.web, pool, spread, reader, encoder).run("stdio")

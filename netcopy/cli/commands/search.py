@@ -6,7 +6,7 @@ import textwrap
 
 import click
 
-from netcopy.cli.context import command, connect
+from netcopy.cli.context import command, connect, get_settings
 from netcopy.cli.output import Format, echo_err, format_options, print_rows, printable
 from netcopy.db import Connection
 from netcopy.search import Result, did_you_mean
@@ -44,7 +44,7 @@ def search(
     mistyped = [word for word in query if word.startswith("--") and " " not in word]
     if mistyped and "--" not in sys.argv:
         raise click.NoSuchOption(mistyped[0])
-    conn = connect()
+    conn = _connect()
     text = " ".join(query)
     results = run_search(
         conn, f"sort:date {text}" if sort == "date" else text, limit, region, skip, exact
@@ -68,6 +68,14 @@ def search(
 
 # `-word` belongs to the query.
 search.context_settings.update(ignore_unknown_options=True, help_option_names=["--help"])
+
+
+def _connect() -> Connection:
+    if not get_settings().search.replica_urls:
+        return connect()
+    from netcopy.db.replicas import connect_for_search
+
+    return click.get_current_context().with_resource(connect_for_search(get_settings()))
 
 
 def _selectors(conn: Connection, results: list[Result], explain: bool) -> list[str]:

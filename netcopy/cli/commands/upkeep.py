@@ -6,13 +6,14 @@ from pathlib import Path
 import click
 
 from netcopy.cli.commands import bots
-from netcopy.cli.context import command, connect, verified_store
+from netcopy.cli.context import command, connect, get_settings, verified_store
 from netcopy.cli.output import Format, counted, echo, echo_err, format_options, print_rows
 from netcopy.db import Connection
+from netcopy.opensearch.client import OpenSearchError
 from netcopy.store import Store
 from netcopy.store.store import LOST_AND_FOUND
 from netcopy.upkeep import check as integrity
-from netcopy.upkeep import labelling
+from netcopy.upkeep import labelling, opensearch_check
 from netcopy.upkeep.backup import create_backup
 from netcopy.upkeep.recover import recover_from_store
 from netcopy.upkeep.restore import finish_restore, restore_backup
@@ -28,8 +29,9 @@ def check(repair: bool, forget: bool, fmt: Format | None) -> None:
         raise click.UsageError("Use --repair first, and --forget for what a crawl then leaves.")
     conn, store = connect(), verified_store()
     report = integrity.check_integrity(conn, store)
-    if report.findings or fmt:
-        print_rows(fmt, integrity.Finding._fields, report.findings)
+    differing = _compare_opensearch(conn)
+    if (findings := [*report.findings, *differing.values()]) or fmt:
+        print_rows(fmt, integrity.Finding._fields, findings)
     damaged = len(report.damaged_versions)
     echo_err(
         f"{counted(report.verified, 'version')} verified, {damaged:,} damaged, "
@@ -45,13 +47,24 @@ def check(repair: bool, forget: bool, fmt: Format | None) -> None:
         echo_err(f"Gave up {counted(damaged, 'version')}")
     elif repair:
         _repair(conn, store, report)
-    elif report.findings:
+        if differing:
+            opensearch_check.send_again(conn, list(differing))
+            echo_err("The next indexer mends OpenSearch's index")
+    elif findings:
         echo_err("`netcopy check --repair` mends what it can")
     if repair or forget:
         integrity.rewrite_damaged_chains(conn, store, report)
     elif len(report.orphans) > report.verified or any(p.endswith(".pack") for p in report.orphans):
         echo_err("If the database was lost, run `netcopy recover` first: it takes the orphans in")
-    sys.exit(1 if report.has_damage else 0)
+    sys.exit(1 if report.has_damage or differing else 0)
+
+
+def _compare_opensearch(conn: Connection) -> dict[int, integrity.Finding]:
+    """If it cannot be asked, that is a finding, and the store is still checked."""
+    try:
+        return opensearch_check.differing_pages(conn, get_settings().search)
+    except OpenSearchError as error:
+        return {0: integrity.Finding("index", None, None, str(error))}
 
 
 def _repair(conn: Connection, store: Store, report: integrity.Report) -> None:

@@ -12,5 +12,6 @@ END $$;
 CREATE TRIGGER announce AFTER INSERT OR DELETE OR UPDATE OF url, start_url, options ON seed
     EXECUTE FUNCTION announce_seeds();
 CREATE TRIGGER announce AFTER INSERT OR UPDATE ON seed_secret EXECUTE FUNCTION announce_seeds();
+CREATE TRIGGER announce AFTER UPDATE OF groups ON collection EXECUTE FUNCTION announce_seeds();
 CREATE TRIGGER announce AFTER INSERT ON removal EXECUTE FUNCTION announce_seeds();
 CREATE TRIGGER announce AFTER INSERT OR UPDATE ON classifier EXECUTE FUNCTION announce_seeds();

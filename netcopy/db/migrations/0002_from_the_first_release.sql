@@ -520,3 +520,25 @@ CREATE TABLE web_ticket (
     groups text[] NOT NULL,
     expires_at timestamptz NOT NULL
 );
+
+CREATE TABLE opensearch (
+    only_row boolean PRIMARY KEY DEFAULT true CHECK (only_row),
+    alias text,
+    live_index text,
+    next_index text,
+    next_exists boolean NOT NULL DEFAULT false,
+    last_old_document integer NOT NULL DEFAULT 0,
+    drops_postings boolean NOT NULL DEFAULT false,
+    trouble text
+);
+INSERT INTO opensearch DEFAULT VALUES;
+
+CREATE TABLE ready_to_feed (
+    id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    page_id bigint NOT NULL
+);
+CREATE INDEX ON ready_to_feed (page_id);
+ALTER TABLE corpus ADD counted_documents bigint NOT NULL DEFAULT 0;
+ALTER TABLE term_vector ADD low_bits integer[], ADD is_counted boolean NOT NULL DEFAULT false;
+ALTER TABLE term_vector ALTER low_bits SET STORAGE EXTERNAL, ALTER low_bits SET STATISTICS 0;
+ALTER TABLE segment ADD of_counts boolean NOT NULL DEFAULT false;

@@ -28,7 +28,8 @@ CREATE TABLE corpus (
     purged boolean NOT NULL DEFAULT false,  -- the lexicon may hold words of erased pages
     rank_after timestamptz NOT NULL DEFAULT now(),
     compacted_through integer NOT NULL DEFAULT 0,  -- the newest document at the last compaction
-    settled boolean NOT NULL DEFAULT true  -- the last ranking put nothing off
+    settled boolean NOT NULL DEFAULT true,  -- the last ranking put nothing off
+    counted_documents bigint NOT NULL DEFAULT 0  -- those with counts in place of postings
 );
 INSERT INTO corpus DEFAULT VALUES;
 
@@ -138,7 +139,9 @@ CREATE INDEX ON scanned_page (version_id) WHERE languages IS NULL;
 CREATE TABLE term_vector (
     document_id integer PRIMARY KEY,
     entries bigint[] NOT NULL,
-    identifiers text NOT NULL  -- the spellings of the entries that the lexicon may lack, in order
+    identifiers text NOT NULL,  -- the spellings of the entries that the lexicon may lack, in order
+    low_bits integer[],  -- the rest of each entry's term, while OpenSearch is in use
+    is_counted boolean NOT NULL DEFAULT false  -- it has no postings; see term_counts.py
 );
 
 -- A document's passages and names, with one character for each word. See search/passages.sql.
@@ -234,7 +237,8 @@ CREATE TABLE segment (
     of_anchors boolean NOT NULL,  -- it holds what anchor text adds to the impacts
     merging_into integer,  -- that segment will replace it
     merged_through bigint,  -- NULL once it is live; until then, the last term written
-    stale boolean NOT NULL DEFAULT false  -- due to be merged, for its dead documents
+    stale boolean NOT NULL DEFAULT false,  -- due to be merged, for its dead documents
+    of_counts boolean NOT NULL DEFAULT false  -- see indexer/postings/term_counts.py
 );
 
 -- The inverted index. A block holds the short posting lists of several terms, or a piece of one
@@ -288,7 +292,7 @@ BEGIN
 EXCEPTION WHEN feature_not_supported THEN
 END $$;
 -- These are mostly hashes, which do not compress.
-ALTER TABLE term_vector ALTER entries SET STORAGE EXTERNAL;
+ALTER TABLE term_vector ALTER entries SET STORAGE EXTERNAL, ALTER low_bits SET STORAGE EXTERNAL;
 ALTER TABLE posting_block
     ALTER terms SET STORAGE PLAIN, ALTER ends SET STORAGE PLAIN,
     ALTER doc_freqs SET STORAGE PLAIN, ALTER postings SET STORAGE PLAIN;

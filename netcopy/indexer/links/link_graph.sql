@@ -92,4 +92,4 @@ FROM changed, LATERAL (
     SELECT impact(tf_of(entry), combined_prominence(prominence_of(entry), now), norm)
          - impact(tf_of(entry), combined_prominence(prominence_of(entry), before), norm)
 ) gain (added)
-WHERE added > 0 GROUP BY document_id / 50000
+WHERE added > 0 AND NOT (SELECT drops_postings FROM opensearch) GROUP BY document_id / 50000

@@ -11,7 +11,7 @@ import numpy as np
 from netcopy.db import Connection, Queries, fetch_all, fetch_optional, fetch_value
 from netcopy.indexer import arrays
 from netcopy.indexer.arrays import Ints, among, is_first
-from netcopy.indexer.postings import segments
+from netcopy.indexer.postings import segments, term_counts
 from netcopy.indexer.postings.segments import DOCUMENT_BITS, IMPACT_SHIFT, Postings
 
 _queries = Queries.beside(__file__)
@@ -29,6 +29,7 @@ class _Merge(NamedTuple):
     id: int
     merged_through: int
     of_anchors: bool
+    of_counts: bool
     source_postings: int
 
 
@@ -48,6 +49,7 @@ def step(conn: Connection) -> bool:
     width = 2**64 // (1 + merge.source_postings // _STEP_POSTINGS)
     last = min(merge.merged_through + width, _LAST_TERM)
     postings = _read(conn, merge, last)
+    postings = term_counts.summed(postings) if merge.of_counts else _of_live(conn, postings)
     with conn.transaction():
         segments.write_blocks(conn, merge.id, _summed(postings) if merge.of_anchors else postings)
         conn.execute(_queries.advance, (last, len(postings.terms), merge.id))
@@ -64,7 +66,7 @@ def merge_if_small(conn: Connection) -> None:
 
 
 def _read(conn: Connection, merge: _Merge, last: int) -> Postings:
-    """The sources' postings of live documents, for the terms up to `last` that are still to do."""
+    """The sources' postings, for the terms up to `last` that are still to do."""
     arguments = {"merged": merge.id, "after": merge.merged_through, "last": last}
     terms: list[Ints] = [np.empty(0, np.int64)]
     values = terms.copy()
@@ -73,11 +75,16 @@ def _read(conn: Connection, merge: _Merge, last: int) -> Postings:
         sizes = np.diff(np.minimum(arrays.load(block.ends, "i4"), len(values[-1])))
         terms.append(np.repeat(arrays.load(block.terms), sizes))
     term, value = np.concatenate(terms), np.concatenate(values)
-    documents = value & _DOCUMENT_MASK
+    kept = (term > merge.merged_through) & (term <= last)
+    return Postings(term[kept], value[kept])
+
+
+def _of_live(conn: Connection, postings: Postings) -> Postings:
+    documents = postings.values & _DOCUMENT_MASK
     span = (int(documents.min(initial=_DOCUMENT_MASK)), int(documents.max(initial=0)))
     live = arrays.load(fetch_value(conn, bytes, _queries.live_documents, span), "i4")
-    kept = (term > merge.merged_through) & (term <= last) & among(documents, live)
-    return Postings(term[kept], value[kept])
+    kept = among(documents, live)
+    return Postings(postings.terms[kept], postings.values[kept])
 
 
 def _summed(postings: Postings) -> Postings:

@@ -10,7 +10,7 @@ UPDATE segment SET stale = true WHERE EXISTS (SELECT FROM due)
 
 -- name: unfinished
 -- The segment that is being written by a merge, if one is.
-SELECT id, merged_through, of_anchors, (
+SELECT id, merged_through, of_anchors, of_counts, (
     SELECT sum(postings)::bigint FROM segment source WHERE merging_into = merged.id
 ) AS source_postings
 FROM segment merged WHERE merged_through IS NOT NULL
@@ -19,15 +19,15 @@ FROM segment merged WHERE merged_through IS NOT NULL
 -- Begins to merge the stale segments, or else the lowest level that is full. A level is the
 -- segments of like size, so a posting is rewritten once for each growth by the merge factor.
 WITH due AS (
-    SELECT of_anchors, array_agg(id) AS ids FROM segment, LATERAL (
+    SELECT of_anchors, of_counts, array_agg(id) AS ids FROM segment, LATERAL (
         SELECT CASE WHEN NOT stale
                     THEN floor(ln(greatest(postings::float8 / %(small)s, 1)) / ln(%(factor)s)) END
     ) sized (level)
-    GROUP BY of_anchors, level HAVING level IS NULL OR count(*) >= %(factor)s
+    GROUP BY of_anchors, of_counts, level HAVING level IS NULL OR count(*) >= %(factor)s
     ORDER BY level NULLS FIRST LIMIT 1
 ), merged AS (
-    INSERT INTO segment (postings, of_anchors, merged_through)
-    SELECT 0, of_anchors, -1::bigint << 63 FROM due RETURNING id)
+    INSERT INTO segment (postings, of_anchors, of_counts, merged_through)
+    SELECT 0, of_anchors, of_counts, -1::bigint << 63 FROM due RETURNING id)
 UPDATE segment SET merging_into = merged.id FROM due, merged WHERE segment.id = ANY (ids)
 
 -- name: source_blocks

@@ -46,12 +46,14 @@ def add_documents(conn: Connection, by_document: Mapping[int, TermVector]) -> No
     in_boilerplate = np.concatenate([each.only_in_boilerplate for each in vectors]).astype(np.int64)
     values = impacts << IMPACT_SHIFT | in_boilerplate << _BOILERPLATE_SHIFT
     values |= neighbours << DOCUMENT_BITS | documents
-    add(conn, Postings(np.concatenate([each.terms for each in vectors]), values), of_anchors=False)
+    add(conn, Postings(np.concatenate([each.terms for each in vectors]), values))
 
 
-def add(conn: Connection, postings: Postings, *, of_anchors: bool) -> None:
+def add(
+    conn: Connection, postings: Postings, *, of_anchors: bool = False, of_counts: bool = False
+) -> None:
     """As a new segment, which is live when the caller's transaction commits."""
-    segment = fetch_value(conn, int, _queries.create, (len(postings.terms), of_anchors))
+    segment = fetch_value(conn, int, _queries.create, (len(postings.terms), of_anchors, of_counts))
     write_blocks(conn, segment, postings)
 
 

@@ -1,6 +1,6 @@
 -- name: create
 -- Adds a live segment that is to hold this many postings.
-INSERT INTO segment (postings, of_anchors) VALUES (%s, %s) RETURNING id
+INSERT INTO segment (postings, of_anchors, of_counts) VALUES (%s, %s, %s) RETURNING id
 
 -- name: impacts
 -- Scores the terms of some documents by search/bm25.sql. In a select list the arrays are unnested

@@ -23,8 +23,8 @@ def mcp(request: Request, services: AppServices) -> Response:
 
     state = request.app.state
     if not hasattr(state, "mcp"):
-        web, pool = services.settings.web, services.read_pool
-        state.mcp = create_server(web, pool, services.reader, services.query_encoder)
+        web, pools = services.settings.web, (services.read_pool, services.search_pool)
+        state.mcp = create_server(web, *pools, services.reader, services.query_encoder)
     return _AnsweredBySdk(state.mcp)
 
 

@@ -114,7 +114,7 @@ def search(
     """Ranked results: those of the SQL function `search()`, given the query's vector."""
     query = check_query_length(q, services)
     searcher_region = region or services.region_of(request)
-    with services.read_pool.borrow() as conn:
+    with services.search_pool.borrow() as conn:
         vector = services.query_encoder.encode(conn, query)
         found = search_results.fetch_page(
             conn,
@@ -152,7 +152,7 @@ def instant(
 ) -> InstantResults:
     """A few results for a query that is being typed, whose last word matches as a prefix."""
     query, origin = check_query_length(q, services), request_origin(request)
-    with services.read_pool.borrow() as conn:
+    with services.search_pool.borrow() as conn:
         found = instant_results.find(conn, query, chosen, services.region_of(request))
     corrected = found[0].result.corrected if found else None
     weak = bool(found) and found[0].result.weak
@@ -176,7 +176,7 @@ def suggest(
 ) -> tuple[str, list[str]]:
     """The query and its completions, in the form of OpenSearch Suggestions."""
     check_query_length(q, services)
-    with services.read_pool.borrow() as conn:
+    with services.search_pool.borrow() as conn:
         return q, autocomplete.completions(conn, q, sites=site, collection=collection)
 
 

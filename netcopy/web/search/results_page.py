@@ -89,7 +89,7 @@ def search_page(
 ) -> Response:
     """A search that an editor repeats from the list of queries is not counted again."""
     query, region = check_query_length(q, services).strip(), services.region_of(request)
-    with services.read_pool.borrow() as conn:
+    with services.search_pool.borrow() as conn:
         coverage = get_coverage(conn)
         if not query:
             return render(request, "search/home.html", coverage=coverage, chosen=chosen)
@@ -134,7 +134,7 @@ def choose_site(
     exact: Exact = False,
 ) -> Response:
     skip = (page - 1) * _SITES_PER_PAGE
-    with services.read_pool.borrow() as conn:
+    with services.search_pool.borrow() as conn:
         rows = search_results.find_sites(conn, name.strip(), limit=_SITES_PER_PAGE + 1, skip=skip)
     asked: dict[str, Any] = {"q": q, "name": name, "exact": 1 if exact else None}
     return render(request, "search/sites.html", **asked, **paginate(rows, page, _SITES_PER_PAGE))

@@ -1,0 +1,96 @@
+"""The official client, set up from the settings, and its failures as one error."""
+
+import logging
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+from urllib.parse import urlsplit
+
+from netcopy.errors import NetcopyError
+from netcopy.settings import SearchSettings
+
+if TYPE_CHECKING:
+    from opensearchpy import OpenSearch
+
+_MAX_CONNECTIONS = 40  # to a node; as many as web.connections can be
+_DEAD_SECONDS = 5  # a node that failed is left alone for so long, and then twice as long
+_MAX_DOUBLINGS = 3
+
+
+class OpenSearchError(NetcopyError):
+    """It is away, or refuses. The message has no password."""
+
+
+class IndexLostError(OpenSearchError):
+    pass
+
+
+def connect(settings: SearchSettings, timeout: float) -> "OpenSearch":
+    """Makes no request. A request that one node fails goes to the next."""
+    try:
+        from opensearchpy import OpenSearch
+    except ImportError:
+        raise NetcopyError(
+            "search.opensearch_url needs: pip install 'netcopy[opensearch]'"
+        ) from None
+    for name in ("opensearch", "opensearchpy"):  # they would log each retry, with its query
+        logging.getLogger(name).setLevel(logging.CRITICAL)
+    nodes = [_checked(url) for url in re.split(r"[\s,]+", settings.opensearch_url.strip(" ,"))]
+    with failures():
+        return OpenSearch(
+            nodes,
+            ca_certs=settings.opensearch_ca_file or None,
+            timeout=timeout,
+            retry_on_timeout=True,
+            max_retries=len(nodes) - 1,
+            pool_maxsize=_MAX_CONNECTIONS,
+            dead_timeout=_DEAD_SECONDS,
+            timeout_cutoff=_MAX_DOUBLINGS,
+        )
+
+
+def _checked(url: str) -> str:
+    try:
+        parts = urlsplit(url)
+        if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0:
+            return url
+    except ValueError:
+        pass
+    raise NetcopyError(
+        "invalid setting search.opensearch_url: write it as https://USER:PASSWORD@HOST:9200, with "
+        "commas between nodes, and any @ / , % or space in the password percent-encoded"
+    )
+
+
+@contextmanager
+def failures() -> Iterator[None]:
+    from opensearchpy import exceptions
+
+    try:
+        yield
+    except exceptions.SSLError as error:
+        cause = f"its certificate is not trusted ({error.error}); see search.opensearch_ca_file"
+        raise OpenSearchError(f"OpenSearch cannot be used: {cause}") from None
+    except exceptions.ConnectionTimeout:
+        raise OpenSearchError("OpenSearch did not answer in time") from None
+    except exceptions.ConnectionError:
+        raise OpenSearchError("OpenSearch cannot be reached at search.opensearch_url") from None
+    except (exceptions.AuthenticationException, exceptions.AuthorizationException) as error:
+        raise OpenSearchError(
+            f"OpenSearch refuses the user of search.opensearch_url ({error.status_code})"
+        ) from None
+    except exceptions.TransportError as error:
+        raise refusal({"type": error.error, "reason": error.status_code}) from None
+    except (exceptions.OpenSearchException, exceptions.ImproperlyConfigured, OSError) as error:
+        raise OpenSearchError(f"OpenSearch cannot be used: {str(error)[:200]}") from None
+
+
+def refusal(error: Any) -> OpenSearchError:
+    """From the `error` of a response, or of one item in it."""
+    kind, reason = (
+        (error.get("type"), error.get("reason")) if isinstance(error, dict) else (error, "")
+    )
+    if kind == "index_not_found_exception":
+        return IndexLostError("OpenSearch has lost netcopy's index; the indexer fills a new one")
+    return OpenSearchError(f"OpenSearch answers {str(kind)[:100]} ({str(reason)[:200]})")
