@@ -43,4 +43,5 @@ def _tokens(stream: bytes, terms: NDArray[np.int64]) -> str:
     """What parts two sentences becomes a token that no query has."""
     symbols = np.frombuffer(stream.decode().encode("utf-32-le"), "<i4")
     numbers = symbols - _FULL_STOP - len(_SURROGATES) * (symbols >= _SURROGATES.stop)
-    return np.append(0, terms >> 32)[numbers.clip(0)].astype(">i4").tobytes().hex(" ", 4)
+    keys: NDArray[np.int32] = np.append(0, terms >> 32)[numbers.clip(0)].astype(">i4")
+    return keys.tobytes().hex(" ", 4)

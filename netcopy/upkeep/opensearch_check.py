@@ -25,7 +25,8 @@ def differing_pages(conn: Connection, settings: SearchSettings) -> dict[int, Fin
     state = read_state(conn)
     if not (settings.opensearch_url and state.alias and state.live_index):
         return {}
-    cluster, found = client.connect(settings, _TIMEOUT), {}
+    cluster = client.connect(settings, _TIMEOUT)
+    found: dict[int, str] = {}
     with client.failures():
         cluster.indices.refresh(index=state.alias)
         for first, last, sent in _ranges(cluster, state.alias):

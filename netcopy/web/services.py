@@ -37,7 +37,9 @@ class Services:
         self._unlimited = networks(web.unlimited_clients, "web.unlimited_clients")
         self.searches = RateLimit(web.searches_per_minute, "searches")
         self.wrong_secrets = RateLimit(web.wrong_secrets_per_minute, "wrong secrets")
-        reading = partial(Pool, size=web.connections, read_seconds=web.timeout, on_borrow=act_for_viewer)
+        reading = partial(
+            Pool, size=web.connections, read_seconds=web.timeout, on_borrow=act_for_viewer
+        )
         self.read_pool = reading(settings)
         # Not for stored copies or sessions: a replica may name a file that has moved since.
         self.search_pool = SearchPool(settings, self.read_pool, reading)

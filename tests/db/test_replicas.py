@@ -12,9 +12,10 @@ import psutil
 import psycopg
 import pytest
 
-from netcopy import db
+from netcopy import db, settings
 from netcopy.access import restrictions
 from netcopy.db import programs, replicas
+from netcopy.errors import NetcopyError
 from tests.cli.processes import wait_for
 from tests.mcp.test_server import over_http, talk
 from tests.support.corpus import page, with_front
@@ -36,8 +37,8 @@ def servers(tmp_path_factory):
         db.connect(primary.settings).close()
         address = f"{new_network()}.1"
         primary.execute(f"ALTER SYSTEM SET listen_addresses = '{address}'")
-        with (primary.cluster.data / "pg_hba.conf").open("a") as rules:
-            rules.write("host replication netcopy 127.0.0.0/8 trust\n")
+        with (primary.cluster.data / "pg_hba.conf").open("w") as rules:
+            rules.write("local all all trust\nhost replication netcopy 127.0.0.0/8 trust\n")
         primary.cluster.stop()
         primary.cluster.start()
         for standby in standbys:
@@ -51,11 +52,12 @@ def servers(tmp_path_factory):
 
 def _copy(primary, address, standby):
     data, owner = standby.cluster.data, primary.cluster.data.stat()
-    program = programs.find_server(primary.settings.database.programs, None) / "pg_basebackup"
+    folder = programs.find_server(primary.settings.database.programs, None)
+    program = (folder / "postgres").resolve().with_name("pg_basebackup")
     options = ("-h", address, "-U", "netcopy", "--write-recovery-conf", "--checkpoint=fast", "-N")
-    subprocess.run([program, "-D", data, *options], check=True, capture_output=True)
-    with (data / "postgresql.auto.conf").open("a") as settings:
-        settings.write("listen_addresses = ''\nhot_standby_feedback = on\n")
+    subprocess.run([program, "-D", data, *options], check=True)
+    with (data / "postgresql.auto.conf").open("a") as options:
+        options.write("listen_addresses = ''\nhot_standby_feedback = on\n")
     for path in (data, *data.rglob("*")):
         shutil.chown(path, owner.st_uid, owner.st_gid)
     standby.cluster.start()
@@ -172,8 +174,8 @@ def test_killing_them_during_a_crawl_fails_only_the_searches_in_flight(servers, 
     assert "/plum" in servers.home.run("search", "plum").stdout
 
 
-def test_a_bad_url_is_refused_without_its_password(home):
-    home.configure(search__replica_urls='["postgresql://me:hunter2@a/b@c/d"]')
-    failed = home.run("search", "plum")
-    assert (failed.returncode, "search.replica_urls" in failed.stderr) == (1, True)
-    assert "hunter2" not in failed.stderr
+def test_a_bad_url_is_refused_without_its_password(tmp_path):
+    listed = {"NETCOPY_SEARCH__REPLICA_URLS": '["postgresql://me:hunter2@a/b@c/d"]'}
+    with pytest.raises(NetcopyError, match=r"search\.replica_urls") as refused:
+        replicas.connect_for_search(settings.load(tmp_path, listed))
+    assert "hunter2" not in str(refused.value)
