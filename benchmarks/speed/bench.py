@@ -89,8 +89,17 @@ class Home:
         self.settings = settings.load(folder, clean_environment())
 
     def turn_embedder_off(self) -> None:
+        self.with_settings('embedder.model = "none"\n')
+
+    def as_copy_of(self, other: "Home") -> "Home":
+        """The other's database must be stopped."""
+        subprocess.run(["cp", "-aT", other.folder, self.folder], check=True)
+        return Home(self.folder)
+
+    def with_settings(self, toml: str) -> "Home":
         self.folder.mkdir(parents=True, exist_ok=True)
-        (self.folder / "netcopy.toml").write_text('embedder.model = "none"\n')
+        (self.folder / "netcopy.toml").write_text(toml)
+        return Home(self.folder)
 
     def command(self, *arguments: object) -> list[object]:
         return [*NETCOPY, *arguments, "--home", self.folder]

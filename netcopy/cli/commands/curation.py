@@ -73,7 +73,8 @@ def boost(url: str | None, factor: float | None, remove: bool, fmt: Format | Non
     A FACTOR of 2 doubles them, and 0.5 buries them by half.
     """
     if url is None and not remove:
-        print_rows_or("No path is boosted.", fmt, boosts.Boost._fields, boosts.find(connect()))
+        none = "No path is boosted. `netcopy seeds` shows the boosts of seeds."
+        print_rows_or(none, fmt, boosts.Boost._fields, boosts.find(connect()))
     elif url is None or remove == (factor is not None):
         raise click.UsageError("Give a URL, and either a factor or --remove.")
     elif not (done := boosts.set_factor(connect(), parse_page_argument(url), factor)):
