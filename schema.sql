@@ -5894,8 +5894,10 @@ LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 BEGIN
     IF NOT EXISTS (SELECT FROM opensearch WHERE alias IS NOT NULL) THEN
         RETURN NULL;
-    ELSIF TG_OP <> 'UPDATE' THEN
+    ELSIF TG_TABLE_NAME = 'document' THEN
         INSERT INTO ready_to_feed (page_id) SELECT page_id FROM changed;
+    ELSIF TG_OP <> 'UPDATE' THEN
+        INSERT INTO ready_to_feed (page_id) SELECT page_id FROM changed WHERE words <> '{}';
     ELSIF TG_TABLE_NAME = 'page' THEN
         INSERT INTO ready_to_feed (page_id) SELECT id FROM (
             SELECT id, seed_id FROM changed WHERE state = 'fetched' AND role = 'page'
@@ -6401,7 +6403,7 @@ SELECT format('notifications to %s fail (%s); events waiting: %s, attempts: %s',
               recipient, trouble, events, attempts) AS note
 FROM notifications WHERE sent_at IS NULL AND trouble IS NOT NULL ORDER BY id LIMIT 20;
 
-INSERT INTO installed_routines VALUES (48, 0, 'c0f0f7d036f918dc', '{
+INSERT INTO installed_routines VALUES (49, 0, 'acad6d87f1fda1e7', '{
 "CREATE FUNCTION seconds(double precision)": "f5ec58c8217ef5fb",
 "CREATE FUNCTION utc_today()": "35f9c68a77afe0a8",
 "CREATE FUNCTION origin_in(url text)": "a7cb1eff327cc2c9",
@@ -6752,7 +6754,7 @@ INSERT INTO installed_routines VALUES (48, 0, 'c0f0f7d036f918dc', '{
 "CREATE FUNCTION matches_query(of_document integer, query parsed_query)": "c5ffa3d16cfef8fb",
 "CREATE FUNCTION link_text_steps(words bigint[], prominence real[])": "dff1877b29fb510f",
 "CREATE VIEW fed_state": "314a2ba04c34e7ea",
-"CREATE FUNCTION queue_for_opensearch()": "2afcb1bb4396027b",
+"CREATE FUNCTION queue_for_opensearch()": "6f3f527f1d33d8c1",
 "CREATE TRIGGER feed_added AFTER INSERT ON document": "f72bb9079c3b798a",
 "CREATE TRIGGER feed_removed AFTER DELETE ON document": "525ba7cea9f50707",
 "CREATE TRIGGER feed_added AFTER INSERT ON inlink_summary": "0fb33a806951ed10",

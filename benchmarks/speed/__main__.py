@@ -7,6 +7,7 @@ is doing nothing else. Exits 1 if a ratio is missed.
 import argparse
 import compileall
 import contextlib
+import signal
 import sys
 import tempfile
 from functools import partial
@@ -19,7 +20,7 @@ import footprint
 import growing
 import scale
 import searching
-from back_ends import back_ends
+from back_ends import back_ends, page_costs
 from bench import Bench
 
 import netcopy
@@ -36,8 +37,9 @@ PARTS = {
     "frontier": growing.frontier,
     "memory": growing.memory,
     "scale": scale.scale,
-    "back-ends": partial(back_ends, 50_000, True),
-    "large-back-ends": partial(back_ends, 500_000, False),
+    "page-costs": page_costs,
+    "back-ends": partial(back_ends, 50_000),
+    "large-back-ends": partial(back_ends, 500_000),
 }
 
 
@@ -49,6 +51,7 @@ def main() -> None:
     if unknown := set(arguments.parts) - set(PARTS):
         parser.error(f"no such part: {', '.join(unknown)}")
 
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that its servers are stopped
     compileall.compile_dir(Path(netcopy.__file__).parent, quiet=1)  # as pip did for the peers
     print("| Work | Measured | Ratio | Must be | |\n|---|---|--:|---|---|")
     missed = False

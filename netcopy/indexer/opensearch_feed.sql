@@ -17,8 +17,10 @@ LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 BEGIN
     IF NOT EXISTS (SELECT FROM opensearch WHERE alias IS NOT NULL) THEN
         RETURN NULL;
-    ELSIF TG_OP <> 'UPDATE' THEN
+    ELSIF TG_TABLE_NAME = 'document' THEN
         INSERT INTO ready_to_feed (page_id) SELECT page_id FROM changed;
+    ELSIF TG_OP <> 'UPDATE' THEN
+        INSERT INTO ready_to_feed (page_id) SELECT page_id FROM changed WHERE words <> '{}';
     ELSIF TG_TABLE_NAME = 'page' THEN
         INSERT INTO ready_to_feed (page_id) SELECT id FROM (
             SELECT id, seed_id FROM changed WHERE state = 'fetched' AND role = 'page'
@@ -109,8 +111,9 @@ UPDATE opensearch SET trouble = %s
 SELECT EXISTS (SELECT FROM ready_to_feed) OR next_index IS NOT NULL FROM opensearch
 
 -- name: jobs
--- The oldest of the queue.
-SELECT id, page_id FROM ready_to_feed ORDER BY id LIMIT %s
+-- The oldest of the queue, and all others for the same pages.
+SELECT id, page_id FROM ready_to_feed
+WHERE page_id = ANY (ARRAY(SELECT page_id FROM ready_to_feed ORDER BY id LIMIT %s))
 
 -- name: pages
 -- What some pages' documents are made from. The impacts are those of postings, with link text.

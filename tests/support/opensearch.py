@@ -65,7 +65,7 @@ class Node:
         self.process.wait()
 
     def call(self, method, path, body=None):
-        with contextlib.closing(http.client.HTTPConnection("127.0.0.1", self.port, 300)) as line:
+        with contextlib.closing(http.client.HTTPConnection("127.0.0.1", self.port, 3600)) as line:
             line.request(
                 method, path, body and json.dumps(body), {"Content-Type": "application/json"}
             )
