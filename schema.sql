@@ -4797,6 +4797,7 @@ DECLARE
     scores float8[];
     complete boolean[];
     threshold float8;  -- the estimate of the last page that is to be shown
+    last_score float8;
     cut_short boolean;
     has_enough boolean := false;
     passing refcursor;  -- a FOR loop would test fifty documents ahead
@@ -4823,10 +4824,13 @@ BEGIN
     LOOP
         FETCH passing INTO candidate;
         EXIT WHEN NOT FOUND;
-        -- Impacts cannot tell near ties apart, so those are kept, up to a limit.
-        has_enough := originals >= CASE WHEN scores[candidate.nth] >= near_tie * threshold
-                                        THEN max_tied ELSE wanted END;
+        -- Impacts cannot tell near ties apart, so those are kept, up to a limit. So are the ties
+        -- of the last one, or the order in which pages were indexed would choose among them.
+        has_enough := originals >= CASE
+            WHEN scores[candidate.nth] >= near_tie * threshold THEN max_tied
+            WHEN scores[candidate.nth] = last_score THEN 2 * wanted ELSE wanted END;
         EXIT WHEN has_enough;
+        last_score := scores[candidate.nth];
         CONTINUE WHEN candidate.is_duplicate AND cardinality(chosen) - originals >= wanted;
         chosen := chosen || candidate.id;
         IF NOT candidate.is_duplicate THEN
@@ -6403,7 +6407,7 @@ SELECT format('notifications to %s fail (%s); events waiting: %s, attempts: %s',
               recipient, trouble, events, attempts) AS note
 FROM notifications WHERE sent_at IS NULL AND trouble IS NOT NULL ORDER BY id LIMIT 20;
 
-INSERT INTO installed_routines VALUES (49, 0, 'acad6d87f1fda1e7', '{
+INSERT INTO installed_routines VALUES (50, 0, 'a70e1490408ac7ff', '{
 "CREATE FUNCTION seconds(double precision)": "f5ec58c8217ef5fb",
 "CREATE FUNCTION utc_today()": "35f9c68a77afe0a8",
 "CREATE FUNCTION origin_in(url text)": "a7cb1eff327cc2c9",
@@ -6710,7 +6714,7 @@ INSERT INTO installed_routines VALUES (49, 0, 'acad6d87f1fda1e7', '{
 "CREATE FUNCTION cosine_budget()": "99562595e72f2be6",
 "CREATE FUNCTION check_budget()": "4747028383319661",
 "CREATE FUNCTION estimated_scores( query parsed_query, query_terms query_term[], among integer[], budget bigint, max_documents bigint, meaning bit_planes, is_boosted boolean)": "0a0edc4c8a1576bf",
-"CREATE FUNCTION select_candidates( query parsed_query, query_terms query_term[], shown integer, meaning bit_planes, widening integer, OUT chosen integer[], OUT with_all_words integer)": "2735866cdb625539",
+"CREATE FUNCTION select_candidates( query parsed_query, query_terms query_term[], shown integer, meaning bit_planes, widening integer, OUT chosen integer[], OUT with_all_words integer)": "b0dd4ec570f43f15",
 "CREATE FUNCTION phrase_occurs(words text)": "9ef1cf2258e2d48e",
 "CREATE FUNCTION edits1(patterns text[], from_letter integer)": "0185e9533cb55964",
 "CREATE FUNCTION similar_words(typed text)": "915e6f8aba794c3d",

@@ -1,7 +1,7 @@
 """Fuzzes netcopy's parsers with atheris, and its routes with schemathesis.
 
 It needs Linux and `pip install -e '.[fuzz]'`. A target fails if it raises what it does not
-document, takes ten seconds for one input, or uses 2 GB. Exits 1 if any does.
+document, takes ten seconds for one input, or passes its limit on memory. Exits 1 if any does.
 """
 
 import argparse
@@ -25,7 +25,9 @@ def _fuzz_parser(name: str, folder: Path, options: argparse.Namespace) -> list[s
     for number, sample in enumerate(SAMPLES[name]):
         (corpus / f"sample-{number}").write_bytes(sample)
     extent = f"-runs={_QUICK_RUNS}" if options.quick else f"-max_total_time={options.seconds}"
-    limits = ("-timeout=10", "-rss_limit_mb=2048", "-max_len=8192", "-print_final_stats=1")
+    # cmarkgfm leaks each syntax tree. netcopy restarts the process that runs it, and this cannot.
+    memory = 6144 if name == "documents" else 2048
+    limits = ("-timeout=10", f"-rss_limit_mb={memory}", "-max_len=8192", "-print_final_stats=1")
     saving = f"-artifact_prefix={folder}/{name}-"
     return ["parsers.py", name, str(corpus), extent, f"-seed={options.seed}", saving, *limits]
 

@@ -66,6 +66,7 @@ DECLARE
     scores float8[];
     complete boolean[];
     threshold float8;  -- the estimate of the last page that is to be shown
+    last_score float8;
     cut_short boolean;
     has_enough boolean := false;
     passing refcursor;  -- a FOR loop would test fifty documents ahead
@@ -92,10 +93,13 @@ BEGIN
     LOOP
         FETCH passing INTO candidate;
         EXIT WHEN NOT FOUND;
-        -- Impacts cannot tell near ties apart, so those are kept, up to a limit.
-        has_enough := originals >= CASE WHEN scores[candidate.nth] >= near_tie * threshold
-                                        THEN max_tied ELSE wanted END;
+        -- Impacts cannot tell near ties apart, so those are kept, up to a limit. So are the ties
+        -- of the last one, or the order in which pages were indexed would choose among them.
+        has_enough := originals >= CASE
+            WHEN scores[candidate.nth] >= near_tie * threshold THEN max_tied
+            WHEN scores[candidate.nth] = last_score THEN 2 * wanted ELSE wanted END;
         EXIT WHEN has_enough;
+        last_score := scores[candidate.nth];
         CONTINUE WHEN candidate.is_duplicate AND cardinality(chosen) - originals >= wanted;
         chosen := chosen || candidate.id;
         IF NOT candidate.is_duplicate THEN
