@@ -41,6 +41,14 @@ def test_paging_through_hundreds_of_ties_goes_by_url(home, publish):
     ] == paths
 
 
+def test_the_pages_that_tie_with_the_last_candidate_are_all_scored(home, publish):
+    titled = {f"/t{n}": page(f"t{n}", "<p>kiwi", title="Kiwi") for n in range(35)}
+    tied = {f"/{n}": page(n, "<p>kiwi") for n in range(15)}
+    publish(titled | tied | {f"/long{n}": page(-n, after="<p>kiwi", size=900) for n in range(1, 6)})
+    chosen = "SELECT chosen FROM parse_query('kiwi') q, select_candidates(q, q.terms, 10)"
+    assert len(home.sql(chosen)[0].chosen) == 50
+
+
 def test_a_phrase_reads_few_of_the_pages_that_have_its_words_apart(home, publish):
     apart = {
         f"/{n}": page(n, f"<p>plum {filler(n, 1)} pear {filler(-n, 1)}") for n in range(1, 150)
