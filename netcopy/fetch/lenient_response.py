@@ -1,54 +1,58 @@
-"""Corrections to `http.client`, so that it reads a response's head as a browser does.
+"""A response's head, read as a browser reads it.
 
-Left alone, it takes "103 Early Hints" for the answer and a truncated head for a whole one,
-refuses a 101st header, and drops every header after a malformed line.
+`http.client` takes "103 Early Hints" for the answer and a truncated head for a whole one, refuses
+a 101st header, drops every header after a malformed line, and spends a third of a request's time
+in the parser of `email`.
 """
 
 import http.client
 import re
 from collections.abc import Iterable, Iterator
 from io import BufferedIOBase
-from typing import Any, cast
 
 from netcopy.fetch.fetch_error import HUNG_UP, NOT_HTTP, Cause, FetchError
 
 MAX_HEAD_BYTES = 256 * 1024
 MAX_HEAD_LINES = 1000
 
-# The module has no other way to raise its limits.
-vars(http.client).update(_MAXLINE=MAX_HEAD_BYTES, _MAXHEADERS=MAX_HEAD_LINES)
-
-_FIELD_NAME = re.compile(rb"([!-9;-~]+)[ \t]*:")
-_FOLD = re.compile(r"\r\n[ \t]+")
+_STATUS_LINE = re.compile(r"(?a)\s*HTTP/(0\.9|1\.\S*)\s+([1-9]\d\d)(?:\s+(.*))?")
+_FIELD = re.compile(r"([!-9;-~]+)[ \t]*:(.*)")
+_WITHOUT_BODY = (204, 304)
 
 
 class LenientResponse(http.client.HTTPResponse):
     def begin(self) -> None:
-        stream = self.fp
-        self.fp = cast(Any, _HeadFilter(stream))
-        try:
-            super().begin()
-            while self.status < 200:
-                self.headers = cast(Any, None)  # or begin() would do nothing
-                super().begin()
-        # The last two come from `email`, on a multipart Content-Type with absurd parameters.
-        except (http.client.HTTPException, TypeError, ValueError) as error:
-            raise FetchError(Cause.BROKEN, NOT_HTTP) from error
-        finally:
-            self.fp = stream
-        # http.client knows "chunked" only as the header's whole value, and even in a 304.
-        codings = list_items(self.headers.get_all("transfer-encoding", ()))
-        self.chunked = "chunked" in codings and self.status not in (204, 304)
-        if self.chunked:
-            self.chunk_left = self.length = None
-        # urllib3 refuses two lengths, which must not hide a 429 or a redirect.
-        if self.status >= 300 and len(list_items(self.headers.get_all("content-length", ()))) > 1:
-            del self.headers["content-length"]
-            self.length, self.will_close = None, True
+        lines = _lines(self.fp)
+        self.status = 0
+        while self.status < 200:
+            self.version, self.status, self.reason = _status(next(filter(None, lines)))
+            self._fields = _fields(lines)
+        self.headers = self.msg = http.client.HTTPMessage()
+        for name, value in self._fields:
+            self.headers.set_raw(name, value)
+        self._find_framing()
 
     def getheaders(self) -> list[tuple[str, str]]:
         """In the order received, each unfolded and trimmed."""
-        return [(name, _FOLD.sub(" ", value).strip(" \t")) for name, value in self.headers.items()]
+        return self._fields
+
+    def _find_framing(self) -> None:
+        """Where the body ends, and whether the connection outlasts it (RFC 9112, 6.3 and 9.3)."""
+        lengths, options = self._items("content-length"), self._items("connection")
+        has_body = self.status not in _WITHOUT_BODY
+        self.chunked = has_body and "chunked" in self._items("transfer-encoding")
+        self.chunk_left = None
+        self.length = None if has_body else 0
+        if has_body and not self.chunked and len(set(lengths)) == 1 and _is_length(lengths[0]):
+            self.length = int(lengths[0])
+        # urllib3 refuses two lengths, which must not hide a 429 or a redirect.
+        if self.status >= 300 and len(set(lengths)) > 1:
+            del self.headers["content-length"]
+        is_persistent = "keep-alive" in options if self.version == 10 else "close" not in options
+        self.will_close = not (is_persistent and (self.chunked or self.length is not None))
+
+    def _items(self, wanted: str) -> list[str]:
+        return list_items(value for name, value in self._fields if name.lower() == wanted)
 
 
 def list_items(values: Iterable[str]) -> list[str]:
@@ -57,40 +61,38 @@ def list_items(values: Iterable[str]) -> list[str]:
     return [item for item in items if item]
 
 
-class _HeadFilter:
-    """Stands in for the stream while the head is read, and passes on only well-formed lines."""
-
-    def __init__(self, stream: BufferedIOBase) -> None:
-        self._lines = _well_formed(_complete_lines(stream))
-
-    def readline(self, limit: int) -> bytes:
-        return next(self._lines) + b"\r\n"
-
-    def close(self) -> None:
-        """The response closes the stream itself."""
+def _is_length(text: str) -> bool:
+    return text.isdecimal() and len(text) < 20
 
 
-def _well_formed(lines: Iterator[bytes]) -> Iterator[bytes]:
-    while True:
-        yield next(filter(None, lines))  # the status line
-        in_field = False
-        while line := next(lines):
-            if name := _FIELD_NAME.match(line):
-                in_field = True
-                yield name[1] + b":" + line[name.end() :]
-            elif in_field := in_field and line.startswith((b" ", b"\t")):
-                yield line
-        yield b""
+def _status(line: str) -> tuple[int, int, str]:
+    if not (found := _STATUS_LINE.fullmatch(line)):
+        raise FetchError(Cause.BROKEN, NOT_HTTP)
+    return 10 if found[1] in ("0.9", "1.0") else 11, int(found[2]), found[3] or ""
 
 
-def _complete_lines(stream: BufferedIOBase) -> Iterator[bytes]:
+def _fields(lines: Iterator[str]) -> list[tuple[str, str]]:
+    """Up to the empty line. A malformed line is skipped, with those that continue it."""
+    fields: list[tuple[str, str]] = []
+    in_field = False
+    while line := next(lines):
+        if field := _FIELD.fullmatch(line):
+            in_field = True
+            fields.append((field[1], field[2].strip(" \t")))
+        elif in_field := in_field and line.startswith((" ", "\t")):
+            name, value = fields.pop()
+            fields.append((name, " ".join((value, line.strip(" \t"))).strip(" ")))
+    return fields
+
+
+def _lines(stream: BufferedIOBase) -> Iterator[str]:
     """Ends only by raising. Interim (1xx) heads count towards the limits."""
     remaining = MAX_HEAD_BYTES
     for _ in range(MAX_HEAD_LINES):
         line = stream.readline(remaining)
         remaining -= len(line)
         if line.endswith(b"\n"):
-            yield line.rstrip(b"\r\n").replace(b"\r", b" ").replace(b"\0", b"")
+            yield line.rstrip(b"\r\n").replace(b"\r", b" ").replace(b"\0", b"").decode("latin-1")
         elif remaining == 0:
             break
         else:

@@ -11,6 +11,12 @@ from netcopy.parse.page import Directives
 from netcopy.parse.robots_meta import AGENT_NAMES, directives
 
 METADATA_TAGS = names("html base meta link")
+# All that the base URL, directives, refresh and listings are read from.
+CRAWLED_ATTRIBUTES = {
+    "base": names("href data-rendered"),
+    "link": names("href rel title type"),
+    "meta": names("content http-equiv name"),
+}
 
 _FEED_TYPES = names("application/rss+xml application/atom+xml application/rdf+xml")
 _CANONICAL_HEADER = re.compile(r"""<([^<>]*)>[^,<]*;\s*rel\s*=\s*"?canonical\b""", re.IGNORECASE)

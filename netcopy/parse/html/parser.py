@@ -1,4 +1,4 @@
-"""The one HTML parser, lxml, in two forms: a tree, and a stream of events.
+"""The HTML parser, lxml, in two forms: a tree, and a stream of events.
 
 Its libxml2 tokenizes as HTML5 does, but repairs bad nesting by older rules of its own.
 """
@@ -6,7 +6,6 @@ Its libxml2 tokenizes as HTML5 does, but repairs bad nesting by older rules of i
 import html
 import re
 from collections.abc import Callable, Iterator
-from itertools import pairwise
 from typing import Any, NamedTuple, TypeVar
 
 from lxml import etree
@@ -20,25 +19,27 @@ Element = etree._Element
 
 MAX_DEPTH = 2048  # libxml2 stops building a tree there
 # A tree takes up to fifty times the page's size in memory, and time that is quadratic in the
-# number of one element's attributes. Events take neither, but each one takes the GIL.
-_MAX_TREE_BYTES = 256 * 1024
+# number of one element's attributes. Events take neither.
 _MAX_WHOLE_TREE_BYTES = 8_000_000
 
 _CDATA = re.compile(r"<!\[CDATA\[(.*?)(?:\]\]>|\Z)", re.DOTALL)
 # Browsers ignore </body> and </html>, and separate words at </br> and at a stray </p>.
 _MISREAD_END_TAG = re.compile(rb"</(?:[pP]|[bB][rR]|(?i:body|html))\s*>")
 _END_TAG_FIXES = {b"</p": b" </p>", b"</br": b"<br>"}
-_SLICE_BOUNDARY = re.compile(
-    rb"""(?isx)
-      <!-- .*? (?:-->|\Z)
-    | <(style|textarea|title|xmp)[\s>] .*? (?:</\1|\Z)
-    | <script[\s>] (?:  # after `<!--`, a second `<script>` takes the next end tag for itself
-          <!-- (?: <script[\s/>] .*? (?:</script|(?=-->)|\Z) | (?!-->|</script). |(?!))*+
-        | (?!</script).
-      |(?!))*+
-    | (?P<start_tag><[a-z])
-    """
-)
+# The text up to the next tag, and that tag. A comment, or raw text with its start tag, is one too.
+_TO_END_OF_TAG = rb"""
+    [^<]*+ < (?:
+        !-- .*? (?:-->|\Z)
+      | (?P<raw>iframe|noembed|noframes|style|textarea|title|xmp)[\s>] .*? (?:</(?P=raw)|\Z)
+      | script[\s>] (?:  # after `<!--`, a second `<script>` takes the next end tag for itself
+            [^<]++
+          | <!-- (?: <script[\s/>] .*? (?:</script|(?=-->)|\Z) | (?!-->|</script). |(?!))*+
+          | (?!</script).
+        |(?!))*+
+      | [a-z] [^>=]*+ (?: = \s*+ (?:"[^"]*+"|'[^']*+'|) [^>=]*+ |(?!))*+
+      |
+    )
+"""
 
 
 class Source(NamedTuple):
@@ -51,18 +52,6 @@ def decode_source(body: bytes, headers: Headers) -> Source:
     if any("xhtml+xml" in each.lower() for each in header_values(headers, "content-type")[-1:]):
         text = _CDATA.sub(lambda section: html.escape(section[1]), text)
     return Source(text.encode().replace(b"\0", b""), encoding)
-
-
-def parse_tree(utf8: bytes) -> Element | None:
-    """The root element, built in C without the GIL, or None if the page needs `parse_events`."""
-    if len(utf8) > _MAX_TREE_BYTES:
-        return None
-    parser = _parser(remove_comments=True, collect_ids=False)
-    root = etree.fromstring(_fix_end_tags(utf8), parser)
-    # Content after an odd spelling of </html> goes into a second root.
-    if root is None or root.getnext() is not None or parser.error_log.filter_from_fatals():
-        return None
-    return root
 
 
 def whole_tree(utf8: bytes) -> Element:
@@ -113,7 +102,7 @@ def parse_events(utf8: bytes, new_target: Callable[[], T]) -> T:
     except TooDeepError:
         # libxml2 searches all open elements at each stray end tag, which could take hours.
         target = new_target()
-        for part in _slices(utf8, MAX_DEPTH // 2):
+        for part in slices(utf8, MAX_DEPTH // 2):
             etree.fromstring(part, _parser(target=target))
     return target
 
@@ -128,8 +117,7 @@ def _fix_end_tags(utf8: bytes) -> bytes:
     )
 
 
-def _slices(utf8: bytes, start_tags: int) -> Iterator[bytes]:
-    """Cuts after every so many start tags, but never in a comment, a script or other raw text."""
-    starts = [found.start() for found in _SLICE_BOUNDARY.finditer(utf8) if found["start_tag"]]
-    cuts = [0, *starts[start_tags::start_tags], len(utf8)]
-    return (utf8[start:end] for start, end in pairwise(cuts))
+def slices(utf8: bytes, tags: int) -> Iterator[bytes]:
+    """Cuts before a tag, after every so many, but never in a comment, a tag or raw text."""
+    piece = re.compile(rb"(?isx) (?>%s){0,%d} [^<]*+" % (_TO_END_OF_TAG, tags))
+    return filter(None, (found[0] for found in piece.finditer(utf8)))

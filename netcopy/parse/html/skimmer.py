@@ -1,75 +1,119 @@
-"""The crawler's quick parse of an HTML page: outlinks, directives and rough text."""
+"""The crawler's quick scan of an HTML page: outlinks, directives and rough text.
 
-from collections.abc import Iterator
-from typing import cast
+frostwork matches selectors as it tokenizes, with no tree and without the GIL. It nests elements as
+lxml does, so the crawler and the indexer see the same links.
+"""
 
-from lxml import etree
+import re
+from collections import Counter
+
+import frostwork
 
 from netcopy.parse.cleaning import clean_text, clean_title
 from netcopy.parse.headers import Headers
-from netcopy.parse.html.elements import HEADINGS, LINK_ATTRIBUTES, is_permalink_sign
-from netcopy.parse.html.extractor import Extractor, extract
-from netcopy.parse.html.metadata import METADATA_TAGS, Metadata
-from netcopy.parse.html.parser import Element, decode_source, parse_tree
+from netcopy.parse.html.elements import LINK_ATTRIBUTES
+from netcopy.parse.html.extractor import extract
+from netcopy.parse.html.metadata import CRAWLED_ATTRIBUTES, Metadata
+from netcopy.parse.html.parser import decode_source, slices
 from netcopy.parse.links import is_followable
 from netcopy.parse.page import Skim
 
 _SHORT_TEXT = 4000  # characters; of a longer one, only the set of its words is of interest
-_NOT_TEXT = ("iframe", "noembed", "noframes", "script", "style", "title")
-_text_nodes = etree.XPath("descendant::text()", smart_strings=False)
+# A scan can take time that is quadratic in the number of tags, so a larger page goes in slices.
+_MAX_SCAN_BYTES = 256 * 1024
+_SLICE_TAGS = 4096
+
+_TEXT = ":not(iframe, noembed, noframes, script, style, title)::text"
+_LINKS = [f"{tag}::attr({name})" for tag, name in LINK_ATTRIBUTES.items()]
+_TEMPLATE = "template:not([shadowrootmode])"
+_MAY_HAVE_TEMPLATE = re.compile(rb"<[tT](?i:emplate)")
+
+
+class _Scanner:
+    """For each name, the values of its selectors in the page's order."""
+
+    def __init__(self, **selectors: list[str]) -> None:
+        self._schema = frostwork.Page()
+        for name, alternatives in selectors.items():
+            self._schema.field_all(name, ", ".join(alternatives))
+
+    def __call__(self, utf8: bytes) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {name: [] for name in self._schema.field_names}
+        for part in [utf8] if len(utf8) <= _MAX_SCAN_BYTES else slices(utf8, _SLICE_TAGS):
+            for name, values in self._schema.extract(part, encoding="utf-8").to_dict().items():
+                found[name] += values
+        return found
+
+
+_scan = _Scanner(
+    headings=["normalize-space(//h1)"],
+    titles=["title::text"],
+    svg_titles=["svg title::text"],
+    texts=[_TEXT],
+    links=_LINKS,
+    rels=["a[href]::attr(rel)", "area[href]::attr(rel)"],
+    links_with_rel=["a[rel]::attr(href)", "area[rel]::attr(href)"],
+    metadata=list(CRAWLED_ATTRIBUTES),
+)
+# No selector can leave out what a template holds, so it is subtracted.
+_scan_templates = _Scanner(
+    titles=[f"{_TEMPLATE} title::text"],
+    texts=[f"{_TEMPLATE}::text", f"{_TEMPLATE} {_TEXT}"],
+    links=[f"{_TEMPLATE} {link}" for link in _LINKS],
+    metadata=[f"{_TEMPLATE} {tag}" for tag in CRAWLED_ATTRIBUTES],
+)
+_metadata_schema = frostwork.Page()
+for _tag, _names in CRAWLED_ATTRIBUTES.items():
+    _metadata_schema.many(_tag, _tag, {name: f"::attr({name})" for name in _names})
 
 
 def skim_html(url: str, body: bytes, headers: Headers) -> Skim:
     utf8, encoding = decode_source(body, headers)
-    if (root := parse_tree(utf8)) is not None:
-        skim, metadata = _from_tree(root, headers)
-    else:
-        skim, metadata = _from_extractor(extract(url, utf8, headers))
-    text = " ".join(skim.passages)
-    skim.text = clean_text(text) if len(text) <= _SHORT_TEXT else text
-    resolver = metadata.resolver(url, encoding)
-    skim.directives = metadata.directives()
-    skim.links = [] if skim.directives.nofollow else resolver.targets(filter(None, skim.links))
-    skim.listings = resolver.targets(metadata.listings)
-    skim.refresh, skim.refresh_delay = metadata.refresh(resolver)
-    return skim
+    found = _scan(utf8)
+    rels = zip(found["links_with_rel"], found["rels"], strict=True)
+    unfollowed = [link for link, rel in rels if not is_followable(rel)]
+    if _MAY_HAVE_TEMPLATE.search(utf8):
+        inert = _scan_templates(utf8)
+        found |= {name: _without(found[name], values) for name, values in inert.items()}
+        unfollowed = _without(unfollowed, inert["links"])
+
+    titles = map(clean_title, _without(found["titles"], found["svg_titles"]))
+    title = next(filter(None, titles), "")
+    passages = list(filter(None, map(str.strip, [title, *found["texts"]])))
+    text = " ".join(passages)
+    metadata = _metadata(found["metadata"], headers)
+    resolver, directives = metadata.resolver(url, encoding), metadata.directives()
+    references = [] if directives.nofollow else _without(found["links"], unfollowed)
+    refresh, refresh_delay = metadata.refresh(resolver)
+    return Skim(
+        title=title or extract(url, utf8, headers).first_heading(),
+        heading=clean_title(next(filter(None, found["headings"]), "")),
+        text=clean_text(text) if len(text) <= _SHORT_TEXT else text,
+        passages=passages,
+        links=resolver.targets(filter(None, references)),
+        listings=resolver.targets(metadata.listings),
+        refresh=refresh,
+        refresh_delay=refresh_delay,
+        directives=directives,
+    )
 
 
-def _from_tree(root: Element, headers: Headers) -> tuple[Skim, Metadata]:
-    """Python sees only the few elements that matter, since `iter` and XPath filter in C."""
-    for template in list(root.iter("template")):
-        if template.get("shadowrootmode") is None:
-            template.clear(keep_tail=True)  # type: ignore[call-arg]
-    title = next(filter(None, _titles(root)), "")
-    for element in root.iter(*_NOT_TEXT):
-        element.text = None
+def _metadata(tags: list[str], headers: Headers) -> Metadata:
     metadata = Metadata(headers)
-    for element in root.iter(*METADATA_TAGS):
-        metadata.add(element.tag, cast(dict[str, str], element.attrib))
-    followed = (link for link in root.iter(*LINK_ATTRIBUTES) if is_followable(link.get("rel")))
-    references = [link.get(LINK_ATTRIBUTES[link.tag], "") for link in followed]
-    passages = list(filter(None, map(str.strip, [title, *cast(list[str], _text_nodes(root))])))
-    title = title or next(filter(None, map(_heading, root.iter(*HEADINGS))), "")
-    heading = next(map(_heading, root.iter("h1")), "")
-    return Skim(title, heading, passages=passages, links=references), metadata
+    for tag, elements in _metadata_schema.extract("".join(tags)).to_dict().items():
+        for given in elements:
+            metadata.add(tag, {name: value for name, value in given.items() if value is not None})
+    return metadata
 
 
-def _titles(root: Element) -> Iterator[str]:
-    for title in root.iter("title"):
-        if next(title.iterancestors("svg"), None) is None:
-            yield clean_title(title.text or "")
-
-
-def _heading(heading: Element) -> str:
-    for link in heading.iter("a"):
-        if is_permalink_sign(link.text or ""):
-            link.text = None
-    return clean_title("".join(cast(list[str], _text_nodes(heading))))
-
-
-def _from_extractor(page: Extractor) -> tuple[Skim, Metadata]:
-    skim = Skim(page.title or page.first_heading())
-    skim.heading = next((clean_title(each.text) for each in page.blocks if each.heading == 1), "")
-    skim.passages = list(filter(None, [page.title, *(block.text for block in page.blocks)]))
-    skim.links = [raw_link.reference for raw_link in page.raw_links if raw_link.follow]
-    return skim, page.metadata
+def _without(values: list[str], unwanted: list[str]) -> list[str]:
+    """Each unwanted value takes away one of its equals."""
+    if not unwanted:
+        return values
+    left, kept = Counter(unwanted), []
+    for value in values:
+        if left.get(value):
+            left[value] -= 1
+        else:
+            kept.append(value)
+    return kept
