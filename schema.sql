@@ -2703,6 +2703,11 @@ CREATE FUNCTION is_settled(is_final boolean) RETURNS boolean STABLE RETURN
     AND (is_final OR NOT EXISTS (SELECT FROM lane WHERE band <> revisit_band()));
 
 ----------------------------------------------------------------------------------------------------
+-- netcopy/indexer/analysis/boilerplate.sql
+CREATE FUNCTION is_being_crawled(of_site bigint) RETURNS boolean STABLE RETURN EXISTS (
+    SELECT FROM host JOIN lane ON host_id = host.id WHERE site_id = of_site AND band <> revisit_band());
+
+----------------------------------------------------------------------------------------------------
 -- netcopy/embedder/work_queue.sql
 -- The queue `ready_to_embed`, and the trigger that wakes the embedders when work arrives.
 
@@ -6407,7 +6412,7 @@ SELECT format('notifications to %s fail (%s); events waiting: %s, attempts: %s',
               recipient, trouble, events, attempts) AS note
 FROM notifications WHERE sent_at IS NULL AND trouble IS NOT NULL ORDER BY id LIMIT 20;
 
-INSERT INTO installed_routines VALUES (50, 0, 'a70e1490408ac7ff', '{
+INSERT INTO installed_routines VALUES (51, 0, 'e56f7821a5bc0743', '{
 "CREATE FUNCTION seconds(double precision)": "f5ec58c8217ef5fb",
 "CREATE FUNCTION utc_today()": "35f9c68a77afe0a8",
 "CREATE FUNCTION origin_in(url text)": "a7cb1eff327cc2c9",
@@ -6529,6 +6534,7 @@ INSERT INTO installed_routines VALUES (50, 0, 'a70e1490408ac7ff', '{
 "CREATE FUNCTION selectors_of(of_seed bigint)": "829c050348f20571",
 "CREATE FUNCTION has_selectors()": "0c8d32b0e8d4308d",
 "CREATE FUNCTION is_settled(is_final boolean)": "e6f6a0aa13dcbfd7",
+"CREATE FUNCTION is_being_crawled(of_site bigint)": "1770c7ce9b1d671d",
 "CREATE FUNCTION wake_embedders()": "5f4e17b86d219787",
 "CREATE TRIGGER wake AFTER INSERT ON ready_to_embed": "a90410cce951f6fd",
 "CREATE FUNCTION forget_model()": "5a1c20d6d3c0939f",

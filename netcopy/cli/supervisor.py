@@ -101,7 +101,9 @@ class Child:
             stderr=subprocess.PIPE,
             bufsize=0,
             pass_fds=self._pass_fds,
-            start_new_session=True,  # Ctrl-C is for the supervisor, which stops the bots in order
+            # Ctrl-C is for the supervisor, which stops the bots in order. No new session is made,
+            # as Linux may share the CPU evenly between sessions, whatever their niceness.
+            process_group=0,
         )
         self._relay = threading.Thread(target=self._relay_log, args=(self._process,), daemon=True)
         self._relay.start()

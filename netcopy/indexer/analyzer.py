@@ -8,7 +8,6 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from functools import partial
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -16,7 +15,7 @@ import numpy as np
 from netcopy.db import Connection, Queries, fetch_value
 from netcopy.indexer import ocr
 from netcopy.indexer.analysis import boilerplate, passages, term_weights, url_tokens, zones
-from netcopy.indexer.analysis.boilerplate import Checksums
+from netcopy.indexer.analysis.boilerplate import Checksums, Sample
 from netcopy.indexer.analysis.language_detection import LanguageDetector
 from netcopy.indexer.analysis.lexicon import FORM_BITS, Lexicon
 from netcopy.indexer.analysis.source_listings import is_listing
@@ -43,6 +42,7 @@ _queries = Queries.beside(__file__)
 
 _MAX_ATTEMPTS = 6
 _MAX_PARSE_SECONDS = 10
+_MAX_CACHED_TOKENS = 200_000
 
 
 class Analysis(NamedTuple):
@@ -69,7 +69,7 @@ class Document:
     checksums: Checksums = field(default_factory=lambda: Checksums(0, 0, ()))
     template_blocks: set[int] = field(default_factory=set)  # those that are boilerplate
     analysis: Analysis | None = None  # only if it is indexed
-    anchor_words: list[Ints] = field(default_factory=list)  # for each of the page's links
+    anchor_words: list[bytes | None] = field(default_factory=list)  # for each of the page's links
 
     def fail(self, reason: str) -> None:
         self.verdict, self.reason = "failed", f"it could not be read: {reason}"
@@ -99,15 +99,16 @@ class Analyzer:
         self._ranking = settings.ranking
         self._tie_breaker = fetch_value(conn, float, _queries.tie_breaker)
         self._languages = LanguageDetector(conn)
-        self._lexicon = Lexicon()
+        self._lexicons: dict[str, Lexicon] = {}  # by language
 
-    def analyze(self, jobs: Sequence[Job]) -> list[Document]:
+    def analyze(self, jobs: Sequence[Job], sample: Sample | None = None) -> list[Document]:
         """In three passes, since templates and word ids are fetched once for the whole batch.
 
-        A few compressed documents can be slow and long, so the last jobs may be left out.
+        A few compressed documents can be slow and long, so the last jobs may be left out. With a
+        `sample`, the jobs are among its pages.
         """
-        if self._lexicon.is_full:
-            self._lexicon = Lexicon()
+        if sum(map(len, self._lexicons.values())) > _MAX_CACHED_TOKENS:
+            self._lexicons.clear()
         wanted = {job.version_id: job for job in jobs if job.version_id}
         places = locate_versions(self._conn, list(wanted))
         documents, characters, give_up_at = [], 0, time.monotonic() + _MAX_PARSE_SECONDS
@@ -116,27 +117,35 @@ class Analyzer:
             characters += sum(len(block.text) for block in documents[-1].page.blocks)
             if characters > self._settings.batch_bytes / 4 or time.monotonic() > give_up_at:
                 break
-        by_site = defaultdict(list)
+        by_site: defaultdict[int, dict[int, Checksums]] = defaultdict(dict)
         for document in documents:
             if document.verdict == "indexed":
-                by_site[document.job.site_id].append(document.checksums)
+                by_site[document.job.site_id][document.job.page_id] = document.checksums
+        if sample and sample.site in by_site:
+            boilerplate.learn_from(self._conn, sample, by_site[sample.site])
         templates = boilerplate.templates_for(self._conn, by_site)
 
-        tokenized = []
+        by_language = defaultdict(list)
         for document in documents:
             template = templates.get(document.job.site_id, set())
             document.template_blocks = template.intersection(document.checksums.blocks)
-            with _isolating_errors(document):
-                tokenized.append((document, self._tokenize(document)))
-        self._lexicon.learn(self._conn)
+            by_language[document.stemmed_as].append(document)
+        for language, of_language in by_language.items():
+            self._analyze(self._lexicons.setdefault(language, Lexicon(language)), of_language)
+        return documents
 
+    def _analyze(self, lexicon: Lexicon, documents: list[Document]) -> None:
+        tokenized = []
+        for document in documents:
+            with _isolating_errors(document):
+                tokenized.append((document, self._tokenize(lexicon, document)))
+        lexicon.learn(self._conn)
         prominent: list[Ints] = []
         for document, tokens in tokenized:
             with _isolating_errors(document):
-                prominent += self._weigh(document, tokens)
+                prominent += self._weigh(lexicon, document, tokens)
         if prominent:
-            self._lexicon.list_identifiers(self._conn, np.concatenate(prominent))
-        return documents
+            lexicon.list_identifiers(self._conn, np.concatenate(prominent))
 
     def _parse(self, job: Job, version_id: int, place: Location | None) -> Document:
         document = Document(job)
@@ -163,7 +172,7 @@ class Analyzer:
             document.stemmed_as = self._languages.stemmer_for(document.language)
         return document
 
-    def _tokenize(self, document: Document) -> _Tokenized:
+    def _tokenize(self, lexicon: Lexicon, document: Document) -> _Tokenized:
         url = url_tokens.of_whole(document.job.url)
         url_words = tokenizer.separate(url)
         is_short = len(url_words) <= self._ranking.max_url_keywords
@@ -172,7 +181,7 @@ class Analyzer:
             document.page, document.block_checksums, document.template_blocks, url_name
         )
         anchors = [anchor_text.tokens(link) for link in document.page.links]
-        intern = partial(self._lexicon.intern, document.stemmed_as)
+        intern = lexicon.intern
         return _Tokenized(
             layout,
             text=intern(text),
@@ -183,24 +192,27 @@ class Analyzer:
             anchor_sizes=[len(each) for each in anchors],
         )
 
-    def _weigh(self, document: Document, tokens: _Tokenized) -> list[Ints]:
+    def _weigh(self, lexicon: Lexicon, document: Document, tokens: _Tokenized) -> list[Ints]:
         """Returns the lexicon's rows for the page's names and anchor text."""
-        occurrences, layout = self._lexicon.occurrences, tokens.layout
+        occurrences, layout = lexicon.occurrences, tokens.layout
         anchors = occurrences(tokens.anchors)
         document.anchor_words = anchor_text.words_by_link(anchors, tokens.anchor_sizes)
         if document.verdict != "indexed":
             return [anchors.row[~anchors.is_part]]
-        stuffed = occurrences(tokens.url_words).is_keyword.sum() > self._ranking.max_url_keywords
+        most = self._ranking.max_url_keywords
+        stuffed = (
+            len(tokens.url_words) > most and occurrences(tokens.url_words).is_keyword.sum() > most
+        )
         url = occurrences(tokens.url[:0] if stuffed else tokens.url)
         text, bold = occurrences(tokens.text), occurrences(tokens.bold)
         vector = term_weights.weigh(layout, text, bold, url, self._ranking, self._tie_breaker)
         document.analysis = Analysis(
             layout,
             vector,
-            identifiers=self._lexicon.spellings(vector.rows[vector.words & FORM_BITS == 0]),
-            passages=passages.encode(layout, text, vector.terms),
+            identifiers=lexicon.spellings(vector.rows[vector.words & FORM_BITS == 0]),
+            passages=passages.encode(layout, text, vector),
             is_listing=is_listing(layout.own_text),
-            signature=minhash.signature(layout, self._lexicon.checksums(tokens.text)),
+            signature=minhash.signature(layout, lexicon.checksums(tokens.text)),
             top_terms=top_terms.extract(layout.own_text, vector),
         )
         in_name = layout.token_zones[text.token] < zones.Zone.PROSE

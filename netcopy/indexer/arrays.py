@@ -1,10 +1,12 @@
 """NumPy helpers, and an adapter that sends arrays to PostgreSQL without a Python list between."""
 
 import struct
-from typing import Any
+from collections.abc import Sequence
+from functools import cache
+from typing import Any, Literal
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 from psycopg import postgres
 from psycopg.adapt import Dumper, PyFormat
 from psycopg.pq import Format
@@ -16,11 +18,12 @@ Floats = NDArray[np.floating[Any]]
 Flags = NDArray[np.bool_]
 
 _TYPES = {
-    "i2": postgres.types["int2"],
-    "i4": postgres.types["int4"],
-    "i8": postgres.types["int8"],
-    "f8": postgres.types["float8"],
+    np.dtype(np.int16): postgres.types["int2"],
+    np.dtype(np.int32): postgres.types["int4"],
+    np.dtype(np.int64): postgres.types["int8"],
+    np.dtype(np.float64): postgres.types["float8"],
 }
+_HEADER = struct.Struct("!5i")
 
 
 class _ArrayDumper(Dumper):
@@ -31,31 +34,64 @@ class _ArrayDumper(Dumper):
 
     def upgrade(self, obj: Ints | Floats, format: PyFormat) -> Dumper:
         dumper = type(self)(self.cls)
-        dumper.oid = _TYPES[obj.dtype.str[1:]].array_oid
+        dumper.oid = _TYPES[obj.dtype].array_oid
         return dumper
 
     def dump(self, obj: Ints | Floats) -> bytes:
-        code = obj.dtype.str[1:]  # without the byte order
-        elements = np.empty(len(obj), [("size", ">i4"), ("value", f">{code}")])
-        elements["size"], elements["value"] = obj.itemsize, obj
-        # One dimension, no nulls, the elements' type, their number, and the first index.
-        return struct.pack("!5i", 1, 0, _TYPES[code].oid, len(obj), 1) + elements.tobytes()
+        return Slicer(obj)(0, len(obj))
 
 
 def register(conn: Connection) -> None:
     conn.adapters.register_dumper(np.ndarray, _ArrayDumper)
 
 
+class Slicer:
+    """Slices of an array as SQL's `array_send` makes them, which is how binary COPY takes them."""
+
+    def __init__(self, values: Ints | Floats) -> None:
+        sized = np.empty(len(values), _element_type(values.dtype))
+        sized["size"], sized["value"] = values.itemsize, values
+        self._elements, self._step = sized.tobytes(), sized.itemsize
+        self._oid = _TYPES[values.dtype].oid
+
+    def __call__(self, start: int, stop: int) -> bytes:
+        elements = self._elements[start * self._step : stop * self._step]
+        return _header(self._oid, stop - start) + elements
+
+
+def dump_strings(strings: Sequence[bytes], of: Literal["bytea", "text"] = "bytea") -> bytes:
+    """For binary COPY. psycopg's adapter for lists takes five times as long."""
+    elements = [len(each).to_bytes(4) + each for each in strings]
+    return _header(postgres.types[of].oid, len(strings)) + b"".join(elements)
+
+
+def _header(element_oid: int, length: int) -> bytes:
+    """One dimension, no nulls, the elements' type, their number, and the first index."""
+    return _HEADER.pack(1, 0, element_oid, length, 1)
+
+
 def load(sent: bytes, code: str = "i8") -> Ints:
-    """What SQL's `array_send` makes of an array of integers without NULLs."""
-    elements = np.frombuffer(sent[20:], [("size", ">i4"), ("value", f">{code}")])
-    return elements["value"].astype(code)
+    """What SQL's `array_send` makes of an array without NULLs."""
+    return np.frombuffer(sent[_HEADER.size :], _element_type(code))["value"].astype(code)
+
+
+def load_all(sent: Sequence[bytes], code: str = "i8") -> tuple[Ints, Ints]:
+    """Many such arrays in a row, and the length of each."""
+    bodies = [each[_HEADER.size :] for each in sent]
+    lengths = np.fromiter(map(len, bodies), np.intp) // _element_type(code).itemsize
+    return np.frombuffer(b"".join(bodies), _element_type(code))["value"].astype(code), lengths
+
+
+@cache
+def _element_type(of: DTypeLike) -> np.dtype[np.void]:
+    return np.dtype([("size", ">i4"), ("value", np.dtype(of).newbyteorder(">"))])
 
 
 def is_first(ordered: Ints) -> Flags:
     """Whether each value begins a run of equal ones."""
-    flags = np.ones(len(ordered), bool)
-    flags[1:] = ordered[1:] != ordered[:-1]
+    flags = np.empty(len(ordered), bool)
+    flags[:1] = True
+    np.not_equal(ordered[1:], ordered[:-1], out=flags[1:])
     return flags
 
 

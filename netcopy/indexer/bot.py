@@ -18,6 +18,7 @@ from netcopy.indexer import (
     writer,
 )
 from netcopy.indexer.analysis import boilerplate, lexicon
+from netcopy.indexer.analysis.boilerplate import Sample
 from netcopy.indexer.analyzer import Analyzer
 from netcopy.indexer.expansion import associations
 from netcopy.indexer.links import link_graph
@@ -107,14 +108,16 @@ class Indexer:
             work_queue.release(conn, self._daemon.bot_id)
 
     def _index_batch(self, conn: Connection) -> bool:
-        jobs = work_queue.claim(conn, self._daemon.bot_id, self._settings.indexer)
+        sample = boilerplate.next_sample(conn)
+        among = sample.page_ids if sample else None
+        jobs = work_queue.claim(conn, self._daemon.bot_id, self._settings.indexer, among)
         if not jobs:
-            return False
+            return sample is not None
         if self._analyzer is None or jobs[0].generation != self._generation:
             self._analyzer = Analyzer(conn, self._store, self._settings)
             self._generation = jobs[0].generation
         try:
-            self._index(conn, self._analyzer, jobs)
+            self._index(conn, self._analyzer, jobs, sample)
         except StoreError:
             self.finish(conn)
             raise
@@ -124,8 +127,10 @@ class Indexer:
             self._analyzer = None
         return True
 
-    def _index(self, conn: Connection, analyzer: Analyzer, jobs: list[Job]) -> None:
-        documents = analyzer.analyze(list({job.page_id: job for job in jobs}.values()))
+    def _index(
+        self, conn: Connection, analyzer: Analyzer, jobs: list[Job], sample: Sample | None
+    ) -> None:
+        documents = analyzer.analyze(list({job.page_id: job for job in jobs}.values()), sample)
         analyzed = {each.job.page_id for each in documents}
         jobs = [job for job in jobs if job.page_id in analyzed or job.version_id is None]
         readable = [each.job.page_id for each in documents if each.verdict != "failed"]

@@ -20,9 +20,16 @@ class Job(NamedTuple):
     selectors: dict[str, list[str]] | None  # its seed's `keep` and `drop`
 
 
-def claim(conn: Connection, bot_id: int, limits: IndexerSettings) -> list[Job]:
-    """The next batch, oldest first. It may have two jobs for one page."""
-    arguments = {"bot": bot_id, "pages": limits.batch_pages, "bytes": limits.batch_bytes}
+def claim(
+    conn: Connection, bot_id: int, limits: IndexerSettings, among: list[int] | None = None
+) -> list[Job]:
+    """The next batch, oldest first, of all pages or some. It may have two jobs for one page."""
+    arguments = {
+        "bot": bot_id,
+        "pages": limits.batch_pages,
+        "bytes": limits.batch_bytes,
+        "among": among,
+    }
     return sorted(fetch_all(conn, Job, _queries.claim, arguments))
 
 

@@ -25,8 +25,9 @@ CREATE FUNCTION has_selectors() RETURNS boolean STABLE RETURN
 -- eight times smaller, until the page that causes the failure is alone.
 WITH free AS MATERIALIZED (
     SELECT id, page_id, attempts FROM ready_to_parse
-    WHERE holder IS NULL OR holder = %(bot)s OR leased_until < now()
-       OR holder NOT IN (SELECT id FROM running_bot)
+    WHERE (holder IS NULL OR holder = %(bot)s OR leased_until < now()
+           OR holder NOT IN (SELECT id FROM running_bot))
+      AND (%(among)s::bigint[] IS NULL OR page_id IN (SELECT unnest(%(among)s::bigint[])))
     ORDER BY id LIMIT %(pages)s FOR UPDATE SKIP LOCKED
 ), sized AS (
     SELECT free.id, site_id, seed_id, url,

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import LiteralString
-from uuid import UUID
 
 import numpy as np
 
@@ -126,11 +125,11 @@ def _token_stream_row(document_id: np.int32, analysis: Analysis) -> _CopyRow:
     passages, names = analysis.passages, analysis.passages.names
     return (
         document_id,
-        passages.streams,
-        passages.contexts,
+        arrays.dump_strings(passages.streams),
+        arrays.dump_strings(passages.contexts),
         passages.starts,
         passages.sentence_ends,
-        [name.symbols for name in names] or [b""],  # psycopg cannot tell an empty list's type
+        arrays.dump_strings([name.symbols for name in names]),
         np.array([name.weight for name in names], np.int16),
         np.array([name.size for name in names], np.int16),
     )
@@ -146,7 +145,7 @@ def _outline_row(document_id: np.int32, analysis: Analysis) -> _CopyRow:
         passages.sentence_offsets,
         passages.snippet_lengths,
         _int4([offset for offset, _ in anchors]),
-        [anchor for _, anchor in anchors],
+        arrays.dump_strings([anchor.encode() for _, anchor in anchors], "text"),
     )
 
 
@@ -178,28 +177,29 @@ def _top_terms_row(document_id: np.int32, top: TopTerms) -> _CopyRow:
 def _write_links(conn: Connection, documents: Sequence[Document]) -> None:
     targets = {link.url for each in documents for link in each.page.links}
     keys = [_key_and_domain(url)[0] for url in targets if len(url) <= urls.MAX_URL_LENGTH]
-    known = set(fetch_column(conn, UUID, _queries.known_targets, (keys,)))
+    known = set(
+        fetch_column(conn, bytes, _queries.known_targets, (" ".join(key.hex() for key in keys),))
+    )
     _copy(conn, _queries.copy_link, (row for each in documents for row in _link_rows(each, known)))
 
 
-def _link_rows(document: Document, known: set[UUID]) -> Iterable[_CopyRow]:
+def _link_rows(document: Document, known: set[bytes]) -> Iterable[_CopyRow]:
     source, domain = np.int64(document.job.page_id), urls.domain(document.job.url)
-    seen = {urls.key(document.job.url)}
+    seen = {urls.key(document.job.url).bytes}
     for link, words in zip(document.page.links, document.anchor_words, strict=True):
         if len(link.url) > urls.MAX_URL_LENGTH:
             continue
         key, target_domain = _key_and_domain(link.url)
         if key not in seen:
             seen.add(key)
-            text, kind = link.texts[0] if link.texts else "", link.kind.value
-            internal, described = target_domain == domain, words if len(words) else None
+            text, kind = link.texts[0] if link.texts else "", str(link.kind)
             target = None if key in known else link.url
-            yield source, key, internal, link.follow, kind, target, text, described
+            yield source, key, target_domain == domain, link.follow, kind, target, text, words
 
 
 @lru_cache(maxsize=16384)  # a site's pages link to the same few again and again
-def _key_and_domain(url: str) -> tuple[UUID, str]:
-    return urls.key(url), urls.domain(url)
+def _key_and_domain(url: str) -> tuple[bytes, str]:
+    return urls.key(url).bytes, urls.domain(url)
 
 
 def _int4(values: Ints | Sequence[int]) -> Ints:

@@ -102,8 +102,8 @@ COPY signature (
 COPY top_terms (document_id, primary_count, words, names) FROM STDIN (FORMAT binary)
 
 -- name: known_targets
--- Those of some URLs' keys that a page has.
-SELECT key FROM page WHERE key = ANY (%b::uuid[])
+-- Those of some URLs' keys that a page has. They are given between spaces.
+SELECT uuid_send(key) FROM page WHERE key = ANY (string_to_array(%s, ' ')::uuid[])
 
 -- name: copy_link
 -- Loads the pages' outgoing links.

@@ -12,8 +12,9 @@ _INVISIBLE = re.compile(
 
 def clean_text(text: str) -> str:
     """Collapse white space, and remove what cannot be seen or stored."""
-    if text.isprintable() and "  " not in text:
-        return text.strip()
+    text = text.strip()
+    if "\n" not in text and "  " not in text and text.isprintable():
+        return text
     line = " ".join(text.split())
     return line if line.isprintable() else " ".join(_INVISIBLE.sub("", line).split())
 

@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
 from functools import lru_cache
 from urllib.parse import quote_from_bytes
 
+from msgspec import Struct
 from w3lib.encoding import resolve_encoding
 
 from netcopy.parse import urls
@@ -21,8 +21,7 @@ _MAX_CACHED_LENGTH = 400
 _resolve_cached = lru_cache(maxsize=16_384)(urls.resolve)
 
 
-@dataclass(slots=True)
-class RawLink:
+class RawLink(Struct, gc=False):
     """One link as written, before it is resolved."""
 
     reference: str
@@ -79,25 +78,28 @@ def merge_links(
     raw_links: Iterable[RawLink], resolver: LinkResolver, *, nofollow: bool
 ) -> list[Link]:
     """One `Link` for each target other than the page itself."""
-    resolved: dict[str, str | None] = {}
+    by_reference: dict[str, Link | None] = {}
     links: dict[str, Link] = {}
     for raw_link in raw_links:
         reference = resolver.without_fragment(raw_link.reference)
-        if reference not in resolved:
-            resolved[reference] = resolver.resolve_outlink(reference)
-        if (url := resolved[reference]) is None:
+        if reference not in by_reference:
+            url = resolver.resolve_outlink(reference)
+            by_reference[reference] = (
+                links.setdefault(url, Link(url, raw_link.kind, follow=False)) if url else None
+            )
+        if (link := by_reference[reference]) is None:
             continue
-        if (link := links.get(url)) is None:
-            link = links[url] = Link(url, raw_link.kind, follow=False)
         follow = raw_link.follow and not nofollow
         link.follow |= follow
-        if text := raw_link.text[:MAX_TEXT_LENGTH].rstrip():
-            describes = follow and reference == raw_link.reference and not raw_link.navigation
-            _add_anchor_text(link, text, describes=describes)
+        describes = follow and reference == raw_link.reference and not raw_link.navigation
+        if describes or len(link.texts) < MAX_TEXTS:
+            _add_anchor_text(link, raw_link.text[:MAX_TEXT_LENGTH].rstrip(), describes)
     return list(links.values())
 
 
-def _add_anchor_text(link: Link, text: str, *, describes: bool) -> None:
+def _add_anchor_text(link: Link, text: str, describes: bool) -> None:
+    if not text:
+        return
     describes = describes and text not in link.descriptions and len(link.descriptions) < MAX_TEXTS
     if describes:
         link.descriptions.append(text)

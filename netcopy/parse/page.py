@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
 
+from msgspec import Struct
+
 from netcopy.errors import NetcopyError
 
 
@@ -29,8 +31,7 @@ class Directives:
     unavailable_after: datetime | None = field(default=None, repr=False)
 
 
-@dataclass(slots=True)
-class Block:
+class Block(Struct, gc=False):
     """Text that a browser sets apart from its neighbours: a paragraph, a heading, a table row."""
 
     text: str

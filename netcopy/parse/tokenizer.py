@@ -5,6 +5,7 @@ Letters are given by code point, so that no locale or Unicode version can make t
 
 import re
 import unicodedata
+from functools import partial
 
 _LETTERS = (
     "0-9A-Za-z\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u02af\u0300-\u0373\u0386\u0388-\u0556\u0560-\u0588"
@@ -24,7 +25,10 @@ _OPTION_DASH = r"""-(?<![^\s(\[|,"'`‘“]-)(?=[A-Za-z])"""
 _WORD = f"(?:{_OPTION_DASH})?{_WORD_TEMPLATE.format(_LETTERS)}"
 _has_option = re.compile(_OPTION_DASH).search
 _find_words = re.compile(_WORD).findall
-_find_ascii_words = re.compile(_WORD_TEMPLATE.format("0-9A-Za-z")).findall
+# Most text is ASCII without `+`, `#` or an option. Its tokens are what is left between spaces once
+# all signs are blanked, but for the dots within words. That is three times as fast as the pattern.
+_blank_outer_dots = partial(re.compile(r"(?a)\.(?:(?!\w)|(?<!\w\.))").sub, " ")
+_BLANK_SIGNS = "".join(c if c.isalnum() or c in "._" else " " for c in map(chr, range(128)))
 _find_runs_and_words = re.compile(f"([{_UNSPACED}]+)|({_WORD})").findall
 _has_unspaced = re.compile(f"[{_UNSPACED}]").search
 _split_identifier = re.compile(
@@ -40,8 +44,8 @@ _MAX_PARTS = 40
 
 def tokens(text: str) -> list[str]:
     """Words and identifiers as written. A run without spaces gives character bigrams."""
-    if text.isascii() and not _has_option(text):
-        return _find_ascii_words(text)
+    if text.isascii() and not ("+" in text or "#" in text or ("-" in text and _has_option(text))):
+        return (_blank_outer_dots(text) if "." in text else text).translate(_BLANK_SIGNS).split()
     text = unicodedata.normalize("NFKC", text)
     if not _has_unspaced(text):
         return _find_words(text)

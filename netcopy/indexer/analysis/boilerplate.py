@@ -5,11 +5,11 @@ A site's template is the set of blocks, known by their checksums, that many of i
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
 from zlib import crc32
 
-from netcopy.db import Connection, Queries, fetch_all, fetch_mapping
+from netcopy.db import Connection, Queries, fetch_all, fetch_mapping, fetch_optional
 from netcopy.parse import tokenizer
 from netcopy.parse.page import Block, Page
 
@@ -29,6 +29,14 @@ class Checksums(NamedTuple):
     heading: int  # the title and first headings, since some sites give all their pages one title
     prose: int  # the sentences, without headings, dates and other scraps
     blocks: Collection[int]  # each block, and segment or word of the title, that could be in one
+
+
+class Sample(NamedTuple):
+    """The stored pages from which a site's template will be made, once all are indexed."""
+
+    site: int
+    site_pages: int
+    page_ids: list[int]
 
 
 class _OutdatedSite(NamedTuple):
@@ -79,15 +87,28 @@ def find_template(pages: Iterable[Checksums]) -> list[int]:
     return sorted(block for block, n in counts.items() if n >= (if_short if block < 0 else needed))
 
 
+def next_sample(conn: Connection) -> Sample | None:
+    """Indexed before the rest of its site, it spares those from being indexed twice."""
+    return fetch_optional(conn, Sample, _queries.next_sample, {"pages": _SAMPLE_PAGES})
+
+
+def learn_from(conn: Connection, sample: Sample, parsed: Mapping[int, Checksums]) -> None:
+    """`parsed` has those of the sample's pages that are about to be indexed."""
+    others = [page_id for page_id in sample.page_ids if page_id not in parsed]
+    indexed = fetch_all(conn, Checksums, _queries.checksums, (others,), binary=True)
+    blocks = find_template([*parsed.values(), *indexed])
+    conn.execute(_queries.save, {"site": sample.site, "blocks": blocks, "pages": sample.site_pages})
+
+
 def templates_for(
-    conn: Connection, batch: Mapping[int, Sequence[Checksums]]
+    conn: Connection, batch: Mapping[int, Mapping[int, Checksums]]
 ) -> dict[int, set[int]]:
     """By site. A new site's template is taken from the batch, which saves indexing it twice."""
     enough = [min(len(pages), _ENOUGH_PAGES) for pages in batch.values()]
     templates = fetch_mapping(conn, int, set[int], _queries.templates, (list(batch), enough))
     for site, pages in batch.items():
         if site not in templates:
-            blocks = find_template(pages)
+            blocks = find_template(pages.values())
             conn.execute(_queries.save, {"site": site, "blocks": blocks, "pages": len(pages)})
             templates[site] = set(blocks)
     return templates

@@ -1,3 +1,6 @@
+CREATE FUNCTION is_being_crawled(of_site bigint) RETURNS boolean STABLE RETURN EXISTS (
+    SELECT FROM host JOIN lane ON host_id = host.id WHERE site_id = of_site AND band <> revisit_band());
+
 -- name: templates
 -- The stored templates of some sites, each only if it was made from at least so many pages.
 SELECT site_id, blocks FROM unnest(%s::bigint[], %s::integer[]) wanted (site_id, enough)
@@ -20,9 +23,29 @@ SELECT site_id AS site, newest, documents AS pages FROM (
     WHERE verdict = 'indexed' GROUP BY site_id
 ) site LEFT JOIN template USING (site_id)
 WHERE (newest > coalesce(checked_through, 0) OR documents <> pages) AND (
-    %(final)s OR documents >= 2 * coalesce(pages, 0) OR NOT EXISTS (
-        SELECT FROM host JOIN lane ON host_id = host.id
-        WHERE host.site_id = site.site_id AND band <> revisit_band()))
+    %(final)s OR documents >= 2 * coalesce(pages, 0) OR NOT is_being_crawled(site_id))
+
+-- name: next_sample
+-- A site with a backlog, whose stored pages have outgrown its template in the same way, and the
+-- pages that its next template will be made from.
+WITH oldest AS (
+    SELECT (SELECT site_id FROM page WHERE page.id = page_id) FROM ready_to_parse
+    WHERE holder IS NULL ORDER BY ready_to_parse.id LIMIT 2 * %(pages)s
+), due AS (
+    SELECT site.id, site.pages FROM template JOIN site ON site.id = site_id
+    WHERE site_id = ANY (ARRAY(SELECT site_id FROM oldest GROUP BY 1 HAVING 10 * count(*) >= %(pages)s))
+      AND site.pages > greatest(template.pages, %(pages)s)
+      AND (site.pages >= 2 * template.pages OR NOT is_being_crawled(site_id))
+    LIMIT 1 FOR UPDATE OF template SKIP LOCKED)
+UPDATE template SET pages = due.pages FROM due WHERE site_id = due.id
+RETURNING site_id AS site, due.pages AS site_pages, ARRAY(
+    SELECT id FROM page WHERE page.site_id = due.id AND state = 'fetched' AND role = 'page'
+    ORDER BY key LIMIT %(pages)s) AS page_ids
+
+-- name: checksums
+-- Of those of some pages that are indexed.
+SELECT heading, prose, blocks FROM document JOIN signature ON document_id = id
+WHERE page_id = ANY (%s::bigint[])
 
 -- name: sample
 -- The checksums of some of a site's pages: the same ones, whatever the order of the crawl.

@@ -48,8 +48,9 @@ CREATE FUNCTION list_identifiers(spellings text[]) RETURNS void BEGIN ATOMIC
 END;
 
 -- name: learn_words
--- Word ids and stop word flags for spellings in a language.
-SELECT * FROM learn_words(%s, %b)
+-- Word ids and stop word flags for spellings in a language, which are given between spaces.
+SELECT array_send(ids) AS ids, array_send(stopwords) AS stopwords
+FROM learn_words(%s, string_to_array(%s, ' '))
 
 -- name: list_identifiers
 -- Adds prominent identifiers to the lexicon, for completions and the view `keywords`.

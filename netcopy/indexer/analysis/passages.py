@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from netcopy.indexer.analysis.lexicon import Occurrences
+from netcopy.indexer.analysis.term_weights import TermVector
 from netcopy.indexer.analysis.zones import NAME_WEIGHTS, Layout, Zone
 from netcopy.indexer.arrays import Flags, Ints, is_first
 
@@ -47,9 +48,8 @@ class Passages(NamedTuple):
     snippet_lengths: Ints
 
 
-def encode(layout: Layout, text: Occurrences, terms: Ints) -> Passages:
-    """`terms` are those of the page's term vector."""
-    words, parts, keywords = _symbols_by_sentence(layout, text, terms)
+def encode(layout: Layout, text: Occurrences, vector: TermVector) -> Passages:
+    words, parts, keywords = _symbols_by_sentence(layout, text, vector)
     title = np.flatnonzero(layout.zones == Zone.TITLE)
     is_body = (layout.zones > Zone.TITLE) & (layout.zones <= Zone.PROSE)
     body = np.flatnonzero(is_body & (layout.zones != Zone.URL))
@@ -89,17 +89,21 @@ def encode(layout: Layout, text: Occurrences, terms: Ints) -> Passages:
 
 
 def _symbols_by_sentence(
-    layout: Layout, text: Occurrences, terms: Ints
+    layout: Layout, text: Occurrences, vector: TermVector
 ) -> tuple[list[str], list[str], list[str]]:
     """The symbols of each sentence's words and of their parts, and of each name's keywords."""
-    symbols = _FIRST_SYMBOL + np.searchsorted(terms >> 32, text.term >> 32, "right")
-    symbols += len(_SURROGATES) * (symbols >= _SURROGATES.start)
-    sentence = np.repeat(np.arange(len(layout.sizes)), layout.sizes)[text.token]
+    high_bits = vector.terms >> 32
+    of_terms = _FIRST_SYMBOL + high_bits.searchsorted(high_bits, "right")
+    of_terms += len(_SURROGATES) * (of_terms >= _SURROGATES.start)
+    symbols = np.minimum(of_terms, _LAST_SYMBOL)[vector.occurrences]
+    sentence = np.arange(len(layout.sizes)).repeat(layout.sizes)[text.token]
 
     def strings(chosen: Flags, count: int) -> list[str]:
-        ends = np.searchsorted(sentence[chosen], np.arange(count), "right")
-        codes = np.insert(np.minimum(symbols[chosen], _LAST_SYMBOL), ends, ord("\n"))
-        return codes.astype("<u4").tobytes().decode("utf-32-le").split("\n")
+        """Each symbol moves right by the line ends before it."""
+        lines = sentence[chosen]
+        codes = np.full(len(lines) + count, ord("\n"), "<u4")
+        codes[np.arange(len(lines)) + lines] = symbols[chosen]
+        return codes.tobytes().decode("utf-32-le").split("\n")
 
     names = len(layout.name_spans)
     return (
@@ -133,10 +137,13 @@ def _heading_paths(
     paths: list[str] = []
     above = [""] * (1 + len(_DEPTHS))
     for start, end in pairwise(bounds):
+        if len(paths) > 1 and zones[start] >= Zone.PROSE:
+            paths.append(paths[-1])  # a further part of its section
+            continue
         for sentence, zone in zip(sentences[start:end], zones[start:end], strict=True):
             if zone >= Zone.PROSE:
                 break
-            depth = _DEPTHS.get(Zone(zone), 0)
+            depth = _DEPTHS.get(zone, 0)
             # The segments of a title add up, as do terms that share a definition.
             if depth not in (0, len(_DEPTHS)) or sentence == sentences[start]:
                 above[depth:] = [""] * (len(above) - depth)
@@ -166,7 +173,7 @@ def _without_common_words(names: list[Name], zones: list[int]) -> Iterator[Name]
     for name, zone in zip(names, zones, strict=False):
         if zone in (Zone.H2, Zone.H3, Zone.MINOR_HEADING):
             levels[zone].append((name, name.symbols.decode().partition(".")[0]))
-    for level in levels.values():
+    for level in (level for level in levels.values() if len(level) >= _MIN_HEADINGS):
         counts = Counter(symbol for _, words in level for symbol in set(words))
         least = max(_MIN_HEADINGS, _COMMON_SHARE * len(level))
         for name, words in level:

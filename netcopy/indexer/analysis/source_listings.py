@@ -14,9 +14,10 @@ def is_listing(own_text: str) -> bool:
     if len(own_text) < _MIN_CHARACTERS:
         return False
     long_blocks = [block for block in own_text.split("\n") if len(block) >= _MIN_RUN]
-    needed = _MIN_CODE_SHARE * len(own_text)
-    return sum(map(len, long_blocks)) >= needed and sum(map(_code_size, long_blocks)) >= needed
-
-
-def _code_size(block: str) -> int:
-    return len(block) if len(_CODE_SIGN.findall(block)) >= _MIN_SIGN_DENSITY * len(block) else 0
+    spare = sum(map(len, long_blocks)) - _MIN_CODE_SHARE * len(own_text)
+    for block in long_blocks:
+        if spare < 0:
+            break
+        if len(_CODE_SIGN.findall(block)) < _MIN_SIGN_DENSITY * len(block):
+            spare -= len(block)
+    return spare >= 0

@@ -5,13 +5,12 @@ This is also where keyword stuffing is detected. docs/explanation/ranking.md has
 
 import math
 from dataclasses import dataclass
-from enum import IntEnum
 
 import numpy as np
 
 from netcopy.indexer.analysis.lexicon import Occurrences
 from netcopy.indexer.analysis.zones import Layout, Zone
-from netcopy.indexer.arrays import Flags, Floats, Ints, among, group_starts
+from netcopy.indexer.arrays import Flags, Floats, Ints, among, is_first
 from netcopy.settings import RankingSettings
 
 _PART_WEIGHT = 0.5  # of `join` in `os.path.join`
@@ -23,8 +22,8 @@ _POSITION_GAP = 3  # between blocks, so that a word does not repeat itself acros
 NEIGHBOUR_BITS = 21
 
 
-class Tier(IntEnum):
-    """search/term_vectors.sql reads these numbers."""
+class Tier:
+    """search/term_vectors.sql reads these numbers. They are plain ones, as those of `Zone`."""
 
     STOPWORD = 0
     PRIMARY = 1
@@ -44,6 +43,7 @@ class TermVector:
     tiers: Ints
     neighbours: Ints  # a Bloom filter of the terms before and after it, which phrases test
     first_seen: Ints  # for breaking ties by something other than hashes
+    occurrences: Ints  # not parallel: for each occurrence in the text, the index of its term
     length: float  # for BM25: in words that are not stop words
 
     @property
@@ -57,19 +57,21 @@ class _ByTerm:
 
     def __init__(self, text: Occurrences, url: Occurrences) -> None:
         terms = np.concatenate((text.term, url.term))
-        order = np.argsort(terms, kind="stable")
+        order = terms.argsort()
         ordered = terms[order]
-        starts = group_starts(ordered)
+        is_start = is_first(ordered)
+        starts = is_start.nonzero()[0]
         group = np.empty(len(terms), np.intp)
-        group[order] = np.repeat(np.arange(len(starts)), np.diff(starts, append=len(terms)))
+        group[order] = is_start.cumsum() - 1
         self.terms: Ints = ordered[starts]
-        self.first: Ints = order[starts]  # each term's first occurrence, in the text or URL
+        # Each term's first occurrence, in the text or URL.
+        self.first: Ints = np.minimum.reduceat(order, starts)
         self.group: Ints = group[: len(text.term)]  # each occurrence's index in `terms`
-        self.order: Ints = order[order < len(text.term)]  # the occurrences, sorted by term
+        self.url_group: Ints = group[len(text.term) :]
 
     def sum(self, values: Floats | Flags) -> Floats:
         """Adds up, for each term, the values of its occurrences."""
-        return np.bincount(self.group, values, len(self.terms)).astype(float)
+        return np.bincount(self.group, values, len(self.terms)).astype(float, copy=False)
 
     def count_in(self, other: Occurrences) -> Floats:
         known = among(other.term, self.terms)
@@ -110,7 +112,7 @@ def weigh(
     tf *= np.minimum(1, threshold / np.maximum(count, 1))
     in_boilerplate = by_term.sum(_part_weights(text) * (zone > Zone.PROSE))
     tf += np.minimum(_BOILERPLATE_WEIGHT * in_boilerplate, _MAX_BOILERPLATE_TF)
-    in_url = np.minimum(by_term.count_in(url), 1)
+    in_url = np.minimum(np.bincount(by_term.url_group, _part_weights(url), len(count)), 1)
     in_text = by_term.sum(in_body | (zone == Zone.TITLE)) > 0
     tf += _URL_ONLY_WEIGHT * in_url * ~in_text
 
@@ -134,6 +136,7 @@ def weigh(
         tiers=tiers,
         neighbours=_neighbours(by_term, text),
         first_seen=by_term.first,
+        occurrences=by_term.group,
         length=float(np.sum(text.is_keyword * length_weight)),
     )
 
@@ -144,10 +147,10 @@ def _body_tf(
     """An occurrence in the prose weighs 1.2 at the top, falling to 0.9. Minor headings are bold."""
     prose_start = np.searchsorted(layout.token_zones >= Zone.PROSE, True)
     earliness = 0.9 + 0.3 / (1 + np.maximum(text.token - prose_start, 0) / 100)
-    zone_weight = np.zeros(len(Zone))
+    zone_weight = np.zeros(Zone.BOILERPLATE + 1)
     zone_weight[[Zone.PROSE, Zone.MINOR_HEADING]] = 1, bold_weight
     tf = by_term.sum(_part_weights(text) * earliness * zone_weight[layout.token_zones[text.token]])
-    return tf + (bold_weight - 1) * by_term.count_in(bold)
+    return tf + (bold_weight - 1) * by_term.count_in(bold) if len(bold.term) else tf
 
 
 def _prominence_sources(
@@ -166,20 +169,23 @@ def _prominence_sources(
 
 def _neighbours(by_term: _ByTerm, text: Occurrences) -> Ints:
     """The bits are those of `before_bit()` and `after_bit()` in search/postings.sql."""
-    terms, group = text.term[~text.is_part], by_term.group[~text.is_part]
-    bits = np.zeros(len(by_term.terms), np.int64)
-    np.bitwise_or.at(bits, group[1:], 1 << (terms[:-1] >> 8 & 0xFFF) % NEIGHBOUR_BITS)
-    np.bitwise_or.at(bits, group[:-1], 1 << (terms[1:] >> 20 & 0xFFF) % NEIGHBOUR_BITS)
+    terms, group = by_term.terms, by_term.group[~text.is_part]
+    as_before = 1 << (terms >> 8 & 0xFFF) % NEIGHBOUR_BITS
+    as_after = 1 << (terms >> 20 & 0xFFF) % NEIGHBOUR_BITS
+    bits = np.zeros(len(terms), np.int64)
+    np.bitwise_or.at(bits, group[1:], as_before[group[:-1]])
+    np.bitwise_or.at(bits, group[:-1], as_after[group[1:]])
     return bits
 
 
 def _repeats_itself(by_term: _ByTerm, position: Ints, counted: Flags, allowed: float) -> Flags:
     """The frequent terms that mostly follow themselves. These get no extra room in a short text."""
-    order = by_term.order[counted[by_term.order]]
-    group = by_term.group[order]
-    again = (np.diff(group) == 0) & (np.diff(position[order]) <= 2)
-    repeats = np.bincount(group[1:][again], minlength=len(by_term.terms))
-    count = by_term.sum(counted)
+    group, position = by_term.group[counted], position[counted]
+    again = np.zeros(len(group), bool)
+    for back in (1, 2):
+        is_near = position[back:] - position[:-back] <= 2
+        again[back:] |= is_near & (group[back:] == group[:-back])
+    repeats, count = (np.bincount(g, minlength=len(by_term.terms)) for g in (group[again], group))
     return (repeats >= _MIN_STUFFED_REPEATS) & (2 * repeats > count) & (count > allowed)
 
 

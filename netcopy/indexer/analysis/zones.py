@@ -6,13 +6,14 @@ defined terms) come first, then the prose, then the boilerplate.
 
 import re
 from collections.abc import Container, Iterator
-from dataclasses import dataclass, replace
-from enum import IntEnum
-from functools import cached_property
+from dataclasses import dataclass
+from functools import cached_property, reduce
 from itertools import chain
-from operator import attrgetter
+from operator import attrgetter, iadd
 
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
 
 from netcopy.indexer.analysis import boilerplate
 from netcopy.indexer.arrays import Flags, Ints
@@ -31,7 +32,9 @@ _MAX_NAME_TOKENS = 100
 _MIN_LINK_DENSITY = 0.8  # of a list of links
 
 
-class Zone(IntEnum):
+class Zone:
+    """Plain numbers, as NumPy takes ten times as long to compare an array with an enum's member."""
+
     TITLE = 0
     H1 = 1
     H2 = 2
@@ -55,14 +58,9 @@ NAME_WEIGHTS = {
     Zone.MINOR_HEADING: 70,
 }
 
-# Reading an enum's member is slow, and these are read for every block.
-_DEFINED, _PROSE, _LINK_LIST = Zone.DEFINED, Zone.PROSE, Zone.LINK_LIST
-_BOILERPLATE = Zone.BOILERPLATE
 
-
-@dataclass(slots=True)
-class _Sentence:
-    zone: Zone
+class _Sentence(Struct, gc=False):
+    zone: int
     tokens: list[str]
     offset: int = 0
     snippet_length: int = 0
@@ -95,7 +93,7 @@ class Layout:
     def lead_sentence(self) -> int | None:
         """The sentence that stands for the page: its first sentence, or whatever may be shown."""
         showable = np.flatnonzero(self.snippet_lengths)
-        prose = showable[self.zones[showable] >= _PROSE][:10]
+        prose = showable[self.zones[showable] >= Zone.PROSE][:10]
         return next(map(int, chain(prose[self.sizes[prose] >= 5], prose, showable)), None)
 
 
@@ -108,16 +106,16 @@ def lay_out(
     """
     link_texts = {text for link in page.links for text in link.texts}
     zones = [
-        _BOILERPLATE if each is None or each in template else _zone_of(block, link_texts)
+        Zone.BOILERPLATE if each is None or each in template else _zone_of(block, link_texts)
         for block, each in zip(page.blocks, checksums, strict=True)
     ]
     sentences, anchors = _split_page(page, zones)
     sentences = [*_title_sentences(page.title, template), *sentences]
     sentences += _url_sentence(url_name, sentences)
-    sentences = [sentence for sentence in sentences if sentence.tokens]
-    names = [sentence for sentence in sentences if sentence.zone < _PROSE]
-    sentences = names + sorted((p for p in sentences if p.zone >= _PROSE), key=attrgetter("zone"))
-    title = names[0].tokens if names and names[0].zone is Zone.TITLE else []
+    names = [each for each in sentences if each.zone < Zone.PROSE and each.tokens]
+    others = [each for each in sentences if each.zone >= Zone.PROSE and each.tokens]
+    sentences = names + sorted(others, key=attrgetter("zone"))
+    title = names[0].tokens if names and names[0].zone == Zone.TITLE else []
     zoned = list(zip(page.blocks, zones, strict=True))
     layout = Layout(
         zones=np.array([sentence.zone for sentence in sentences], np.int8),
@@ -134,16 +132,17 @@ def lay_out(
         own_title=" ".join(
             part for part, each in boilerplate.title_segments(page.title) if each not in template
         ),
-        own_text="\n".join([block.text for block, zone in zoned if zone is not _BOILERPLATE]),
+        own_text="\n".join([block.text for block, zone in zoned if zone != Zone.BOILERPLATE]),
     )
-    bold = " ".join([block.bold for block, zone in zoned if block.bold and zone is _PROSE])
-    return layout, list(chain.from_iterable(p.tokens for p in sentences)), tokenizer.tokens(bold)
+    bold = " ".join([block.bold for block, zone in zoned if block.bold and zone == Zone.PROSE])
+    tokens: list[str] = reduce(iadd, [sentence.tokens for sentence in sentences], [])
+    return layout, tokens, tokenizer.tokens(bold)
 
 
-def _split_page(page: Page, zones: list[Zone]) -> tuple[list[_Sentence], list[tuple[int, str]]]:
+def _split_page(page: Page, zones: list[int]) -> tuple[list[_Sentence], list[tuple[int, str]]]:
     """The sentences in the page's own order, and the anchors."""
     # A page of nothing but links or boilerplate has nothing better to show.
-    last_shown = min((zone for zone in set(zones) if zone >= _PROSE), default=_PROSE)
+    last_shown = min((zone for zone in set(zones) if zone >= Zone.PROSE), default=Zone.PROSE)
     sentences, anchors = [], [(0, "")]
     text, offset, run_end = " ".join([block.text for block in page.blocks]), 0, -1
     for number, (block, zone) in enumerate(zip(page.blocks, zones, strict=True)):
@@ -152,7 +151,7 @@ def _split_page(page: Page, zones: list[Zone]) -> tuple[list[_Sentence], list[tu
         else:
             if offset > run_end:
                 run_end = _end_of_run(page.blocks, zones, number, offset, last_shown)
-            repeats_title = zone < _DEFINED and page.title.startswith(block.text)
+            repeats_title = zone < Zone.DEFINED and page.title.startswith(block.text)
             is_forbidden = page.directives.nosnippet or block.nosnippet
             snippet_end = 0 if repeats_title or is_forbidden else run_end
             sentences += _split_block(block, zone, offset, text, snippet_end)
@@ -162,15 +161,15 @@ def _split_page(page: Page, zones: list[Zone]) -> tuple[list[_Sentence], list[tu
     return sentences, anchors
 
 
-def _zone_of(block: Block, link_texts: Container[str]) -> Zone:
+def _zone_of(block: Block, link_texts: Container[str]) -> int:
     if block.heading:
         if block.linked and block.text in link_texts:  # it names another page
-            return _LINK_LIST
+            return Zone.LINK_LIST
         if len(block.text) <= _MAX_NAME_CHARACTERS:
-            return Zone(block.heading) if block.heading <= 3 else Zone.MINOR_HEADING
+            return block.heading if block.heading <= 3 else Zone.MINOR_HEADING
     if block.defines:
-        return _DEFINED
-    return _LINK_LIST if block.linked >= _MIN_LINK_DENSITY * len(block.text) else _PROSE
+        return Zone.DEFINED
+    return Zone.LINK_LIST if block.linked >= _MIN_LINK_DENSITY * len(block.text) else Zone.PROSE
 
 
 def _title_sentences(title: str, template: Container[int]) -> Iterator[_Sentence]:
@@ -187,16 +186,16 @@ def _title_sentences(title: str, template: Container[int]) -> Iterator[_Sentence
 def _url_sentence(url_name: list[str], sentences: list[_Sentence]) -> list[_Sentence]:
     """The URL's last segment is a name only if the page's own text has all its words."""
     missing = {token.lower() for token in url_name}
-    for sentence in sentences:
-        if sentence.zone <= _PROSE:
-            missing.difference_update(map(str.lower, sentence.tokens))
-        if not missing:
+    own = [sentence.tokens for sentence in sentences if sentence.zone <= Zone.PROSE]
+    for some in (own[:5], own[5:]):  # the title and first heading mostly settle it
+        said = f" {' '.join(map(' '.join, some))} ".lower()
+        if not (missing := {word for word in missing if f" {word} " not in said}):
             return [_Sentence(Zone.URL, url_name, name_span=len(url_name), name_size=len(url_name))]
     return []
 
 
 def _end_of_run(
-    blocks: list[Block], zones: list[Zone], first: int, end: int, last_shown: Zone
+    blocks: list[Block], zones: list[int], first: int, end: int, last_shown: int
 ) -> int:
     """The offset at which the blocks that a snippet may show, from `first` on, end."""
     for number in range(first, len(blocks)):
@@ -207,10 +206,10 @@ def _end_of_run(
 
 
 def _split_block(
-    block: Block, zone: Zone, offset: int, text: str, snippet_end: int
+    block: Block, zone: int, offset: int, text: str, snippet_end: int
 ) -> list[_Sentence]:
     """A block's sentences. Their snippets may run up to the offset `snippet_end`; 0 forbids any."""
-    if zone is _PROSE and len(block.text) > _SNIPPET_CHARACTERS:
+    if zone == Zone.PROSE and len(block.text) > _SNIPPET_CHARACTERS:
         sentences: list[_Sentence] = []
         for piece in _SENTENCE.findall(block.text):
             length = snippet_end and _snippet_length(text, offset, len(piece.rstrip()), snippet_end)
@@ -220,9 +219,9 @@ def _split_block(
         return sentences
     length = snippet_end and _snippet_length(text, offset, len(block.text), snippet_end)
     sentence = _Sentence(zone, tokenizer.tokens(block.text), offset, length)
-    if zone is _DEFINED:
+    if zone == Zone.DEFINED:
         return list(_split_definition(sentence, block))
-    return [sentence if zone >= _PROSE else _as_name(sentence, block.text)]
+    return [sentence if zone >= Zone.PROSE else _as_name(sentence, block.text)]
 
 
 def _split_definition(sentence: _Sentence, block: Block) -> Iterator[_Sentence]:

@@ -16,6 +16,7 @@ from netcopy.indexer.arrays import Ints, among, distinct
 _MINHASH_SIZE = 256
 _BANDS = 6
 _ROWS_PER_BAND = 3  # texts that are 90% alike share no bucket 4 times in 10,000
+_SHINGLES_AT_ONCE = 4096  # bounds the memory of their permutations
 _SHORT_TEXT = 50  # words; below this, the title is part of what a page says
 # Fixed odd multipliers, each a permutation of the hashes. Changing them changes the index's format.
 _MULTIPLIERS = np.array(
@@ -68,6 +69,11 @@ def _shingles(checksums: Ints) -> Ints:
 def _lsh_buckets(shingles: Ints) -> Ints:
     if not len(shingles):
         return np.empty(0, np.int64)
-    minima = np.array([(shingles * each).min() for each in _MULTIPLIERS[1:]], np.uint64)
+    minima = np.minimum.reduce(
+        [
+            np.multiply.outer(_MULTIPLIERS[1:], shingles[start : start + _SHINGLES_AT_ONCE]).min(1)
+            for start in range(0, len(shingles), _SHINGLES_AT_ONCE)
+        ]
+    )
     buckets: Ints = minima.reshape(_BANDS, -1).dot(_MULTIPLIERS[:_ROWS_PER_BAND]).view(np.int64)
     return buckets

@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from netcopy.indexer.analysis.lexicon import Occurrences
-from netcopy.indexer.arrays import Ints
+from netcopy.indexer.arrays import Slicer
 from netcopy.parse import tokenizer
 from netcopy.parse.page import Link
 
@@ -35,12 +35,12 @@ def _descriptive_tokens(text: str) -> list[str]:
     return [] if "://" in text or _NAVIGATIONAL.fullmatch(text) else tokenizer.tokens(text)
 
 
-def words_by_link(occurrences: Occurrences, token_counts: list[int]) -> list[Ints]:
-    """Each link's words, one for each term. The occurrences are those of all links in a row."""
+def words_by_link(occurrences: Occurrences, token_counts: list[int]) -> list[bytes | None]:
+    """Each link's words, one for each term, for COPY. The occurrences are of all links in a row."""
     link = np.repeat(np.arange(len(token_counts)), token_counts)[occurrences.token]
     keyword = ~occurrences.stopword
     link, term, word = link[keyword], occurrences.term[keyword], occurrences.word[keyword]
     _, first = np.unique(link.astype(np.int64) << 32 | term >> 32 & 0xFFFFFFFF, return_index=True)
     bounds = np.searchsorted(link[first], np.arange(len(token_counts) + 1)).tolist()
-    chosen = word[first]
-    return [chosen[start:end] for start, end in pairwise(bounds)]
+    words_in = Slicer(word[first])
+    return [words_in(start, end) if start < end else None for start, end in pairwise(bounds)]

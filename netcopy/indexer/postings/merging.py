@@ -10,7 +10,7 @@ import numpy as np
 
 from netcopy.db import Connection, Queries, fetch_all, fetch_optional, fetch_value
 from netcopy.indexer import arrays
-from netcopy.indexer.arrays import Ints, among, is_first
+from netcopy.indexer.arrays import among, is_first
 from netcopy.indexer.postings import segments, term_counts
 from netcopy.indexer.postings.segments import DOCUMENT_BITS, IMPACT_SHIFT, Postings
 
@@ -68,13 +68,13 @@ def merge_if_small(conn: Connection) -> None:
 def _read(conn: Connection, merge: _Merge, last: int) -> Postings:
     """The sources' postings, for the terms up to `last` that are still to do."""
     arguments = {"merged": merge.id, "after": merge.merged_through, "last": last}
-    terms: list[Ints] = [np.empty(0, np.int64)]
-    values = terms.copy()
-    for block in fetch_all(conn, _Block, _queries.source_blocks, arguments, binary=True):
-        values.append(arrays.load(block.postings))
-        sizes = np.diff(np.minimum(arrays.load(block.ends, "i4"), len(values[-1])))
-        terms.append(np.repeat(arrays.load(block.terms), sizes))
-    term, value = np.concatenate(terms), np.concatenate(values)
+    blocks = fetch_all(conn, _Block, _queries.source_blocks, arguments, binary=True)
+    terms, listed = arrays.load_all([block.terms for block in blocks])
+    ends, _ = arrays.load_all([block.ends for block in blocks], "i4")
+    value, sizes = arrays.load_all([block.postings for block in blocks])
+    # A block's ends start with 0, and those of a long list's piece are the whole list's.
+    ends = np.minimum(ends, sizes.repeat(listed + 1))
+    term = terms.repeat(np.diff(ends)[ends[1:] > 0])
     kept = (term > merge.merged_through) & (term <= last)
     return Postings(term[kept], value[kept])
 

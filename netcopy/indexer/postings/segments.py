@@ -6,6 +6,7 @@ ten times their size, so short lists share a block.
 """
 
 from collections.abc import Iterator, Mapping
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -60,29 +61,41 @@ def add(
 def write_blocks(conn: Connection, segment: int, postings: Postings) -> None:
     segment_id = np.int32(segment)
     with conn.cursor().copy(_queries.copy_blocks) as copy:
-        for nth, terms, *arrays_of_block in _cut_into_blocks(postings):
-            copy.write_row((segment_id, np.int32(nth), terms[-1], terms, *arrays_of_block))
+        for block in _cut_into_blocks(postings):
+            copy.write_row((segment_id, *block))
 
 
-def _cut_into_blocks(postings: Postings) -> Iterator[tuple[int, Ints, Ints, Ints, Ints]]:
-    order = np.lexsort((-postings.values, postings.terms))
+def _cut_into_blocks(postings: Postings) -> Iterator[tuple[object, ...]]:
+    """The columns of `posting_block`, after the segment's id."""
+    order = _by_term_and_impact(postings)
     terms, values = postings.terms[order], postings.values[order]
-    bounds = np.append(group_starts(terms), len(terms)).astype(np.int32)
-    terms = terms[bounds[:-1]]
+    bounds = np.append(group_starts(terms), len(terms))
+    terms, sizes = terms[bounds[:-1]], np.diff(bounds)
     counted = np.append(0, np.cumsum(1 - (values >> _BOILERPLATE_SHIFT & 1)))
-    doc_freqs = np.diff(counted[bounds]).astype(np.int32)
-    is_long = np.diff(bounds) > _PIECE_SIZE
-    bytes_before = 8 * bounds[:-1].astype(np.int64) + 16 * np.arange(len(terms))
+    is_long = sizes > _PIECE_SIZE
+    bytes_before = 8 * bounds[:-1] + 16 * np.arange(len(terms))
     # A long list has so many bytes that the list after it always starts a block too.
-    firsts = np.flatnonzero(is_first(bytes_before // _SHARED_BLOCK_BYTES) | is_long).tolist()
-    for first, stop in zip(firsts, [*firsts[1:], len(terms)], strict=False):
-        ends = bounds[first : stop + 1]
-        own, step = values[ends[0] : ends[-1]], _PIECE_SIZE if is_long[first] else len(values)
-        for nth, start in enumerate(range(0, len(own), step)):
-            yield (
-                nth,
-                terms[first:stop],
-                ends - ends[0],
-                doc_freqs[first:stop],
-                own[start : start + step],
-            )
+    starts_block = is_first(bytes_before // _SHARED_BLOCK_BYTES) | is_long
+    firsts, block = np.flatnonzero(starts_block), np.cumsum(starts_block) - 1
+    ends = np.insert(bounds[1:] - bounds[firsts][block], firsts, 0)
+
+    terms_in, postings_in = arrays.Slicer(terms), arrays.Slicer(values)
+    ends_in = arrays.Slicer(ends.astype(np.int32))
+    doc_freqs_in = arrays.Slicer(np.diff(counted[bounds]).astype(np.int32))
+    for number, (first, stop) in enumerate(pairwise([*firsts.tolist(), len(terms)])):
+        own_ends = ends_in(first + number, stop + number + 1)
+        lists = terms[stop - 1], terms_in(first, stop), own_ends, doc_freqs_in(first, stop)
+        start, end = bounds.item(first), bounds.item(stop)
+        step = _PIECE_SIZE if is_long[first] else end - start
+        for nth, piece in enumerate(range(start, end, step)):
+            yield np.int32(nth), *lists, postings_in(piece, min(piece + step, end))
+
+
+def _by_term_and_impact(postings: Postings) -> Ints:
+    """The order of `np.lexsort((-values, terms))`, by faster sorts that are not stable."""
+    by_value = postings.values.argsort()[::-1]
+    terms = postings.terms[by_value]
+    by_term = terms.argsort()
+    keys = np.cumsum(is_first(terms[by_term])) << 32 | by_term
+    order: Ints = by_value[np.sort(keys) & 0xFFFFFFFF]
+    return order

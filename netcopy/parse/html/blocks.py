@@ -59,7 +59,7 @@ class BlockBuilder:
     def end_link(self) -> str:
         """Returns the link's text."""
         start, self._link_start = self._link_start or 0, None
-        text = clean_text(self.since(start))
+        text = clean_text("".join(self.pieces[start:]))
         self._linked += len(
             text if start >= self._block_start else clean_text(self.since(self._block_start))
         )
@@ -78,13 +78,12 @@ class BlockBuilder:
 
     def end_block(self) -> None:
         pieces = self.pieces
-        if len(pieces) == self._block_start:
+        if not (own := pieces[self._block_start :]):
             return
-        raw = "".join(pieces[self._block_start :])
-        if not raw.isspace():
+        if not (raw := "".join(own)).isspace():
             if text := clean_text(raw):
                 self.blocks.append(self._block(text))
-                self.blocks[-1].nosnippet, self._nosnippet = self._nosnippet, False
+                self._nosnippet = False
                 self._ends.append(len(pieces))
             pieces.append(" ")  # for the text of a link that runs on
         self._block_start = len(pieces)
@@ -102,8 +101,9 @@ class BlockBuilder:
         if self._link_start is not None:
             linked += len(clean_text(self.since(max(self._link_start, self._block_start))))
         bold = self._bold_words() if self._bold_edges else ""
+        linked = linked and min(linked, len(text))
         return Block(
-            text, self.heading, bold, fragments.current, defines, False, min(linked, len(text))
+            text, self.heading, bold, fragments.current, defines, False, linked, self._nosnippet
         )
 
     def _last_text(self) -> int:

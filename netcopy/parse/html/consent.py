@@ -5,6 +5,7 @@ In doubt it is no banner: an indexed banner does less harm than a lost section.
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from netcopy.parse.html.elements import Attributes
@@ -31,7 +32,6 @@ _ACCEPT = re.compile(
     r"|zustimmen|ablehnen|einverstanden|verstanden|accepter?|refuser|aceptar|acepto|accetta"
     r"|accetto|aceitar|accepteren|akkoord|принять|согласен)\b|同意"
 )
-_BUTTON_CLASS = re.compile(r"(?i)btn|button|accept|agree")
 _MAX_BUTTON_TEXT = 50
 _MAX_DECLARATION = 600
 _MAX_BANNER_TEXT = 3000
@@ -46,23 +46,32 @@ class Region(NamedTuple):
 
 def banner_label(tag: str, attributes: Attributes) -> str:
     """An element's names, if they hint at a banner."""
-    names = (attributes.get(name, "") for name in ("id", "class", "role", "aria-label"))
-    label = " ".join((tag, *names)).lower()
+    get = attributes.get
+    label = f"{tag} {get('id', '')} {get('class', '')} {get('role', '')} {get('aria-label', '')}"
+    return _hinting_label_cached(label) if len(label) < 200 else _hinting_label(label)
+
+
+def _hinting_label(names: str) -> str:
+    label = names.lower()
     if not _MAY_BE_BANNER.search(label):
         return ""
     label = _STATE_OR_TAG.sub("", label)
     return label if _MAY_BE_BANNER.search(label) else ""
 
 
+_hinting_label_cached = lru_cache(maxsize=4096)(_hinting_label)  # a site has few class names
+
+
 def is_button(tag: str, attributes: Attributes) -> bool:
     if tag == "input":
         return attributes.get("type", "").lower() in ("button", "submit")
-    if tag == "button" or attributes.get("role", "").lower() == "button":
+    if tag == "button" or ("role" in attributes and attributes["role"].lower() == "button"):
         return True
-    return tag == "a" and (
-        attributes.get("href", "#") in ("#", "javascript:;", "javascript:void(0)")
-        or bool(_BUTTON_CLASS.search(attributes.get("class", "")))
-    )
+    if tag == "a" and "class" in attributes:
+        classes = attributes["class"].lower()
+        if "btn" in classes or "button" in classes or "accept" in classes or "agree" in classes:
+            return True
+    return tag == "a" and attributes.get("href", "#") in ("#", "javascript:;", "javascript:void(0)")
 
 
 def accepts(button_text: str) -> bool:

@@ -89,7 +89,7 @@ class Extractor(Target):
         self._articles = 0  # begun so far, with <main>
 
     def open(self, tag: str, attributes: Attributes) -> OnEnd:
-        if self.is_hidden or not _SLOW_PATH_ATTRIBUTES.isdisjoint(attributes):
+        if self.is_hidden or (attributes and not _SLOW_PATH_ATTRIBUTES.isdisjoint(attributes)):
             return self._start_slow_path(tag, attributes)
         return _START_HANDLERS[tag](self, tag, attributes) if tag in _START_HANDLERS else None
 
@@ -171,7 +171,9 @@ class Extractor(Target):
 
     def _start_block(self, tag: str, attributes: Attributes) -> OnEnd:
         self._break()
-        return self._watch_for_banner(tag, attributes, self._break) if tag == "p" else self._break
+        if attributes and tag == "p":
+            return self._watch_for_banner(tag, attributes, self._break)
+        return self._break
 
     def _start_container(self, tag: str, attributes: Attributes) -> OnEnd:
         if landmark := self._navigation.landmark(tag, attributes):
@@ -311,7 +313,9 @@ class Extractor(Target):
         kind = _LINK_KINDS.get(tag, _FRAME)
         if reference is None or (kind is _FRAME and not reference.strip()):
             return None
-        raw_link = RawLink(reference, kind, is_followable(attributes.get("rel")))
+        raw_link = RawLink(
+            reference, kind, "rel" not in attributes or is_followable(attributes["rel"])
+        )
         if tag == "area" and not self.is_hidden:
             raw_link.text = clean_text(attributes.get("alt", ""))
         self.raw_links.append(raw_link)

@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from netcopy.parse.html.elements import HEADINGS
 
@@ -17,7 +18,7 @@ _RANKS = dict.fromkeys([*HEADINGS, "dt"], _OWN) | {
 }
 
 
-class _Candidate(NamedTuple):
+class _Candidate(Struct, order=True, gc=False):
     generated: bool
     rank: int
     distance: int  # less is nearer

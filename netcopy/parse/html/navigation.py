@@ -83,7 +83,8 @@ class NavigationDetector:
             tag == "aside" or (tag in ("header", "footer") and not self._in_section)
         ):
             return Landmark.NAVIGATION
-        if _has_class_or_id(tag, attributes, _NAMES if self._in_content else _PAGE_LEVEL_NAMES):
+        conventional = _NAMES if self._in_content else _PAGE_LEVEL_NAMES
+        if attributes and _has_class_or_id(tag, attributes, conventional):
             return Landmark.NAMED_NAVIGATION
         return Landmark.SECTION if tag == "section" else None
 
@@ -128,8 +129,8 @@ class NavigationDetector:
 
     def _without_wrappers(self) -> Iterator[_Region]:
         """A misleading name or a missing end tag must not turn the content into navigation."""
-        text_lengths = [0, *accumulate(len(block.text) - block.linked for block in self._blocks)]
-        titles = [0, *accumulate(block.heading == 1 for block in self._blocks)]
+        text_lengths = [0, *accumulate([len(block.text) - block.linked for block in self._blocks])]
+        titles = [0, *accumulate([block.heading == 1 for block in self._blocks])]
         for region in self._regions:
             first, end = region.first_block, region.end_block
             held = text_lengths[end] - text_lengths[first]
