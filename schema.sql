@@ -2894,10 +2894,13 @@ CREATE FUNCTION unaccented(word text) RETURNS text IMMUTABLE RETURN
 CREATE FUNCTION is_identifier(word text) RETURNS boolean IMMUTABLE RETURN
     octet_length(word) = length(word) AND word COLLATE "C" ~ '[0-9_.+#-]';
 
+CREATE FUNCTION is_version_number(word text) RETURNS boolean IMMUTABLE RETURN
+    word LIKE 'v%' AND word COLLATE "C" ~ '^v[0-9]+(\.[0-9]+)+$';
+
 -- An identifier has no endings, and `v7.3.9` is `7.3.9`.
 CREATE FUNCTION stem_of(word text, stemmer regdictionary) RETURNS text IMMUTABLE RETURN unaccented(
     CASE WHEN word COLLATE "C" !~ '[0-9_.+#-]' THEN coalesce((ts_lexize(stemmer, word))[1], word)
-         WHEN word COLLATE "C" ~ '^v[0-9]+(\.[0-9]+)+$' THEN substr(word, 2)
+         WHEN is_version_number(word) THEN substr(word, 2)
          ELSE word END);
 
 CREATE FUNCTION is_stopword(word text, stop_list regdictionary) RETURNS boolean IMMUTABLE RETURN
@@ -2910,11 +2913,13 @@ CREATE FUNCTION is_light_verb(word text) RETURNS boolean IMMUTABLE RETURN
 -- The low six bits of a word's id tell the spellings of a term apart.
 CREATE FUNCTION term_of_word(id bigint) RETURNS bigint IMMUTABLE RETURN id & ~63::bigint;
 
+CREATE FUNCTION hashed_term(word text) RETURNS bigint IMMUTABLE RETURN
+    term_of_word(hashtextextended(word COLLATE "C", 0));
+
 -- Each language has its own terms, so that the German stem of `pointer` finds no English `point`.
 -- Identifiers belong to none.
 CREATE FUNCTION term_of(stem text, language text) RETURNS bigint IMMUTABLE RETURN
-    term_of_word(hashtextextended(
-        CASE WHEN is_identifier(stem) THEN stem ELSE language || ' ' || stem END COLLATE "C", 0));
+    hashed_term(CASE WHEN is_identifier(stem) THEN stem ELSE language || ' ' || stem END);
 
 -- The English stems of a word or name, whether or not any page has it: the key of an association.
 CREATE FUNCTION stem_phrase(words text[]) RETURNS text STABLE RETURN (
@@ -3227,18 +3232,19 @@ BEGIN
     PERFORM lock_lexicon();
     RETURN QUERY
     WITH given AS MATERIALIZED (
-        SELECT nth, typed, term_of(stem, of_language) AS term,
-               stem = typed AND is_identifier(typed) AS unlisted,
-               is_stopword(typed, stop_list) AS stopword
-        FROM unnest(spellings) WITH ORDINALITY AS listed (typed, nth), LATERAL (
-            SELECT stem_of(typed, stemmer)
-            OFFSET 0  -- stem once, not at each use
-        ) stemmed (stem)
+        -- Most spellings are identifiers that are their own stems, and need no look-up.
+        SELECT nth, typed, is_identifier(typed) AND NOT is_version_number(typed) AS unlisted
+        FROM (SELECT unnest(spellings), generate_subscripts(spellings, 1)) listed (typed, nth)
     ), looked_up AS MATERIALIZED (
-        SELECT given.*, CASE WHEN unlisted THEN term ELSE known_id END AS known_id, last_id
+        SELECT nth, typed, term, is_stopword(typed, stop_list) AS stopword, known_id, last_id
         FROM given, LATERAL (
+            SELECT term_of(stem, of_language) AS term
+            FROM (SELECT stem_of(typed, stemmer) OFFSET 0) stemmed (stem)
+            OFFSET 0  -- stem and hash once, not at each use
+        ) hashed, LATERAL (
             SELECT max(id) FILTER (WHERE spelling = typed) AS known_id, max(id) AS last_id
-            FROM words_of(term) WHERE NOT unlisted) forms
+            FROM words_of(term)) forms
+        WHERE NOT unlisted
     ), numbered AS MATERIALIZED (
         -- The spellings after a term's 62nd share one id.
         SELECT *, coalesce(known_id, term + least(63, coalesce(last_id - term, 0) + row_number()
@@ -3252,7 +3258,9 @@ BEGIN
     ), compounds AS (
         INSERT INTO compound SELECT id, plain, four_grams(plain) FROM added
         WHERE language = ANY (compounding_languages()) AND length(plain) >= 7)
-    SELECT array_agg(id ORDER BY nth), array_agg(stopword ORDER BY nth) FROM numbered;
+    SELECT array_agg(id ORDER BY nth), array_agg(stopword ORDER BY nth) FROM (
+        SELECT nth, id, stopword FROM numbered
+        UNION ALL SELECT nth, hashed_term(typed), false FROM given WHERE unlisted) answered;
 END $$;
 
 CREATE FUNCTION list_identifiers(spellings text[]) RETURNS void BEGIN ATOMIC
@@ -6412,7 +6420,7 @@ SELECT format('notifications to %s fail (%s); events waiting: %s, attempts: %s',
               recipient, trouble, events, attempts) AS note
 FROM notifications WHERE sent_at IS NULL AND trouble IS NOT NULL ORDER BY id LIMIT 20;
 
-INSERT INTO installed_routines VALUES (51, 0, 'e56f7821a5bc0743', '{
+INSERT INTO installed_routines VALUES (52, 0, '5464555de2ae9846', '{
 "CREATE FUNCTION seconds(double precision)": "f5ec58c8217ef5fb",
 "CREATE FUNCTION utc_today()": "35f9c68a77afe0a8",
 "CREATE FUNCTION origin_in(url text)": "a7cb1eff327cc2c9",
@@ -6581,11 +6589,13 @@ INSERT INTO installed_routines VALUES (51, 0, 'e56f7821a5bc0743', '{
 "CREATE FUNCTION parts_of(token text)": "1158c9a66698350f",
 "CREATE FUNCTION unaccented(word text)": "48794bedf9d54eef",
 "CREATE FUNCTION is_identifier(word text)": "31dbe4aa7658e87f",
-"CREATE FUNCTION stem_of(word text, stemmer regdictionary)": "7ddc41d723eec566",
+"CREATE FUNCTION is_version_number(word text)": "33422124526fcf79",
+"CREATE FUNCTION stem_of(word text, stemmer regdictionary)": "93d41130f58822f0",
 "CREATE FUNCTION is_stopword(word text, stop_list regdictionary)": "a52dc8e34dcad78d",
 "CREATE FUNCTION is_light_verb(word text)": "a1e4378e983d1f7c",
 "CREATE FUNCTION term_of_word(id bigint)": "c4c6bbb607e0c48e",
-"CREATE FUNCTION term_of(stem text, language text)": "238d66061527d541",
+"CREATE FUNCTION hashed_term(word text)": "bdb912f05a3c2334",
+"CREATE FUNCTION term_of(stem text, language text)": "6d48c3872c66d359",
 "CREATE FUNCTION stem_phrase(words text[])": "7bbff4ae0635e9e0",
 "CREATE FUNCTION document_count()": "13104e26e630a033",
 "CREATE FUNCTION idf(doc_freq bigint, documents bigint)": "b20ad95cc2b2f2e9",
@@ -6631,7 +6641,7 @@ INSERT INTO installed_routines VALUES (51, 0, 'e56f7821a5bc0743', '{
 "CREATE FUNCTION look_up_prefix( typed text, OUT terms bigint[], OUT doc_freq bigint, OUT postings bigint, OUT exact_words bigint[], OUT stopword boolean)": "08f1ce4f4e65da4e",
 "CREATE FUNCTION compounding_languages()": "b7f0d158b71dd37a",
 "CREATE FUNCTION four_grams(word text)": "19f8e85faa0fdd61",
-"CREATE FUNCTION learn_words(of_language text, spellings text[])": "679197fa704e28db",
+"CREATE FUNCTION learn_words(of_language text, spellings text[])": "02e7fc08e1306b7a",
 "CREATE FUNCTION list_identifiers(spellings text[])": "1a603baad32ac4a3",
 "CREATE FUNCTION punycode(label text)": "0d1c6b069d8b797f",
 "CREATE FUNCTION local_files()": "5b4bc5ed1ae73a3a",

@@ -134,7 +134,7 @@ class StoreSettings(Struct, frozen=True):
 class CompressorSettings(Struct, frozen=True):
     section_bytes: Count = 5 * MB
     pack_bytes: Annotated[int, Meta(ge=1, le=1000 * MB)] = 64 * MB
-    level: Annotated[int, Meta(ge=1, le=19)] = 9
+    level: Annotated[int, Meta(ge=1, le=19)] = 8
 
 
 class ArchiverSettings(Struct, frozen=True):

@@ -154,8 +154,10 @@ class Indexer:
         requests = fetch_column(conn, int, _queries.ranking_requests)
         work_queue.queue_reselected(conn)
         boilerplate.update_templates(conn, final=final)
-        link_graph.analyze(conn, self._settings.ranking)
         settled = fetch_value(conn, bool, _queries.is_settled, {"final": final})
+        if final and not settled:
+            return  # pages have been queued again, and the ranking after them is the last
+        link_graph.analyze(conn, self._settings.ranking)
         associations.update(conn, settled=settled)
         lexicon.collect_garbage(conn)
         if settled:

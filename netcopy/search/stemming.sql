@@ -14,10 +14,13 @@ CREATE FUNCTION unaccented(word text) RETURNS text IMMUTABLE RETURN
 CREATE FUNCTION is_identifier(word text) RETURNS boolean IMMUTABLE RETURN
     octet_length(word) = length(word) AND word COLLATE "C" ~ '[0-9_.+#-]';
 
+CREATE FUNCTION is_version_number(word text) RETURNS boolean IMMUTABLE RETURN
+    word LIKE 'v%' AND word COLLATE "C" ~ '^v[0-9]+(\.[0-9]+)+$';
+
 -- An identifier has no endings, and `v7.3.9` is `7.3.9`.
 CREATE FUNCTION stem_of(word text, stemmer regdictionary) RETURNS text IMMUTABLE RETURN unaccented(
     CASE WHEN word COLLATE "C" !~ '[0-9_.+#-]' THEN coalesce((ts_lexize(stemmer, word))[1], word)
-         WHEN word COLLATE "C" ~ '^v[0-9]+(\.[0-9]+)+$' THEN substr(word, 2)
+         WHEN is_version_number(word) THEN substr(word, 2)
          ELSE word END);
 
 CREATE FUNCTION is_stopword(word text, stop_list regdictionary) RETURNS boolean IMMUTABLE RETURN
@@ -30,11 +33,13 @@ CREATE FUNCTION is_light_verb(word text) RETURNS boolean IMMUTABLE RETURN
 -- The low six bits of a word's id tell the spellings of a term apart.
 CREATE FUNCTION term_of_word(id bigint) RETURNS bigint IMMUTABLE RETURN id & ~63::bigint;
 
+CREATE FUNCTION hashed_term(word text) RETURNS bigint IMMUTABLE RETURN
+    term_of_word(hashtextextended(word COLLATE "C", 0));
+
 -- Each language has its own terms, so that the German stem of `pointer` finds no English `point`.
 -- Identifiers belong to none.
 CREATE FUNCTION term_of(stem text, language text) RETURNS bigint IMMUTABLE RETURN
-    term_of_word(hashtextextended(
-        CASE WHEN is_identifier(stem) THEN stem ELSE language || ' ' || stem END COLLATE "C", 0));
+    hashed_term(CASE WHEN is_identifier(stem) THEN stem ELSE language || ' ' || stem END);
 
 -- The English stems of a word or name, whether or not any page has it: the key of an association.
 CREATE FUNCTION stem_phrase(words text[]) RETURNS text STABLE RETURN (

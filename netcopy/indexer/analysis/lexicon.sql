@@ -12,18 +12,19 @@ BEGIN
     PERFORM lock_lexicon();
     RETURN QUERY
     WITH given AS MATERIALIZED (
-        SELECT nth, typed, term_of(stem, of_language) AS term,
-               stem = typed AND is_identifier(typed) AS unlisted,
-               is_stopword(typed, stop_list) AS stopword
-        FROM unnest(spellings) WITH ORDINALITY AS listed (typed, nth), LATERAL (
-            SELECT stem_of(typed, stemmer)
-            OFFSET 0  -- stem once, not at each use
-        ) stemmed (stem)
+        -- Most spellings are identifiers that are their own stems, and need no look-up.
+        SELECT nth, typed, is_identifier(typed) AND NOT is_version_number(typed) AS unlisted
+        FROM (SELECT unnest(spellings), generate_subscripts(spellings, 1)) listed (typed, nth)
     ), looked_up AS MATERIALIZED (
-        SELECT given.*, CASE WHEN unlisted THEN term ELSE known_id END AS known_id, last_id
+        SELECT nth, typed, term, is_stopword(typed, stop_list) AS stopword, known_id, last_id
         FROM given, LATERAL (
+            SELECT term_of(stem, of_language) AS term
+            FROM (SELECT stem_of(typed, stemmer) OFFSET 0) stemmed (stem)
+            OFFSET 0  -- stem and hash once, not at each use
+        ) hashed, LATERAL (
             SELECT max(id) FILTER (WHERE spelling = typed) AS known_id, max(id) AS last_id
-            FROM words_of(term) WHERE NOT unlisted) forms
+            FROM words_of(term)) forms
+        WHERE NOT unlisted
     ), numbered AS MATERIALIZED (
         -- The spellings after a term's 62nd share one id.
         SELECT *, coalesce(known_id, term + least(63, coalesce(last_id - term, 0) + row_number()
@@ -37,7 +38,9 @@ BEGIN
     ), compounds AS (
         INSERT INTO compound SELECT id, plain, four_grams(plain) FROM added
         WHERE language = ANY (compounding_languages()) AND length(plain) >= 7)
-    SELECT array_agg(id ORDER BY nth), array_agg(stopword ORDER BY nth) FROM numbered;
+    SELECT array_agg(id ORDER BY nth), array_agg(stopword ORDER BY nth) FROM (
+        SELECT nth, id, stopword FROM numbered
+        UNION ALL SELECT nth, hashed_term(typed), false FROM given WHERE unlisted) answered;
 END $$;
 
 CREATE FUNCTION list_identifiers(spellings text[]) RETURNS void BEGIN ATOMIC

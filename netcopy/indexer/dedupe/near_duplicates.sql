@@ -17,7 +17,11 @@ UPDATE document SET original_id = NULL WHERE original_id = ANY (%s::bigint[]) RE
 -- Enters documents in the LSH index.
 INSERT INTO lsh_bucket
 SELECT unnest(buckets), site_id, subject, id
-FROM unnest(%s::integer[]) given (id) JOIN document USING (id) JOIN signature ON document_id = id
+FROM unnest(%s::integer[]) given (id), LATERAL (
+    SELECT buckets, site_id, subject FROM document JOIN signature ON document_id = id
+    WHERE document.id = given.id
+    OFFSET 0  -- one index lookup for each row, rather than a join with all documents
+) signed
 ORDER BY id
 
 -- name: candidates
@@ -25,12 +29,14 @@ ORDER BY id
 -- bucket (and on its own site, a subject), and those tied to it by rel=canonical. Other sites are
 -- read as two ranges of the index, so that a crowded bucket on its own site is never scanned.
 SELECT mine.id, array_agg(DISTINCT other.id) AS others
-FROM unnest(%s::integer[]) given (id) JOIN document mine USING (id)
-JOIN signature ON document_id = id,
-LATERAL (
+FROM unnest(%s::integer[]) given (id), LATERAL (
+    SELECT id, page_id, site_id, canonical_key, subject, buckets
+    FROM document JOIN signature ON document_id = id WHERE document.id = given.id
+    OFFSET 0  -- or the lookups below may be made for all documents
+) mine, LATERAL (
     SELECT near.document_id AS id FROM unnest(buckets) bucket, LATERAL (
         (SELECT document_id FROM lsh_bucket
-         WHERE (hash, site_id, lsh_bucket.subject) = (bucket, mine.site_id, signature.subject)
+         WHERE (hash, site_id, lsh_bucket.subject) = (bucket, mine.site_id, mine.subject)
          LIMIT 20)
         UNION ALL
         (SELECT document_id FROM lsh_bucket WHERE hash = bucket AND site_id < mine.site_id LIMIT 20)

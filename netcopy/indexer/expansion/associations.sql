@@ -62,9 +62,12 @@ SELECT stems, phrase, support, term, strength FROM ranked WHERE nth <= 8;
 
 -- A surname stands for the name, if it seldom occurs without it.
 INSERT INTO mined
+WITH ending AS (
+    SELECT *, split_part(phrase, ' ', -1) AS surname, split_part(stems, ' ', -1) AS stem FROM mined
+), counted AS MATERIALIZED (
+    SELECT stem, document_frequency(term_of(stem, 'en')) AS pages FROM ending GROUP BY stem)
 SELECT stem, surname, max(support), term, max(strength)
-FROM mined, split_part(phrase, ' ', -1) surname, split_part(stems, ' ', -1) stem
-WHERE document_frequency(term_of(stem, 'en')) <= 2 * support
+FROM ending JOIN counted USING (stem) WHERE pages <= 2 * support
 GROUP BY stem, surname, term;
 ANALYZE mined;
 

@@ -37,6 +37,7 @@ _SYSTEM_FOLDERS = (
     "/usr/share/wordnet-3.0/dict",
     "/opt/homebrew/opt/wordnet/dict",
 )
+_MAX_CACHED_LEMMAS = 5000
 _SYNONYM, _HYPERNYM = 0.8, 0.4  # the strength of each kind of association
 _COMMON_SENSES = {"n": 2, "v": 1, "a": 1}  # of nouns, verbs and adjectives; the rest mislead
 
@@ -60,7 +61,8 @@ class _Index(dict[str, dict[str, list[int]]]):
             if lemma and at < len(lines) and lines[at].startswith(start):
                 fields = lines[at].split()
                 senses[part] = [int(offset) for offset in fields[-int(fields[2]) :]]
-        return senses | {"s": senses["a"]} if "a" in senses else senses
+        self[lemma] = senses | {"s": senses["a"]} if "a" in senses else senses
+        return self[lemma]
 
 
 class _Reader(WordNetCorpusReader):  # type: ignore[misc]
@@ -107,7 +109,9 @@ class WordNet:
                     if meaning.offset() in self._common_offsets(name.lower(), meaning.pos()):
                         phrase = name.lower().replace("_", " ")
                         found[phrase] = max(certainty * strength, found.get(phrase, 0))
-        self._reader._synset_offset_cache.clear()
+        if len(self._reader._lemma_pos_offset_map) > _MAX_CACHED_LEMMAS:
+            self._reader._lemma_pos_offset_map.clear()
+            self._reader._synset_offset_cache.clear()
         return found
 
     def _common_senses(self, word: str) -> Iterator[Any]:
