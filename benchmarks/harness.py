@@ -88,14 +88,15 @@ def without_vectors(conn: db.Connection) -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def web_server(home: Path) -> Iterator[str]:
-    """Runs `netcopy web`, and gives its origin."""
-    command = [*NETCOPY, "web", "--home", str(home), "--port", "0"]
-    with subprocess.Popen(command, env=clean_environment(), stderr=subprocess.PIPE) as server:
+def web_server(home: Path, command: str = "web") -> Iterator[str]:
+    """Runs `netcopy web`, or `up`, and gives its origin."""
+    whole = [*NETCOPY, command, "--home", str(home), "--port", "0"]
+    with subprocess.Popen(whole, env=clean_environment(), stderr=subprocess.PIPE) as server:
         try:
             yield server.stderr.readline().split()[-1].decode().removesuffix("/")
         finally:
             server.terminate()
+            server.communicate()
 
 
 @contextlib.contextmanager

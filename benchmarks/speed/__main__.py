@@ -22,12 +22,17 @@ import scale
 import searching
 from back_ends import back_ends, page_costs
 from bench import Bench
+from indexing import index
+from searchers import searchers
 
 import netcopy
 
 PARTS = {
     "crawl": crawling.crawl,
     "up": crawling.up,
+    "up-embedder": crawling.up_with_embedder,
+    "index": index,
+    "searchers": searchers,
     "recrawl": crawling.recrawl,
     "polite": crawling.polite,
     "search": searching.search,

@@ -158,3 +158,12 @@ class Bench:
             yield home
         finally:
             db.stop_cluster(home.settings)
+
+    @contextlib.contextmanager
+    def four_sites(self) -> Iterator[Home]:
+        """A home with the four manuals and their vectors. Its database is stopped at first."""
+        with self.home("four") as home:
+            if not home.pages():
+                home.run("up", "--once", "--delay", 0, *map(self.web.seeds.get, realweb.FOUR))
+            db.stop_cluster(home.settings)
+            yield home

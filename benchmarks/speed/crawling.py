@@ -1,18 +1,24 @@
 """Crawls of the four manuals beside Scrapy and wget, and a polite crawl of many slow hosts."""
 
+import os
 import subprocess
 import sys
+import time
 from collections.abc import Iterator
 from functools import cache, partial
 from operator import call
 from pathlib import Path
 
 import realweb
-from bench import Bench, Row, side_by_side, timed
+from bench import Bench, Home, Row, side_by_side, timed
+from harness import clean_environment
+
+from netcopy import db
 
 HERE = Path(__file__).parent
 _LEAST_PAGES = 3000  # the four manuals have a few more
 SLOW_HOSTS, PAGES_EACH = 1000, 60
+_ALL_INDEXED = "SELECT is_settled(false) AND (SELECT sum(documents) FROM language) >= %s"
 
 
 def _four(bench: Bench) -> list[str]:
@@ -58,7 +64,7 @@ def crawl(bench: Bench) -> Iterator[Row]:
     ours, scrapy, wget = side_by_side(*runs, rounds=5)
     work = "`crawler --once`, against"
     yield Row(f"{work} Scrapy", f"{ours:.0f} and {scrapy:.0f} pages/s", ours / scrapy, at_least=3)
-    yield Row(f"{work} `wget -r`", f"{ours:.0f} and {wget:.0f} pages/s", ours / wget)
+    yield Row(f"{work} `wget -r`", f"{ours:.0f} and {wget:.0f} pages/s", ours / wget, at_least=0.9)
 
 
 def up(bench: Bench) -> Iterator[Row]:
@@ -71,6 +77,44 @@ def up(bench: Bench) -> Iterator[Row]:
     ours, scrapy = side_by_side(run, _faster_spider(bench), rounds=3)
     measured = f"{ours:.0f} and {scrapy:.0f} pages/s"
     yield Row("`up --once` with no embedder, against Scrapy", measured, ours / scrapy, at_least=1.2)
+
+
+def _searchable_after(home: Home, seeds: list[str], *, to_the_end: bool) -> tuple[float, float]:
+    """Seconds until `up --once` has indexed its last page, and until it has ended."""
+    os.sync()
+    command = list(map(str, home.command("up", "--once", "--delay", 0, *seeds)))
+    started, searchable = time.perf_counter(), None
+    with subprocess.Popen(command, env=clean_environment(), stderr=subprocess.PIPE) as up:
+        up.stderr.readline()  # a seed has been added, so there is a database
+        with home.connect() as conn:
+            while searchable is None and up.poll() is None:
+                time.sleep(0.25)
+                if db.fetch_value(conn, bool, _ALL_INDEXED, (_LEAST_PAGES,)):
+                    searchable = time.perf_counter() - started
+        if not to_the_end:
+            up.terminate()
+        said = up.communicate()[1]
+    if searchable is None or (to_the_end and up.returncode):
+        raise SystemExit(f"{command} failed:\n{said.decode()}")
+    return searchable, time.perf_counter() - started
+
+
+def up_with_embedder(bench: Bench) -> Iterator[Row]:
+    ended: list[float] = []
+
+    def run(*, embeds: bool) -> float:
+        with bench.home() as home:
+            if not embeds:
+                home.turn_embedder_off()
+            to_the_end = embeds and not ended
+            searchable, seconds = _searchable_after(home, _four(bench), to_the_end=to_the_end)
+            ended.extend([seconds] * to_the_end)
+            return searchable
+
+    on, off = side_by_side(partial(run, embeds=True), partial(run, embeds=False), rounds=3)
+    work = "Searchable by words with the embedder, against without"
+    yield Row(work, f"{on:.0f} and {off:.0f} s", on / off, at_most=1.2)
+    yield Row("The vectors are done, against that", f"{ended[0]:.0f} s", ended[0] / off)
 
 
 def recrawl(bench: Bench) -> Iterator[Row]:

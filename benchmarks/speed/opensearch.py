@@ -1,4 +1,4 @@
-"""A single OpenSearch node on loopback, as the peer of search()."""
+"""A single OpenSearch node on loopback, as the peer of search() and of the indexer."""
 
 import contextlib
 import http.client
@@ -7,8 +7,10 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Any
 
+from netcopy import db
 from tests.support.opensearch import running_cluster
 
+TEXTS = "SELECT url, title, text FROM pages WHERE state = 'indexed'"
 _FIELD = {"type": "text", "analyzer": "english", "index_options": "offsets"}  # fast highlights
 _INDEX = {
     "settings": {"number_of_shards": 1, "number_of_replicas": 0},
@@ -34,8 +36,14 @@ class OpenSearch:
         pages = iter(pages)
         while batch := list(islice(pages, 200)):
             self.call("POST", "/pages/_bulk", *(x for page in batch for x in ({"index": {}}, page)))
+        self.call("POST", "/pages/_refresh")
+
+    def merge(self) -> None:
         self.call("POST", "/pages/_forcemerge?max_num_segments=1")
         self.call("POST", "/pages/_refresh")
+
+    def drop(self) -> None:
+        self.call("DELETE", "/pages")
 
     def search(self, query: str) -> list[Any]:
         """Ten results, each with its URL, title and one highlighted fragment."""
@@ -49,6 +57,10 @@ class OpenSearch:
             "track_total_hits": False,
         }
         return self.call("POST", "/pages/_search", request)["hits"]["hits"]
+
+
+def texts(conn: db.Connection) -> list[dict[str, str]]:
+    return [row._asdict() for row in conn.execute(TEXTS)]
 
 
 @contextlib.contextmanager

@@ -8,20 +8,18 @@ from statistics import median
 
 import opensearch
 import queries
-import realweb
 import tantivy
 from bench import Bench, Row, latencies, timed
 
 from netcopy import db
 from netcopy import search as netcopy
 
-_TEXTS = "SELECT url, title, text FROM pages WHERE state = 'indexed'"
 # A tsvector holds at most a megabyte.
 _BUILD_GIN = f"""
     CREATE TABLE IF NOT EXISTS rival AS
     SELECT url, setweight(to_tsvector('english', title), 'A')
                 || to_tsvector('english', left(text, 1000000)) AS words
-    FROM ({_TEXTS}) texts;
+    FROM ({opensearch.TEXTS}) texts;
     CREATE INDEX IF NOT EXISTS rival_words ON rival USING gin (words)
 """
 _ASK_GIN = """
@@ -37,7 +35,7 @@ def _tantivy(bench: Bench, conn: db.Connection) -> Callable[[str], object]:
         schema.add_text_field(field, tokenizer_name="en_stem")
     index = tantivy.Index(schema.build(), path=str(bench.folder()))
     writer = index.writer()
-    for row in conn.cursor().stream(_TEXTS):
+    for row in conn.cursor().stream(opensearch.TEXTS):
         writer.add_document(tantivy.Document(**row._asdict()))
     writer.commit()
     writer.wait_merging_threads()
@@ -71,12 +69,11 @@ def search(bench: Bench) -> Iterator[Row]:
 
 
 def latency(bench: Bench) -> Iterator[Row]:
-    with bench.home("four") as home:
-        if not home.pages():
-            home.run("up", "--once", "--delay", 0, *map(bench.web.seeds.get, realweb.FOUR))
+    with bench.four_sites() as home:
         with home.connect() as conn, opensearch.running() as peer:
             conn.execute("VACUUM ANALYZE")
-            peer.load(row._asdict() for row in conn.execute(_TEXTS))
+            peer.load(opensearch.texts(conn))
+            peer.merge()
             kinds = {
                 "One to four words": queries.words(conn),
                 "Questions": queries.questions(),
