@@ -32,7 +32,8 @@ def connect(settings: SearchSettings, timeout: float) -> "OpenSearch":
         from opensearchpy import OpenSearch
     except ImportError:
         raise NetcopyError(
-            "search.opensearch_url needs: pip install 'netcopy[opensearch]'"
+            "search.opensearch_url needs the extra `opensearch`; in netcopy's clone, run: "
+            "pip install '.[opensearch]'"
         ) from None
     for name in ("opensearch", "opensearchpy"):  # they would log each retry, with its query
         logging.getLogger(name).setLevel(logging.CRITICAL)

@@ -162,3 +162,9 @@ def test_a_name_in_capitals_prefers_that_spelling(home, publish):
     setting = page("z", "<h2>PLUMS</h2><p>A list.", title="Settings")
     publish({"/a": page("a", "<h2>Plums</h2><p>A list.", title="Fruit"), "/z": setting})
     assert home.found("PLUMS") == ["/z", "/a"]
+
+
+def test_so_does_one_with_an_accent(home, publish):
+    setting = page("z", "<h2>ÜberAll</h2><p>A list.", title="Settings")
+    publish({"/a": page("a", "<h2>Überall</h2><p>A list.", title="Fruit"), "/z": setting})
+    assert home.found("ÜberAll") == ["/z", "/a"]

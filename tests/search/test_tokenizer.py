@@ -25,3 +25,8 @@ def test_sql_splits_a_query_as_python_splits_a_page(home):
             }
 
     check()
+
+
+@given(st.text("aZ9_.-+# (\x1c", max_size=12))
+def test_ascii_text_is_split_as_any_other(text):
+    assert [*tokenizer.tokens(text), "é"] == tokenizer.tokens(f"{text} é")

@@ -51,8 +51,8 @@ _scan = _Scanner(
     svg_titles=["svg title::text"],
     texts=[_TEXT],
     links=_LINKS,
-    rels=["a[href]::attr(rel)", "area[href]::attr(rel)"],
-    links_with_rel=["a[rel]::attr(href)", "area[rel]::attr(href)"],
+    rels=[f"{tag}[{name}]::attr(rel)" for tag, name in LINK_ATTRIBUTES.items()],
+    links_with_rel=[f"{tag}[rel]::attr({name})" for tag, name in LINK_ATTRIBUTES.items()],
     metadata=list(CRAWLED_ATTRIBUTES),
 )
 # No selector can leave out what a template holds, so it is subtracted.

@@ -104,6 +104,16 @@ def test_a_killed_bot_is_restarted_and_a_killed_up_leaves_no_bot(home, fruit_sit
     wait_for(lambda: all(map(has_ended, children)))
 
 
+def test_searches_go_before_the_crawl_and_words_before_vectors(home):
+    up = home.start("up")
+    client_for(up)
+    names = ("crawler", "indexer", "compressor", "embedder")
+    pids = [up.pid, *(wait_for(lambda name=name: bots(home, name))[0] for name in names)]
+    niceness = [os.getpriority(os.PRIO_PROCESS, pid) for pid in pids]
+    assert niceness == [max(each, os.nice(0)) for each in (0, 5, 10, 15, 19)]
+    assert set(map(os.getsid, pids)) == {os.getsid(up.pid)}  # or Linux may ignore the niceness
+
+
 def test_a_stopped_bot_is_not_taken_for_a_finished_one(home, chain):
     up = home.start("up", "--once")
     wait_for(lambda: chain.paths)

@@ -84,7 +84,7 @@ def test_the_crawler_reads_the_title_that_the_indexer_does():
 
 
 @pytest.mark.parametrize("padding", [" " * 600_000, "<div>" * 3000, "</html x>"], ids=range(3))
-def test_a_page_that_gets_no_tree_is_skimmed_all_the_same(padding):
+def test_a_large_deep_or_broken_page_is_skimmed_all_the_same(padding):
     markup = "<title>T</title><base href=/b/><h1>H</h1>{}<a href=a>plum</a><a href=no rel=ugc></a>"
     assert both(markup.format(padding))[1] == both(markup.format(""))[1]
 
