@@ -24,7 +24,6 @@ _MAX_SCAN_BYTES = 256 * 1024
 _SLICE_TAGS = 4096
 
 _TEXT = ":not(iframe, noembed, noframes, script, style, title)::text"
-_LINKS = [f"{tag}::attr({name})" for tag, name in LINK_ATTRIBUTES.items()]
 _TEMPLATE = "template:not([shadowrootmode])"
 _MAY_HAVE_TEMPLATE = re.compile(rb"<[tT](?i:emplate)")
 
@@ -45,22 +44,30 @@ class _Scanner:
         return found
 
 
+def _link_selectors(within: str = "") -> dict[str, list[str]]:
+    """The last two give parallel lists."""
+    kinds = [(f"{within} {tag}".strip(), name) for tag, name in LINK_ATTRIBUTES.items()]
+    return {
+        "links": [f"{tag}::attr({name})" for tag, name in kinds],
+        "links_with_rel": [f"{tag}[rel]::attr({name})" for tag, name in kinds],
+        "rels": [f"{tag}[{name}]::attr(rel)" for tag, name in kinds],
+    }
+
+
 _scan = _Scanner(
     headings=["normalize-space(//h1)"],
     titles=["title::text"],
     svg_titles=["svg title::text"],
     texts=[_TEXT],
-    links=_LINKS,
-    rels=[f"{tag}[{name}]::attr(rel)" for tag, name in LINK_ATTRIBUTES.items()],
-    links_with_rel=[f"{tag}[rel]::attr({name})" for tag, name in LINK_ATTRIBUTES.items()],
     metadata=list(CRAWLED_ATTRIBUTES),
+    **_link_selectors(),
 )
 # No selector can leave out what a template holds, so it is subtracted.
 _scan_templates = _Scanner(
     titles=[f"{_TEMPLATE} title::text"],
     texts=[f"{_TEMPLATE}::text", f"{_TEMPLATE} {_TEXT}"],
-    links=[f"{_TEMPLATE} {link}" for link in _LINKS],
     metadata=[f"{_TEMPLATE} {tag}" for tag in CRAWLED_ATTRIBUTES],
+    **_link_selectors(_TEMPLATE),
 )
 _metadata_schema = frostwork.Page()
 for _tag, _names in CRAWLED_ATTRIBUTES.items():
@@ -69,21 +76,17 @@ for _tag, _names in CRAWLED_ATTRIBUTES.items():
 
 def skim_html(url: str, body: bytes, headers: Headers) -> Skim:
     utf8, encoding = decode_source(body, headers)
-    found = _scan(utf8)
-    rels = zip(found["links_with_rel"], found["rels"], strict=True)
-    unfollowed = [link for link, rel in rels if not is_followable(rel)]
+    found = _followed_only(_scan(utf8))
     if _MAY_HAVE_TEMPLATE.search(utf8):
-        inert = _scan_templates(utf8)
+        inert = _followed_only(_scan_templates(utf8))
         found |= {name: _without(found[name], values) for name, values in inert.items()}
-        unfollowed = _without(unfollowed, inert["links"])
-
     titles = map(clean_title, _without(found["titles"], found["svg_titles"]))
     title = next(filter(None, titles), "")
     passages = list(filter(None, map(str.strip, [title, *found["texts"]])))
     text = " ".join(passages)
     metadata = _metadata(found["metadata"], headers)
     resolver, directives = metadata.resolver(url, encoding), metadata.directives()
-    references = [] if directives.nofollow else _without(found["links"], unfollowed)
+    references = [] if directives.nofollow else found["links"]
     refresh, refresh_delay = metadata.refresh(resolver)
     return Skim(
         title=title or extract(url, utf8, headers).first_heading(),
@@ -96,6 +99,12 @@ def skim_html(url: str, body: bytes, headers: Headers) -> Skim:
         refresh_delay=refresh_delay,
         directives=directives,
     )
+
+
+def _followed_only(found: dict[str, list[str]]) -> dict[str, list[str]]:
+    rels = zip(found.pop("links_with_rel"), found.pop("rels"), strict=True)
+    unfollowed = [link for link, rel in rels if not is_followable(rel)]
+    return found | {"links": _without(found["links"], unfollowed)}
 
 
 def _metadata(tags: list[str], headers: Headers) -> Metadata:
