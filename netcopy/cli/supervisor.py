@@ -1,6 +1,7 @@
 """Runs bots as child processes, restarts those that die, and stops them on a signal."""
 
 import contextlib
+import os
 import queue
 import signal
 import subprocess
@@ -36,6 +37,7 @@ class Child:
         log: Callable[[str], None],
         options: Sequence[str] = (),
         listener: socket | None = None,
+        niceness: int = 0,
     ) -> None:
         """A server is handed its `listener`, so that it keeps its port across restarts."""
         self.name = name
@@ -44,6 +46,7 @@ class Child:
         arguments += [f"--socket={descriptor}" for descriptor in self._pass_fds]
         self._command = [sys.executable, "-P", "-m", "netcopy", *arguments]
         self._log = log
+        self._niceness = os.nice(0) + niceness
         self._finishing = False
         self._crashes = 0
         self._restart_at: float | None = None
@@ -105,6 +108,8 @@ class Child:
             # as Linux may share the CPU evenly between sessions, whatever their niceness.
             process_group=0,
         )
+        with contextlib.suppress(ProcessLookupError):
+            os.setpriority(os.PRIO_PROCESS, self._process.pid, self._niceness)
         self._relay = threading.Thread(target=self._relay_log, args=(self._process,), daemon=True)
         self._relay.start()
         if self._finishing:

@@ -23,8 +23,7 @@ from netcopy.store import Store, verify_store_id
 AnyBot = TypeVar("AnyBot", bound=Bot)
 
 _BOTS_THAT_USE_THE_STORE = ("crawler", "indexer", "compressor", "archiver", "notifier")
-# On a busy machine searches go first, then the crawl, then pages' words, then all that can wait.
-_NICENESS = {"crawler": 5, "indexer": 10, "compressor": 15, "archiver": 15, "embedder": 19}
+_EMBEDDER_NICENESS = 19  # pages should be searchable by their words first
 
 
 def _bot_command(function: Callable[..., Any]) -> click.Command:
@@ -62,6 +61,9 @@ def indexer(once: bool, supervised: bool) -> None:
 @_bot_command
 def embedder(once: bool, supervised: bool) -> None:
     """Run an embedder: make indexed pages searchable by their meaning."""
+    if not supervised:
+        connect()  # or a database that it started would inherit the niceness
+    os.nice(_EMBEDDER_NICENESS)  # before NumPy starts a thread, since each has its own
     from netcopy.embedder.bot import Embedder
     from netcopy.reports.meaning import describe_meaning
 
@@ -176,8 +178,6 @@ def _run_bot(make: Callable[[Settings, Daemon], AnyBot], *, once: bool, supervis
         conn = db.connect(settings, start=not supervised, name=name)
         if bot.name in _BOTS_THAT_USE_THE_STORE:
             verify_store_id(conn, Store(settings))
-        if not once:  # only now, or a database that it started would inherit this
-            os.nice(max(_NICENESS.get(bot.name, 0) - os.nice(0), 0))
         if once and not supervised:
             stack.enter_context(workers.scale_up_when_busy(bot.name, settings.home))
         daemon.run(bot, conn, reconnect=lambda: db.connect(settings, start=False, name=name))

@@ -4,7 +4,6 @@ import contextlib
 import sys
 import time
 from collections.abc import Sequence
-from functools import partial
 from socket import socket
 from typing import Any
 
@@ -26,6 +25,9 @@ from netcopy.settings import Settings
 
 _POLL_SECONDS = 0.05
 _MAX_TROUBLES_SHOWN = 20
+# On a busy machine searches go first, then the crawl, then indexing, then all that can wait.
+_NICENESS = {"crawler": 0, "indexer": 5, "compressor": 10, "archiver": 10}
+_FOR_SEARCHES = 5
 
 
 @command
@@ -105,7 +107,11 @@ def _supervise(
 ) -> bool:
     """Returns whether the work was finished, rather than stopped. `--once` has no listener."""
     once = listener is None
-    spawn = partial(Child, home=get_settings().home, log=line.log)
+
+    def spawn(name: str, **how: Any) -> Child:
+        niceness = _NICENESS[name] + _FOR_SEARCHES * (not once) if name in _NICENESS else 0
+        return Child(name, get_settings().home, line.log, niceness=niceness, **how)
+
     few = min(1 + workers.cpu_count() // 4, 4)  # most of the work is the indexers'
     # With --once, each stage finishes when the one before has; all of them work from the start.
     stages = [

@@ -26,11 +26,13 @@ WHERE (newest > coalesce(checked_through, 0) OR documents <> pages) AND (
     %(final)s OR documents >= 2 * coalesce(pages, 0) OR NOT is_being_crawled(site_id))
 
 -- name: next_sample
--- A site with a backlog, whose stored pages have outgrown its template in the same way, and the
--- pages that its next template will be made from.
+-- A site with a backlog of new pages, whose stored pages have outgrown its template in the same way,
+-- and the pages that its next template will be made from. Pages that wait to be indexed again do not
+-- count, or this template and that of `sample` could replace each other for ever.
 WITH oldest AS (
-    SELECT (SELECT site_id FROM page WHERE page.id = page_id) FROM ready_to_parse
-    WHERE holder IS NULL ORDER BY ready_to_parse.id LIMIT 2 * %(pages)s
+    SELECT (SELECT site_id FROM page WHERE page.id = page_id) FROM (
+        SELECT page_id FROM ready_to_parse WHERE holder IS NULL ORDER BY id LIMIT 2 * %(pages)s) job
+    WHERE (SELECT true FROM document WHERE document.page_id = job.page_id) IS NULL
 ), due AS (
     SELECT site.id, site.pages FROM template JOIN site ON site.id = site_id
     WHERE site_id = ANY (ARRAY(SELECT site_id FROM oldest GROUP BY 1 HAVING 10 * count(*) >= %(pages)s))
@@ -40,6 +42,7 @@ WITH oldest AS (
 UPDATE template SET pages = due.pages FROM due WHERE site_id = due.id
 RETURNING site_id AS site, due.pages AS site_pages, ARRAY(
     SELECT id FROM page WHERE page.site_id = due.id AND state = 'fetched' AND role = 'page'
+      AND (SELECT verdict = 'indexed' FROM document WHERE page_id = page.id) IS NOT FALSE
     ORDER BY key LIMIT %(pages)s) AS page_ids
 
 -- name: checksums

@@ -26,20 +26,23 @@ _CDATA = re.compile(r"<!\[CDATA\[(.*?)(?:\]\]>|\Z)", re.DOTALL)
 # Browsers ignore </body> and </html>, and separate words at </br> and at a stray </p>.
 _MISREAD_END_TAG = re.compile(rb"</(?:[pP]|[bB][rR]|(?i:body|html))\s*>")
 _END_TAG_FIXES = {b"</p": b" </p>", b"</br": b"<br>"}
-# The text up to the next tag, and that tag. A comment, or raw text with its start tag, is one too.
-_TO_END_OF_TAG = rb"""
+_ATTRIBUTES = rb"""[^>=]*+ (?: = \s*+ (?:"[^"]*+"|'[^']*+'|) [^>=]*+ |(?!))*+"""
+# The text up to the next tag, and that tag. A comment, or raw text with its tags, is one too.
+# libxml2 takes `<script />` for a whole element.
+_TO_END_OF_TAG = rb"""(?isx:
     [^<]*+ < (?:
-        !-- .*? (?:-->|\Z)
-      | (?P<raw>iframe|noembed|noframes|style|textarea|title|xmp)[\s>] .*? (?:</(?P=raw)|\Z)
-      | script[\s>] (?:  # after `<!--`, a second `<script>` takes the next end tag for itself
-            [^<]++
+        !-- (?: -?> | .*? (?:--!?>|\Z) )
+      | (?P<raw>iframe|noembed|noframes|plaintext|style|textarea|title|xmp) (?=[\s>]) %(attributes)s
+        (?<!/) .*? (?:</(?P=raw)|\Z)
+      | script (?=[\s>]) %(attributes)s (?<!/) (?:
+            [^<]++  # after `<!--`, a second `<script>` takes the next end tag for itself
           | <!-- (?: <script[\s/>] .*? (?:</script|(?=-->)|\Z) | (?!-->|</script). |(?!))*+
           | (?!</script).
-        |(?!))*+
-      | [a-z] [^>=]*+ (?: = \s*+ (?:"[^"]*+"|'[^']*+'|) [^>=]*+ |(?!))*+
+        |(?!))*+ (?:</script|)
+      | [a-z] %(attributes)s
       |
     )
-"""
+)""" % {b"attributes": _ATTRIBUTES}
 
 
 class Source(NamedTuple):
@@ -118,6 +121,18 @@ def _fix_end_tags(utf8: bytes) -> bytes:
 
 
 def slices(utf8: bytes, tags: int) -> Iterator[bytes]:
-    """Cuts before a tag, after every so many, but never in a comment, a tag or raw text."""
-    piece = re.compile(rb"(?isx) (?>%s){0,%d} [^<]*+" % (_TO_END_OF_TAG, tags))
-    return filter(None, (found[0] for found in piece.finditer(utf8)))
+    """Cuts before a tag, after every so many, but never in a comment, a tag or raw text.
+
+    Should a parser see tags where this sees raw text, a slice still has four times as many at most.
+    """
+    for found in re.finditer(rb"(?>%s){0,%d}[^<]*+" % (_TO_END_OF_TAG, tags), utf8):
+        if found[0].count(b"<") > 4 * tags:
+            yield re.sub(_TO_END_OF_TAG, _without_inner_tags, found[0])
+        elif found[0]:
+            yield found[0]
+
+
+def _without_inner_tags(piece: re.Match[bytes]) -> bytes:
+    text, start, rest = piece[0].partition(b"<")
+    inner, end, end_tag = rest.rpartition(b"<")
+    return text + start + inner.replace(b"<", b" ") + end + end_tag

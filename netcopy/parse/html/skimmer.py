@@ -20,8 +20,7 @@ from netcopy.parse.page import Skim
 
 _SHORT_TEXT = 4000  # characters; of a longer one, only the set of its words is of interest
 # A scan can take time that is quadratic in the number of tags, so a larger page goes in slices.
-_MAX_SCAN_BYTES = 256 * 1024
-_SLICE_TAGS = 4096
+_MAX_TAGS, _SLICE_TAGS = 16_384, 4096
 
 _TEXT = ":not(iframe, noembed, noframes, script, style, title)::text"
 _TEMPLATE = "template:not([shadowrootmode])"
@@ -38,7 +37,7 @@ class _Scanner:
 
     def __call__(self, utf8: bytes) -> dict[str, list[str]]:
         found: dict[str, list[str]] = {name: [] for name in self._schema.field_names}
-        for part in [utf8] if len(utf8) <= _MAX_SCAN_BYTES else slices(utf8, _SLICE_TAGS):
+        for part in [utf8] if utf8.count(b"<") <= _MAX_TAGS else slices(utf8, _SLICE_TAGS):
             for name, values in self._schema.extract(part, encoding="utf-8").to_dict().items():
                 found[name] += values
         return found
