@@ -95,3 +95,9 @@ def refusal(error: Any) -> OpenSearchError:
     if kind == "index_not_found_exception":
         return IndexLostError("OpenSearch has lost netcopy's index; the indexer fills a new one")
     return OpenSearchError(f"OpenSearch answers {str(kind)[:100]} ({str(reason)[:200]})")
+
+
+def require_all_shards(response: dict[str, Any]) -> None:
+    """A partial answer would look complete. A shard that no node has is not counted as `failed`."""
+    if response["timed_out"] or response["_shards"]["successful"] < response["_shards"]["total"]:
+        raise OpenSearchError("OpenSearch could not search all its shards")

@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, Any
 from msgspec import Struct
 
 from netcopy.opensearch import schema
-from netcopy.opensearch.client import OpenSearchError, failures, refusal
+from netcopy.opensearch.client import failures, refusal, require_all_shards
 
 if TYPE_CHECKING:
     from opensearchpy import OpenSearch
 
 Query = dict[str, Any]
 
-_PARTS = "responses.error,responses.timed_out,responses._shards.failed,responses.hits.hits"
+_PARTS = "responses.error,responses.timed_out,responses._shards,responses.hits.hits"
 
 
 class Term(Struct):
@@ -81,11 +81,9 @@ def answer(client: "OpenSearch", requests: Sequence[Request]) -> dict[str, Hits]
 
 
 def _scores(response: dict[str, Any]) -> dict[int, float]:
-    """An answer that lacks a shard would look complete to the searcher, so it is a failure."""
     if "error" in response:
         raise refusal(response["error"])
-    if response["timed_out"] or response["_shards"]["failed"]:
-        raise OpenSearchError("OpenSearch could not search all its shards")
+    require_all_shards(response)
     hits = response.get("hits", {}).get("hits", [])
     return {hit["fields"]["page"][0]: hit["_score"] or 1 for hit in hits}
 

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any
 from netcopy.db import Connection, Queries, fetch_mapping
 from netcopy.indexer.opensearch_feed import read_state
 from netcopy.opensearch import client
-from netcopy.opensearch.client import OpenSearchError
 from netcopy.settings import SearchSettings
 from netcopy.upkeep.check import Finding
 
@@ -60,8 +59,7 @@ def _ranges(cluster: "OpenSearch", alias: str) -> Iterator[tuple[int, int, dict[
 def _states(cluster: "OpenSearch", alias: str, query: dict[str, Any], size: int) -> dict[int, int]:
     body = {"query": query, "size": size, "sort": "page", "docvalue_fields": ["page", "state"]}
     answer = cluster.search(index=alias, body=body | {"stored_fields": "_none_"})
-    if answer["_shards"]["failed"]:
-        raise OpenSearchError("OpenSearch could not search all its shards")
+    client.require_all_shards(answer)
     return {hit["fields"]["page"][0]: hit["fields"]["state"][0] for hit in answer["hits"]["hits"]}
 
 

@@ -9,6 +9,7 @@ from netcopy import db
 from netcopy.access import restrictions
 from netcopy.crawler.traps import trappers
 from netcopy.indexer import opensearch_feed
+from netcopy.opensearch import schema
 from netcopy.reports import autocomplete
 from netcopy.reports.search_filters import Filters, count_facets
 from netcopy.search import did_you_mean
@@ -208,6 +209,18 @@ def test_an_index_that_is_lost_is_filled_again(alone, serve, cluster, cli, has_w
     alone.up()
     assert alone.found("prune") == ["/plum"]
     cli("check")
+
+
+def test_a_shard_that_no_node_has_is_a_failure(alone, serve, cluster, cli):
+    alone.up(serve(with_front({"/plum": PAGES["/plum"]})).url())
+    index = state(alone).live_index
+    cluster.call("DELETE", f"/{index}")
+    body = schema.definition(index, shards=3)
+    body["settings"]["routing.allocation.total_shards_per_node"] = 1
+    body["aliases"][state(alone).alias] = {}
+    cluster.call("PUT", f"/{index}?timeout=2s", body)
+    assert "all its shards" in cli("search", "plum", exits=1).stderr
+    assert "all its shards" in cli("check", exits=1).stdout
 
 
 def test_killing_a_node_during_a_crawl_loses_no_page(alone, serve, start, cluster, cli):

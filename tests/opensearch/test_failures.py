@@ -71,7 +71,11 @@ def test_an_item_that_fails_stays_queued_and_the_others_do_not(home, serve, mock
 
 @pytest.mark.parametrize(
     "answer",
-    [{"timed_out": False, "_shards": {"failed": 1}}, {"timed_out": True}, {"error": {"type": "x"}}],
+    [
+        {"timed_out": False, "_shards": {"total": 2, "successful": 1, "failed": 1}},
+        {"timed_out": True},
+        {"error": {"type": "x"}},
+    ],
 )
 def test_a_partial_answer_is_not_shown_as_the_whole(home, serve, mock, cli, start, answer):
     mock.search_answer = answer
