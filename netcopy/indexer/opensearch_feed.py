@@ -154,7 +154,7 @@ class Feeder:
         indices, own = self._client.indices, f"{state.alias}-*"
         others = [name for name in indices.get_settings(index=own) if name != state.next_index]
         moves = [{"add": {"index": state.next_index, "alias": state.alias}}]
-        if indices.exists_alias(name=state.alias):
+        if indices.exists_alias(index=own, name=state.alias):
             moves.insert(0, {"remove": {"index": own, "alias": state.alias}})
         indices.refresh(index=state.next_index)
         indices.update_aliases(body={"actions": moves})
@@ -174,7 +174,8 @@ class Feeder:
                 conn.execute(_queries.begin_index, {"rebuilds": False})
 
     def _exists(self, index: str) -> bool:
-        return bool(self._client.indices.exists_alias(name=schema.write_alias(index)))
+        """Without `index`, the security plugin would want rights on every index."""
+        return bool(self._client.indices.exists_alias(index=index, name=schema.write_alias(index)))
 
 
 def _is_loss(error: Exception) -> bool:

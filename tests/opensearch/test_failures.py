@@ -2,6 +2,7 @@
 
 import base64
 import json
+import re
 import ssl
 
 import pytest
@@ -56,6 +57,20 @@ def test_an_item_that_gets_429_is_sent_again(home, serve, mock):
     mock.statuses = [429, 429]
     home.up(serve(PAGES).url())
     assert (len(mock.taken), waiting(home), mock.statuses) == (3, 0, [])
+
+
+def test_it_needs_no_rights_on_other_indexes(home, serve, mock):
+    """The security plugin takes a request that names no index for one about all of them."""
+    guarded = serve(
+        fallback=lambda hit: (
+            mock(hit)
+            if re.match(r"/(netcopy-|_bulk|_msearch|_aliases)", hit.path)
+            else Reply("", 403)
+        )
+    )
+    home.configure(search__opensearch_url=guarded.origin)
+    home.up(serve(PAGES).url())
+    assert opensearch_feed.read_state(home.conn).live_index
 
 
 def test_an_item_that_fails_stays_queued_and_the_others_do_not(home, serve, mock, cli):
