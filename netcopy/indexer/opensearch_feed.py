@@ -105,6 +105,8 @@ class Feeder:
                 self._send(conn, indexes, jobs, refresh=is_last)
             elif state.trouble or time.monotonic() > self._checked_at + _IDLE_CHECK:
                 self._client.indices.get_settings(index=indexes)
+                if state.live_index and not self._has_alias(state):
+                    self._client.indices.put_alias(index=state.live_index, name=state.alias)
                 self._checked_at = time.monotonic()
         except Exception as error:
             if not _is_loss(error):
@@ -154,7 +156,7 @@ class Feeder:
         indices, own = self._client.indices, f"{state.alias}-*"
         others = [name for name in indices.get_settings(index=own) if name != state.next_index]
         moves = [{"add": {"index": state.next_index, "alias": state.alias}}]
-        if indices.exists_alias(index=own, name=state.alias):
+        if self._has_alias(state):
             moves.insert(0, {"remove": {"index": own, "alias": state.alias}})
         indices.refresh(index=state.next_index)
         indices.update_aliases(body={"actions": moves})
@@ -172,6 +174,9 @@ class Feeder:
                 conn.execute(_queries.forget_live)
             if state.next_index in (None, *lost):
                 conn.execute(_queries.begin_index, {"rebuilds": False})
+
+    def _has_alias(self, state: State) -> bool:
+        return bool(self._client.indices.exists_alias(index=f"{state.alias}-*", name=state.alias))
 
     def _exists(self, index: str) -> bool:
         """Without `index`, the security plugin would want rights on every index."""

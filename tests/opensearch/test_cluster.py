@@ -211,6 +211,13 @@ def test_an_index_that_is_lost_is_filled_again(alone, serve, cluster, cli, has_w
     cli("check")
 
 
+def test_an_alias_that_is_lost_is_put_back(alone, serve, cluster):
+    alone.up(serve(with_front({"/plum": PAGES["/plum"]})).url())
+    cluster.call("DELETE", f"/{state(alone).live_index}/_alias/{state(alone).alias}")
+    alone.index()
+    assert alone.found("prune") == ["/plum"]
+
+
 def test_a_shard_that_no_node_has_is_a_failure(alone, serve, cluster, cli):
     alone.up(serve(with_front({"/plum": PAGES["/plum"]})).url())
     index = state(alone).live_index
