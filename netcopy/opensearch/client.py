@@ -2,8 +2,10 @@
 
 import logging
 import re
+import ssl
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
@@ -41,7 +43,7 @@ def connect(settings: SearchSettings, timeout: float) -> "OpenSearch":
     with failures():
         return OpenSearch(
             nodes,
-            ca_certs=settings.opensearch_ca_file or None,
+            ca_certs=_checked_ca_file(settings.opensearch_ca_file),
             timeout=timeout,
             retry_on_timeout=True,
             max_retries=len(nodes) - 1,
@@ -54,14 +56,36 @@ def connect(settings: SearchSettings, timeout: float) -> "OpenSearch":
 def _checked(url: str) -> str:
     try:
         parts = urlsplit(url)
-        if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0:
+        # After a bare / ? or # in a password, the user's name would be taken for the host.
+        has_whole_login = "@" not in url or (
+            parts.password is not None and url.count("@") == parts.netloc.count("@")
+        )
+        if (
+            parts.scheme in ("http", "https")
+            and parts.hostname
+            and parts.port != 0
+            and has_whole_login
+        ):
             return url
     except ValueError:
         pass
     raise NetcopyError(
         "invalid setting search.opensearch_url: write it as https://USER:PASSWORD@HOST:9200, with "
-        "commas between nodes, and any @ / , % or space in the password percent-encoded"
+        "commas between nodes, and any @ / ? # , % or space in the password percent-encoded"
     )
+
+
+def _checked_ca_file(given: str) -> str | None:
+    if not given:
+        return None
+    try:
+        path = str(Path(given).expanduser())
+        ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).load_verify_locations(path)
+    except (OSError, RuntimeError) as error:
+        why = getattr(error, "strerror", error)
+        why = "it holds no PEM certificate" if isinstance(error, ssl.SSLError) else why
+        raise NetcopyError(f"invalid setting search.opensearch_ca_file: {given}: {why}") from None
+    return path
 
 
 @contextmanager
@@ -72,6 +96,8 @@ def failures() -> Iterator[None]:
         yield
     except exceptions.SSLError as error:
         cause = f"its certificate is not trusted ({error.error}); see search.opensearch_ca_file"
+        if re.search("WRONG_VERSION_NUMBER|RECORD_LAYER_FAILURE", str(error.error)):
+            cause = "it does not speak TLS; search.opensearch_url may need http:// for https://"
         raise OpenSearchError(f"OpenSearch cannot be used: {cause}") from None
     except exceptions.ConnectionTimeout:
         raise OpenSearchError("OpenSearch did not answer in time") from None
@@ -82,7 +108,10 @@ def failures() -> Iterator[None]:
             f"OpenSearch refuses the user of search.opensearch_url ({error.status_code})"
         ) from None
     except exceptions.TransportError as error:
-        raise refusal({"type": error.error, "reason": error.status_code}) from None
+        told = error.info.get("error") if isinstance(error.info, dict) else None
+        reason = told.get("reason") if isinstance(told, dict) else None
+        kind = " ".join(str(error.error).split())  # it may be a page of some other server
+        raise refusal({"type": kind, "reason": reason or error.status_code}) from None
     except (exceptions.OpenSearchException, exceptions.ImproperlyConfigured, OSError) as error:
         raise OpenSearchError(f"OpenSearch cannot be used: {str(error)[:200]}") from None
 

@@ -3,12 +3,17 @@
 import base64
 import json
 import re
+import socket
 import ssl
+import threading
 
 import pytest
 import trustme
 
+from netcopy.errors import NetcopyError
 from netcopy.indexer import opensearch_feed
+from netcopy.opensearch import client
+from netcopy.settings import SearchSettings
 from tests.support.corpus import page, with_front
 from tests.support.web import Reply
 
@@ -118,7 +123,7 @@ def test_while_it_is_away_pages_are_indexed_and_wait(home, serve, mock, cli):
     assert (len(mock.taken), waiting(home)) == (3, 0)
 
 
-def test_it_verifies_the_certificate_and_signs_in(home, serve, mock, cli, tmp_path):
+def test_it_verifies_the_certificate_and_signs_in(home, serve, mock, cli, tmp_path, monkeypatch):
     authority, tls = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     authority.issue_cert("127.0.0.1").configure_cert(tls)
     authority.cert_pem.write_to_path(tmp_path / "ca.pem")
@@ -133,7 +138,8 @@ def test_it_verifies_the_certificate_and_signs_in(home, serve, mock, cli, tmp_pa
     home.configure(search__opensearch_url=f"https://me:wrong@{guarded.name}")
     home.up(serve(PAGES).url())
     assert "certificate is not trusted" in cli("status").stdout
-    home.configure(search__opensearch_ca_file=tmp_path / "ca.pem")
+    monkeypatch.setenv("HOME", str(tmp_path))
+    home.configure(search__opensearch_ca_file="~/ca.pem")
     home.index()
     assert "refuses the user" in cli("status").stdout
     home.configure(search__opensearch_url=f"https://me:p%40ss%2Cword@{guarded.name}")
@@ -141,7 +147,43 @@ def test_it_verifies_the_certificate_and_signs_in(home, serve, mock, cli, tmp_pa
     assert len(mock.taken) == 3
 
 
-@pytest.mark.parametrize("url", ["localhost:9200", "http://me:a/b@c", "http://[::1", "ftp://a"])
-def test_a_bad_url_names_the_setting(home, cli, url):
-    home.configure(search__opensearch_url=url)
-    assert "invalid setting search.opensearch_url" in cli("indexer", "--once", exits=1).stderr
+@pytest.mark.parametrize(
+    "url",
+    [
+        *("localhost:9200", "http://me:a/b@c", "http://[::1", "ftp://a", "http://me@127.0.0.1:9"),
+        *("http://me:12/b@c", "http://me:#b@c", "http://me:?b@c", "http://me:a@b/c@d"),
+    ],
+)
+def test_a_bad_url_names_the_setting(url):
+    with pytest.raises(NetcopyError, match=r"invalid setting search\.opensearch_url"):
+        client.connect(SearchSettings(opensearch_url=url), 1)
+
+
+@pytest.mark.parametrize("name", ["missing.pem", "empty.pem"])
+def test_a_bad_ca_file_names_the_setting(tmp_path, name):
+    (tmp_path / "empty.pem").touch()
+    given = {"opensearch_url": "https://127.0.0.1:9", "opensearch_ca_file": str(tmp_path / name)}
+    with pytest.raises(NetcopyError, match=r"invalid setting search\.opensearch_ca_file"):
+        client.connect(SearchSettings(**given), 1)
+
+
+def test_a_refusal_gives_its_reason(home, serve, mock, cli):
+    error = {"type": "validation_exception", "reason": "this action would add 200 shards"}
+    refusal = Reply(json.dumps({"error": error}), 400, {"Content-Type": "application/json"})
+    full = serve(fallback=lambda hit: Reply("", 404) if hit.method == "HEAD" else refusal)
+    home.configure(search__opensearch_url=full.origin)
+    assert "would add 200 shards" in cli("reindex", exits=1).stderr
+
+
+def test_https_to_a_node_without_tls_is_not_blamed_on_a_certificate():
+    with socket.create_server(("127.0.0.1", 0)) as node:
+
+        def answer_in_the_clear():
+            with node.accept()[0] as line:
+                line.recv(65536)
+                line.sendall(b"HTTP/1.0 400 Bad Request\r\n\r\n")
+
+        threading.Thread(target=answer_in_the_clear, daemon=True).start()
+        url = f"https://127.0.0.1:{node.getsockname()[1]}"
+        with pytest.raises(NetcopyError, match="http://"), client.failures():
+            client.connect(SearchSettings(opensearch_url=url), 5).info()
