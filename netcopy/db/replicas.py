@@ -34,7 +34,7 @@ class Position(NamedTuple):
     lsn: str
     seeds_revision: int
     store_id: str | None
-    started_at: datetime
+    started_at: datetime | None  # with None, a standby that has been promoted is fit too
     now: datetime
 
 
@@ -118,6 +118,7 @@ class SearchPool:
         self._replicas = [_Replica(number, pool) for number, pool in enumerate(pools, 1)]
         self._lock = threading.Lock()
         self._primary_retry_at = 0.0
+        self._last_position: Position | None = None
 
     @contextlib.contextmanager
     def borrow(self) -> Iterator[Connection]:
@@ -143,17 +144,19 @@ class SearchPool:
             replica.pool.close()
 
     def _position(self) -> Position | None:
-        """None while the primary is away. Nothing changes then, so any replica will do."""
+        """While the primary is away, the last one seen: a replica may lack a restriction still."""
         if time.monotonic() < self._primary_retry_at:
-            return None
+            return self._last_position
         asked_at = time.monotonic()
         try:
             with self._primary.borrow() as conn:
-                return read_position(conn)
+                position = read_position(conn)
         except psycopg.OperationalError:
             if time.monotonic() - asked_at > _ANSWER_SECONDS:
                 self._primary_retry_at = time.monotonic() + _BACK_OFF
-            return None
+            return self._last_position
+        self._last_position = position._replace(started_at=None)
+        return position
 
     def _by_load(self) -> list[_Replica]:
         due = [each for each in self._replicas if each.retry_at <= time.monotonic()]

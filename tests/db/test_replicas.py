@@ -144,6 +144,24 @@ def test_a_new_restriction_holds_before_any_replica_has_it(servers):
         restrictions.restrict(servers.home.conn, "Fruit", [])
 
 
+def test_one_known_to_lack_a_restriction_stays_out_while_the_primary_is_away(servers, monkeypatch):
+    def away(_):
+        raise psycopg.OperationalError
+
+    catch_up(servers)
+    with closing(Web(servers.home, search__max_replica_lag=3600)) as web:
+        stale = servers.standbys[0]
+        on(stale, "SELECT pg_wal_replay_pause()")
+        wait_for(lambda: on(stale, "SELECT WHERE pg_get_wal_replay_pause_state() = 'paused'"))
+        restrictions.restrict(servers.home.conn, "Fruit", ["cooks"])
+        try:
+            wait_for(lambda: who_answers(web) == {2})
+            monkeypatch.setattr(replicas, "read_position", away)
+            assert who_answers(web) == {2}
+        finally:
+            restrictions.restrict(servers.home.conn, "Fruit", [])
+
+
 def test_a_frozen_one_is_passed_over(servers, web):
     assert who_answers(web) == {1, 2}
     frozen = processes_of(servers.standbys[1])
