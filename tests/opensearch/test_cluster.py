@@ -234,11 +234,13 @@ def test_killing_a_node_during_a_crawl_loses_no_page(alone, serve, start, cluste
     alone.up(serve(with_front({"/plum": PAGES["/plum"]})).url())
     cluster.wait_until_whole()
     site = serve(with_front({f"/{n}": page(n, "<p>quince") for n in range(200)}))
-    alone.add(site.url(), delay=0.04)
-    indexer, crawler = alone.start("indexer"), alone.start("crawler", "--once")
+    alone.add(site.url(), delay=0.1)
+    indexer = alone.start("indexer")
     try:
         with searching(start(alone), "prune") as results:
-            wait_for(lambda: len(results) > 20 and alone.found("quince"))
+            wait_for(lambda: len(results) > 20)
+            crawler = alone.start("crawler", "--once")  # only now, or it may end before the kill
+            wait_for(lambda: alone.found("quince"))
             cluster.nodes[1].kill()
             assert crawler.poll() is None
             assert crawler.wait(120) == 0
