@@ -9,6 +9,7 @@ from netcopy import db
 from netcopy.access import restrictions
 from netcopy.crawler.traps import trappers
 from netcopy.indexer import opensearch_feed
+from netcopy.opensearch import schema
 from netcopy.reports import autocomplete
 from netcopy.reports.search_filters import Filters, count_facets
 from netcopy.search import did_you_mean
@@ -210,15 +211,36 @@ def test_an_index_that_is_lost_is_filled_again(alone, serve, cluster, cli, has_w
     cli("check")
 
 
+def test_an_alias_that_is_lost_is_put_back(alone, serve, cluster):
+    alone.up(serve(with_front({"/plum": PAGES["/plum"]})).url())
+    cluster.call("DELETE", f"/{state(alone).live_index}/_alias/{state(alone).alias}")
+    alone.index()
+    assert alone.found("prune") == ["/plum"]
+
+
+def test_a_shard_that_no_node_has_is_a_failure(alone, serve, cluster, cli):
+    alone.up(serve(with_front({"/plum": PAGES["/plum"]})).url())
+    index = state(alone).live_index
+    cluster.call("DELETE", f"/{index}")
+    body = schema.definition(index, shards=3)
+    body["settings"]["routing.allocation.total_shards_per_node"] = 1
+    body["aliases"][state(alone).alias] = {}
+    cluster.call("PUT", f"/{index}?timeout=2s", body)
+    assert "all its shards" in cli("search", "plum", exits=1).stderr
+    assert "all its shards" in cli("check", exits=1).stdout
+
+
 def test_killing_a_node_during_a_crawl_loses_no_page(alone, serve, start, cluster, cli):
     alone.up(serve(with_front({"/plum": PAGES["/plum"]})).url())
     cluster.wait_until_whole()
     site = serve(with_front({f"/{n}": page(n, "<p>quince") for n in range(200)}))
-    alone.add(site.url(), delay=0.04)
-    indexer, crawler = alone.start("indexer"), alone.start("crawler", "--once")
+    alone.add(site.url(), delay=0.1)
+    indexer = alone.start("indexer")
     try:
         with searching(start(alone), "prune") as results:
-            wait_for(lambda: len(results) > 20 and alone.found("quince"))
+            wait_for(lambda: len(results) > 20)
+            crawler = alone.start("crawler", "--once")  # only now, or it may end before the kill
+            wait_for(lambda: alone.found("quince"))
             cluster.nodes[1].kill()
             assert crawler.poll() is None
             assert crawler.wait(120) == 0
