@@ -58,6 +58,7 @@ class Indexer:
         self._analyzer: Analyzer | None = None
         self._generation: int | None = None
         self._previous_bot_id = 0
+        self._has_applied_settings = False
 
     def prepare(self, conn: Connection) -> None:
         arrays.register(conn)
@@ -73,7 +74,9 @@ class Indexer:
         """OpenSearch comes first, so that it keeps up. While it is away, indexing goes on."""
         if self._feeder is None:
             return self._work(conn)
-        rebuild.follow_opensearch_settings(conn, self._settings)
+        # Only once, or indexers with different settings would undo each other's work for ever.
+        if not self._has_applied_settings:
+            self._has_applied_settings = rebuild.follow_opensearch_settings(conn, self._settings)
         if self._feeder.step(conn):
             return WorkResult()
         result = self._work(conn)

@@ -31,19 +31,22 @@ def start_with_opensearch(conn: Connection, settings: Settings) -> None:
         opensearch_feed.prepare_rebuild(conn, settings.search)
 
 
-def follow_opensearch_settings(conn: Connection, settings: Settings) -> None:
-    """Postings are dropped only once OpenSearch has every page, so search misses none meanwhile."""
+def follow_opensearch_settings(conn: Connection, settings: Settings) -> bool:
+    """Takes the next step, and returns whether none is left.
+
+    Postings are dropped only once OpenSearch has every page, so search misses none meanwhile.
+    """
     state = opensearch_feed.read_state(conn)
-    if state.alias and (
-        state.drops_postings != settings.search.keep_postings or not state.live_index
-    ):
-        return
-    with conn.transaction():
-        conn.execute(_queries.lock_all)
-        if not opensearch_feed.read_state(conn).alias:
-            start_with_opensearch(conn, settings)
-        elif state.live_index and opensearch_feed.follow_keep_postings(conn, settings.search):
-            start(conn, settings)
+    if state.alias and state.drops_postings != settings.search.keep_postings:
+        return True
+    if state.live_index or not state.alias:
+        with conn.transaction():
+            conn.execute(_queries.lock_all)
+            if not opensearch_feed.read_state(conn).alias:
+                start_with_opensearch(conn, settings)
+            elif state.live_index and opensearch_feed.follow_keep_postings(conn, settings.search):
+                start(conn, settings)
+    return False
 
 
 def start_if_outdated(conn: Connection, settings: Settings) -> None:

@@ -6,12 +6,15 @@ import re
 import socket
 import ssl
 import threading
+from types import SimpleNamespace
 
 import pytest
 import trustme
 
+from netcopy import db
 from netcopy.errors import NetcopyError
 from netcopy.indexer import opensearch_feed
+from netcopy.indexer.bot import Indexer
 from netcopy.opensearch import client
 from netcopy.settings import SearchSettings
 from tests.support.corpus import page, with_front
@@ -187,3 +190,15 @@ def test_https_to_a_node_without_tls_is_not_blamed_on_a_certificate():
         url = f"https://127.0.0.1:{node.getsockname()[1]}"
         with pytest.raises(NetcopyError, match="http://"), client.failures():
             client.connect(SearchSettings(opensearch_url=url), 5).info()
+
+
+def test_a_running_indexer_does_not_undo_the_settings_of_a_later_one(home, serve, mock):
+    home.up(serve(PAGES).url())
+    earlier = Indexer(home.settings, SimpleNamespace(once=False, bot_id=1))
+    with db.connect(home.settings) as conn:
+        earlier.prepare(conn)
+        earlier.work(conn)
+        home.configure(search__keep_postings=False)
+        home.index()
+        earlier.work(conn)
+    assert opensearch_feed.read_state(home.conn).drops_postings
