@@ -36,7 +36,7 @@ def replace_pages(
 ) -> None:
     """Remove these pages, and add the documents that are theirs. Needs the `lock`."""
     documents = [each for each in documents if each.job.page_id in page_ids]
-    versions = [each.job.version_id for each in documents if each.analysis]
+    versions = _versions_that_keep_vectors(conn, documents)
     groups = docs_versions.keys_of(conn, page_ids)
     opensearch = opensearch_feed.read_state(conn)
     _count_terms(conn, page_ids, -1)
@@ -67,6 +67,19 @@ def replace_pages(
     docs_versions.rank(conn, {*groups, *docs_versions.keys_of(conn, page_ids)})
     near_duplicates.cluster(conn, [*orphans, *vectors], likeness)
     conn.execute(_queries.request_ranking)
+
+
+def _versions_that_keep_vectors(
+    conn: Connection, documents: Sequence[Document]
+) -> list[int | None]:
+    """A page's vector is made from its text without the template, so it depends on both."""
+    pages = [each.job.page_id for each in documents]
+    before = fetch_mapping(conn, int, set[int], _queries.template_blocks, (pages,))
+    return [
+        each.job.version_id
+        for each in documents
+        if each.analysis and before.get(each.job.page_id) == each.template_blocks
+    ]
 
 
 def _count_terms(conn: Connection, page_ids: set[int], sign: int) -> None:

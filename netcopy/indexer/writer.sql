@@ -2,9 +2,14 @@
 -- Takes the index's write lock. A stalled indexer must not hold up the others for long.
 SELECT set_config('idle_in_transaction_session_timeout', '60s', true), lock_index()
 
+-- name: template_blocks
+-- What was taken for boilerplate when some pages were last indexed.
+SELECT page_id, (SELECT template_blocks FROM signature WHERE document_id = id)
+FROM document WHERE page_id = ANY (%s::bigint[]) AND verdict = 'indexed'
+
 -- name: remove_documents
--- Removes some pages' documents. Their postings stay until a merge. A page's vector stays if the
--- version that it was made from is among those about to be indexed.
+-- Removes some pages' documents. Their postings stay until a merge. A page's vector stays if it
+-- was made from one of some versions.
 WITH removed AS (
     DELETE FROM document WHERE page_id = ANY (%(pages)s::bigint[]) RETURNING id, stemmed_as, length
 ), links AS (

@@ -12,6 +12,7 @@ from netcopy.crawler.seeds import manage
 from netcopy.embedder import excerpts
 from netcopy.embedder.query_encoder import QueryEncoder
 from netcopy.indexer import rebuild
+from tests.support.corpus import page, with_front
 from tests.support.models import DEFAULT, toy_model
 from tests.support.web import Reply, html
 from tests.web.serving import Web
@@ -215,3 +216,22 @@ def test_meaning_has_its_say_in_which_pages_are_scored_exactly(home, publish):
         JOIN document USING (id) JOIN page ON page.id = page_id ORDER BY estimate DESC"""
     assert home.sql(ordered, None)[-1].url.endswith("/tap")
     assert home.sql(ordered, vector)[0].url.endswith("/tap")
+
+
+def test_a_page_is_embedded_anew_when_part_of_it_becomes_the_site_s_template(home, publish):
+    def vector():
+        return home.sql("SELECT * FROM page_vector ORDER BY page_id LIMIT 1")
+
+    def shop(count):
+        notice = "We ship plums and pears to all of Europe. "
+        return {f"/{n}": page(n, f"<p>{notice}", size=9) for n in range(count)}
+
+    site = publish(shop(2))
+    home.configure(embedder__model=DEFAULT)
+    home.embed()
+    with_notice = vector()
+    site.pages |= with_front(shop(8))
+    home.recrawl()
+    home.embed()
+    assert vector() != with_notice
+    assert vector()[0].page_id == with_notice[0].page_id
