@@ -88,6 +88,11 @@ class Timeline:
         earlier = sum(copy.at <= moment for copy in self.copies)
         return self.copies[max(earlier - 1, 0)]
 
+    def fetched_at(self, moment: datetime) -> Memento:
+        """As `at`, but a copy's very time finds it even if it had to take a later second."""
+        exact = (copy for copy in self.copies if copy.entry.fetched_at == moment)
+        return next(exact, None) or self.at(moment)
+
     def in_crawl(self, moment: datetime) -> Memento:
         """The copy that goes with another page's copy of that time.
 

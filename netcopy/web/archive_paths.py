@@ -41,7 +41,9 @@ def timemap_path(url: str) -> str:
 
 
 def diff_path(url: str, new: datetime) -> str:
-    return "/diff?" + urlencode({"url": url, "to": timestamp(new)})
+    """A version's own time is given in full, since another may share its second."""
+    exact = f"{new.astimezone(UTC):%Y-%m-%dT%H:%M:%S.%f}"
+    return "/diff?" + urlencode({"url": url, "to": exact if new.microsecond else timestamp(new)})
 
 
 def change_path(change: Change) -> str:

@@ -58,7 +58,7 @@ def diff_page(
     request.state.url = url = urls.page_from_user(url)
     with services.read_pool.borrow() as conn:
         timeline = load_timeline(conn, services, viewer, url)
-        new = timeline.at(parse_timestamp(to) if to else None)
+        new = timeline.fetched_at(parse_timestamp(to)) if to else timeline.at(None)
         old = timeline.at(parse_timestamp(since)) if since else timeline.around(new)[0] or new
         old, new = sorted((old, new), key=lambda copy: copy.at)
         versions = [(*timeline.read(copy), timeline.recognized(copy)) for copy in (old, new)]

@@ -13,6 +13,9 @@ def test_from_a_timelines_button_to_the_feed(home, publish, web):
     assert "the page" in main_text(operator.press(button, "Watch"))
     site.pages["/plum/"] = html("Plum", "purple &lt;b>")
     home.recrawl()
+    home.conn.execute(  # both versions in one second
+        "UPDATE version SET fetched_at = date_trunc('second', now()) + id * interval '1 ms'"
+    )
     home.notify()
     [feed] = operator.page("/admin/watches").xpath("//a[. = 'Its feed']/@href")
     for path in (feed, "/changes.atom"):
