@@ -1,8 +1,8 @@
 """A response's head, read as a browser reads it.
 
 `http.client` takes "103 Early Hints" for the answer and a truncated head for a whole one, refuses
-a 101st header, drops every header after a malformed line, and spends a third of a request's time
-in the parser of `email`.
+a 101st header, drops every header after a malformed line, and parses the rest with `email`, which
+is slow.
 """
 
 import http.client

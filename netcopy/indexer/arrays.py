@@ -60,7 +60,7 @@ class Slicer:
 
 
 def dump_strings(strings: Sequence[bytes], of: Literal["bytea", "text"] = "bytea") -> bytes:
-    """For binary COPY. psycopg's adapter for lists takes five times as long."""
+    """For binary COPY. psycopg's adapter for lists is slower."""
     elements = [len(each).to_bytes(4) + each for each in strings]
     return _header(postgres.types[of].oid, len(strings)) + b"".join(elements)
 

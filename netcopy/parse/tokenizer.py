@@ -26,7 +26,7 @@ _WORD = f"(?:{_OPTION_DASH})?{_WORD_TEMPLATE.format(_LETTERS)}"
 _has_option = re.compile(_OPTION_DASH).search
 _find_words = re.compile(_WORD).findall
 # Most text is ASCII without `+`, `#` or an option. Its tokens are what is left between spaces once
-# all signs are blanked, but for the dots within words. That is three times as fast as the pattern.
+# all signs are blanked, but for the dots within words. That is faster than the pattern.
 _blank_outer_dots = partial(re.compile(r"(?a)\.(?:(?!\w)|(?<!\w\.))").sub, " ")
 _BLANK_SIGNS = "".join(c if c.isalnum() or c in "._" else " " for c in map(chr, range(128)))
 _find_runs_and_words = re.compile(f"([{_UNSPACED}]+)|({_WORD})").findall

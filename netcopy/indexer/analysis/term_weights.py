@@ -67,7 +67,6 @@ class _ByTerm:
         # Each term's first occurrence, in the text or URL.
         self.first: Ints = np.minimum.reduceat(order, starts)
         self.group: Ints = group[: len(text.term)]  # each occurrence's index in `terms`
-        self.url_group: Ints = group[len(text.term) :]
 
     def sum(self, values: Floats | Flags) -> Floats:
         """Adds up, for each term, the values of its occurrences."""
@@ -112,7 +111,7 @@ def weigh(
     tf *= np.minimum(1, threshold / np.maximum(count, 1))
     in_boilerplate = by_term.sum(_part_weights(text) * (zone > Zone.PROSE))
     tf += np.minimum(_BOILERPLATE_WEIGHT * in_boilerplate, _MAX_BOILERPLATE_TF)
-    in_url = np.minimum(np.bincount(by_term.url_group, _part_weights(url), len(count)), 1)
+    in_url = np.minimum(by_term.count_in(url), 1)
     in_text = by_term.sum(in_body | (zone == Zone.TITLE)) > 0
     tf += _URL_ONLY_WEIGHT * in_url * ~in_text
 

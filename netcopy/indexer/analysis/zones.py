@@ -33,7 +33,7 @@ _MIN_LINK_DENSITY = 0.8  # of a list of links
 
 
 class Zone:
-    """Plain numbers, as NumPy takes ten times as long to compare an array with an enum's member."""
+    """Plain numbers, as NumPy is slow to compare an array with an enum's member."""
 
     TITLE = 0
     H1 = 1

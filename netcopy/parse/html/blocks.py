@@ -59,7 +59,7 @@ class BlockBuilder:
     def end_link(self) -> str:
         """Returns the link's text."""
         start, self._link_start = self._link_start or 0, None
-        text = clean_text("".join(self.pieces[start:]))
+        text = clean_text(self.since(start))
         self._linked += len(
             text if start >= self._block_start else clean_text(self.since(self._block_start))
         )

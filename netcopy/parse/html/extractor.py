@@ -313,9 +313,7 @@ class Extractor(Target):
         kind = _LINK_KINDS.get(tag, _FRAME)
         if reference is None or (kind is _FRAME and not reference.strip()):
             return None
-        raw_link = RawLink(
-            reference, kind, "rel" not in attributes or is_followable(attributes["rel"])
-        )
+        raw_link = RawLink(reference, kind, is_followable(attributes.get("rel")))
         if tag == "area" and not self.is_hidden:
             raw_link.text = clean_text(attributes.get("alt", ""))
         self.raw_links.append(raw_link)
