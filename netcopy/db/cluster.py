@@ -20,6 +20,7 @@ from netcopy.errors import NetcopyError
 from netcopy.settings import DAY, Settings
 
 _MAX_WAIT = 600.0  # seconds: recovery, or the last checkpoint, may have gigabytes to write
+_LOGGER_WAIT = 3.0
 _ATTEMPTS = 40
 _BETWEEN_ATTEMPTS = 0.25
 # While this shell waits we can see the server fail. Once it is killed, the server is init's child.
@@ -113,8 +114,17 @@ class Cluster:
             if self._is_ready():
                 return None
             output.seek(0)
+            return self._why_failed(output.read(), logged)
+
+    def _why_failed(self, output: bytes, logged: dict[Path, int]) -> str:
+        """The server's logger is a process of its own, which may still be writing the cause."""
+        deadline = time.monotonic() + _LOGGER_WAIT
+        while True:
             news = [log.read_bytes()[logged.get(log, 0) :] for log in self._logs()]
-            return error_lines(b"".join([output.read(), *news]))
+            failure = error_lines(b"".join([output, *news]))
+            if "FATAL" in failure or time.monotonic() > deadline:
+                return failure
+            time.sleep(0.05)
 
     def _comes_up(self) -> bool:
         """Whether a server is running, once one that is starting or stopping has done so."""

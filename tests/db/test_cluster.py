@@ -234,6 +234,18 @@ def test_a_server_that_cannot_start_gives_its_reason(home, file, line, reason):
         db.connect(home)
 
 
+def test_a_reason_that_is_logged_after_the_server_has_gone_is_given(home, monkeypatch):
+    def fail(self, program, **_):
+        late = "(sleep 0.5; echo 'FATAL:  a late reason' > log/late.log) & exit 1"
+        return subprocess.Popen(["sh", "-c", late], cwd=self.data)
+
+    db.connect(home).close()
+    db.stop_cluster(home)
+    monkeypatch.setattr(runner.Runner, "spawn", fail)
+    with pytest.raises(NetcopyError, match="a late reason"):
+        db.connect(home)
+
+
 def test_last_weeks_logs_are_removed(home):
     [log] = (home.home / "postgres/log").iterdir()
     old = log.rename(log.with_name("Old.log"))
