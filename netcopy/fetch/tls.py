@@ -4,14 +4,13 @@ import re
 import ssl
 from collections.abc import Iterable
 from functools import lru_cache
-from pathlib import Path
 from threading import Lock
 from typing import Any
 
 from requests.utils import DEFAULT_CA_BUNDLE_PATH
 from urllib3.util.ssl_match_hostname import CertificateError
 
-from netcopy.errors import NetcopyError
+from netcopy.ca_file import load_ca_file
 from netcopy.fetch.fetch_error import Cause, FetchError
 
 _loading = Lock()
@@ -101,12 +100,7 @@ def _load(
     else:  # while one in `ca_file` is trusted as it is
         trust.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN
     if ca_file:
-        try:
-            trust.load_verify_locations(Path(ca_file).expanduser())
-        except (OSError, ValueError, RuntimeError) as error:
-            unreadable = isinstance(error, OSError) and not isinstance(error, ssl.SSLError)
-            why = getattr(error, "strerror", "") if unreadable else "it holds no PEM certificate"
-            raise NetcopyError(f"invalid setting crawler.ca_file: {ca_file}: {why}") from None
+        load_ca_file(trust, ca_file, "crawler.ca_file")
     trust.load_default_certs()
     trust.load_verify_locations(DEFAULT_CA_BUNDLE_PATH)
     return trust

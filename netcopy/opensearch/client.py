@@ -5,10 +5,10 @@ import re
 import ssl
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
+from netcopy.ca_file import load_ca_file
 from netcopy.errors import NetcopyError
 from netcopy.settings import SearchSettings
 
@@ -76,16 +76,8 @@ def _checked(url: str) -> str:
 
 
 def _checked_ca_file(given: str) -> str | None:
-    if not given:
-        return None
-    try:
-        path = str(Path(given).expanduser())
-        ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).load_verify_locations(path)
-    except (OSError, RuntimeError) as error:
-        why = getattr(error, "strerror", error)
-        why = "it holds no PEM certificate" if isinstance(error, ssl.SSLError) else why
-        raise NetcopyError(f"invalid setting search.opensearch_ca_file: {given}: {why}") from None
-    return path
+    trial = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    return load_ca_file(trial, given, "search.opensearch_ca_file") if given else None
 
 
 @contextmanager
