@@ -12,7 +12,7 @@ from lxml import etree
 
 from netcopy.parse.charset import decode_with_encoding
 from netcopy.parse.headers import Headers, header_values
-from netcopy.parse.html.elements import Attributes
+from netcopy.parse.html.elements import RAW_TEXT, Attributes
 from netcopy.parse.page import UnreadableError
 
 Element = etree._Element
@@ -32,7 +32,7 @@ _ATTRIBUTES = rb"""[^>=]*+ (?: = \s*+ (?:"[^"]*+"|'[^']*+'|) [^>=]*+ |(?!))*+"""
 _TO_END_OF_TAG = rb"""(?isx:
     [^<]*+ < (?:
         !-- (?: -?> | .*? (?:--!?>|\Z) )
-      | (?P<raw>iframe|noembed|noframes|plaintext|style|textarea|title|xmp) (?=[\s>]) %(attributes)s
+      | (?P<raw>%(raw_text)s) (?=[\s>]) %(attributes)s
         (?<!/) .*? (?:</(?P=raw)|\Z)
       | script (?=[\s>]) %(attributes)s (?<!/) (?:
             [^<]++  # after `<!--`, a second `<script>` takes the next end tag for itself
@@ -42,7 +42,7 @@ _TO_END_OF_TAG = rb"""(?isx:
       | [a-z] %(attributes)s
       |
     )
-)""" % {b"attributes": _ATTRIBUTES}
+)""" % {b"attributes": _ATTRIBUTES, b"raw_text": "|".join(sorted(RAW_TEXT - {"script"})).encode()}
 
 
 class Source(NamedTuple):
