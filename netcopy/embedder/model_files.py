@@ -73,5 +73,5 @@ def _from_hub(name: str, download: bool) -> ModelFiles:
                 return ModelFiles(*(Path(hf_hub_download(name, f)) for f in (network, _TOKENIZER)))
     except Exception as error:  # the client lets those of its HTTP library through
         cause = str(error).strip().partition("\n")[0] or type(error).__name__
-        raise ModelError(f"it could not be downloaded ({cause})") from None
+        raise ModelError(f"it is no folder, and could not be downloaded ({cause})") from None
     raise ModelError(f"the hub has no ONNX export of it with a {_TOKENIZER}")

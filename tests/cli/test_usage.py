@@ -30,6 +30,7 @@ WRONG_USAGE = {
     "traps mark": "Name the site to mark.",
     "why http://[": "is not an http or https URL",
     "search plum --limit -1": "--limit",
+    "search git commit --amend": "put the whole query in quotes",
 }
 FAILURES = {
     "up --once": "there is no seed to crawl",

@@ -43,7 +43,8 @@ def search(
     """
     mistyped = [word for word in query if word.startswith("--") and " " not in word]
     if mistyped and "--" not in sys.argv:
-        raise click.NoSuchOption(mistyped[0])
+        hint = "To search for it, put the whole query in quotes."
+        raise click.NoSuchOption(mistyped[0], f"No such option: {mistyped[0]}. {hint}")
     conn = _connect()
     text = " ".join(query)
     results = run_search(
