@@ -4972,6 +4972,13 @@ CREATE FUNCTION has_unknown_trigram(typed text) RETURNS boolean STABLE RETURN EX
     SELECT FROM generate_series(1, length(typed)) start WHERE NOT EXISTS (
         SELECT FROM dictionary WHERE strpos(words, substr(' ' || typed || ' ', start, 3)) > 0));
 
+-- Whether a word is a real one with a prefix, as many that no dictionary lists are: `unpatched`.
+CREATE FUNCTION is_prefixed_word(typed text) RETURNS boolean STABLE RETURN EXISTS (
+    SELECT FROM unnest('{anti, auto, de, dis, mis, multi, non, over, pre, re, sub, un, under, up}'
+                       ::text[]) prefix
+    WHERE starts_with(typed, prefix) AND length(typed) >= length(prefix) + 3
+      AND is_real_word(substr(typed, length(prefix) + 1)));
+
 -- Whether a word that is in no dictionary is a typo of another beyond much doubt, rather than a
 -- name or a word of a language that we have no dictionary of. Most short names are one letter away
 -- from some word (`redis`, `vite`), so a short typo needs more than that.
@@ -4979,16 +4986,20 @@ CREATE FUNCTION is_surely_typo(typed text, meant text, is_english boolean) RETUR
 RETURN length(typed) > 3 AND (
     typo_likelihood(typed, meant) = 1
     OR is_english AND EXISTS (SELECT FROM dictionary) AND (
-        length(typed) > 5 OR length(meant) > length(typed)
-        OR length(meant) = length(typed) AND is_real_word(meant) AND (
+        length(meant) > length(typed) OR length(typed) > 5 AND NOT is_prefixed_word(typed)
+        OR length(meant) = length(typed) AND length(typed) <= 5 AND is_real_word(meant) AND (
             length(typed) = 5 AND is_likely_substitution(typed, meant)
             OR has_unknown_trigram(typed))));
 
--- Replaces whole words only, in any letter case, and not the name of an operator such as `site:`.
+-- Replaces whole words only, in any letter case. It leaves alone the name of an operator, and a
+-- filter's value, as in `site:example.org`.
 CREATE FUNCTION replace_word(phrase text, old text, new text) RETURNS text IMMUTABLE RETURN
     regexp_replace(phrase COLLATE "und-x-icu",
-        '(?<![_' || letters() || '])' || regexp_replace(old, '[.+]', '\\\&', 'g')
-        || '(?![_:' || letters() || '])', new, 'gi') COLLATE "default";
+        '(?<![_' || letters() || '])'
+        || '(?<!(?:^|[\s+-])(?:site|filetype|in|lang):\S*)'
+        || '(?!(?:site|filetype|in|intitle|lang|after|since|before|sort):)'
+        || regexp_replace(old, '[.+]', '\\\&', 'g')
+        || '(?![_' || letters() || '])', new, 'gi') COLLATE "default";
 
 -- How well a query is answered by the pages that have one of its words, within its filters. Those
 -- that have the other words too count most.
@@ -5011,8 +5022,8 @@ END $$;
 -- The query with its typos corrected, or NULL if it has none.
 --
 -- `sure` corrections are made without asking, and are of words that no page has. The others are
--- also of words that a page or two have, if the correction is far commoner. A real word is left
--- alone.
+-- also of words that a page or two have, if the correction is far commoner. A real word and a
+-- command's option are left alone.
 CREATE FUNCTION corrected_query(query text, parsed parsed_query, sure boolean) RETURNS text
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
@@ -5026,7 +5037,7 @@ DECLARE
 BEGIN
     FOR typo IN
         SELECT spelling, postings, ordinality FROM unnest(parsed.words) WITH ORDINALITY
-        WHERE bit <> 0 AND NOT stopword
+        WHERE bit <> 0 AND NOT stopword AND spelling NOT LIKE '-%'
           AND CASE WHEN sure THEN terms = '{}' AND NOT is_literal ELSE postings <= max_postings END
           AND NOT is_real_word(spelling)
         LIMIT max_typos
@@ -6420,7 +6431,7 @@ SELECT format('notifications to %s fail (%s); events waiting: %s, attempts: %s',
               recipient, trouble, events, attempts) AS note
 FROM notifications WHERE sent_at IS NULL AND trouble IS NOT NULL ORDER BY id LIMIT 20;
 
-INSERT INTO installed_routines VALUES (52, 0, '5464555de2ae9846', '{
+INSERT INTO installed_routines VALUES (53, 0, '735dbe8c8185d814', '{
 "CREATE FUNCTION seconds(double precision)": "f5ec58c8217ef5fb",
 "CREATE FUNCTION utc_today()": "35f9c68a77afe0a8",
 "CREATE FUNCTION origin_in(url text)": "a7cb1eff327cc2c9",
@@ -6738,10 +6749,11 @@ INSERT INTO installed_routines VALUES (52, 0, '5464555de2ae9846', '{
 "CREATE FUNCTION is_real_word(typed text)": "2bd90f33e16f0493",
 "CREATE FUNCTION is_likely_substitution(typed text, meant text)": "266ac819b40dbc49",
 "CREATE FUNCTION has_unknown_trigram(typed text)": "906975bcbd329947",
-"CREATE FUNCTION is_surely_typo(typed text, meant text, is_english boolean)": "9524c51973338502",
-"CREATE FUNCTION replace_word(phrase text, old text, new text)": "aafd4f03dc9cbf42",
+"CREATE FUNCTION is_prefixed_word(typed text)": "275735674cf8f50d",
+"CREATE FUNCTION is_surely_typo(typed text, meant text, is_english boolean)": "8e81373f8ff2fc61",
+"CREATE FUNCTION replace_word(phrase text, old text, new text)": "84821915ad4fa55c",
 "CREATE FUNCTION evidence_for(query text, spelling text)": "0914ea3240b8fefc",
-"CREATE FUNCTION corrected_query(query text, parsed parsed_query, sure boolean)": "a917975bae4e790b",
+"CREATE FUNCTION corrected_query(query text, parsed parsed_query, sure boolean)": "c45f99ba95478036",
 "CREATE FUNCTION public.did_you_mean(query text)": "bf67389f02cdc375",
 "COMMENT ON FUNCTION public.did_you_mean": "7c77fd8cda03d8f1",
 "CREATE FUNCTION associated_terms(query parsed_query)": "27cdcb27339b0a1f",

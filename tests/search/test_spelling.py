@@ -64,3 +64,24 @@ def test_a_short_name_is_not_taken_for_a_typo(home, publish):
     publish({"/p": page(1, "<p>Reds vote for the site with this kit and a log")})
     assert home.found("redis") == home.found("vite") == []
     assert (home.found("lgo"), did_you_mean(home.conn, "lgo")) == ([], "log")
+
+
+def test_a_real_word_with_a_prefix_is_not_replaced(home, publish):
+    publish({"/p": page(1, "<p>unmatched subset restarting release repository")})
+    for word in ("unpatched", "subnet", "resharding"):
+        assert home.found(word) == [], word
+    assert did_you_mean(home.conn, "unpatched") == "unmatched"
+    assert home.search("relase")[0].corrected == "release"
+    assert home.search("repositery")[0].corrected == "repository"
+
+
+def test_a_correction_passes_over_filters_but_not_over_a_word_before_a_colon(home, publish):
+    publish({"/p": page(1, "<p>The commit failed")})
+    assert home.search("comit: failed")[0].corrected == "commit: failed"
+    assert home.search("comit -site:comit.example")[0].corrected == "commit -site:comit.example"
+
+
+def test_a_rare_option_is_not_taken_for_a_typo(home, publish):
+    common = {f"/{n}": page(n, "<p>find a name") for n in range(21)}
+    publish({**common, "/option": page("o", "<p>find -name")})
+    assert did_you_mean(home.conn, "find -name") is None
