@@ -2762,6 +2762,10 @@ CREATE FUNCTION prominence_tie_breaker() RETURNS float8 IMMUTABLE RETURN 0.25;
 CREATE FUNCTION stopword_weight() RETURNS float8 IMMUTABLE RETURN 0.1;
 -- `get` or `make`, in a query of four words or more.
 CREATE FUNCTION light_verb_weight() RETURNS float8 IMMUTABLE RETURN 0.4;
+-- `-m`, in a search for `git commit -m`. An option means little without its command, so it weighs
+-- less than the heaviest other word, unless that is on nearly every page.
+CREATE FUNCTION option_weight(own float8, heaviest_word float8) RETURNS float8 IMMUTABLE RETURN
+    least(own, greatest(0.5 * heaviest_word, 0.05 * own));
 -- `join`, in a search for `os.path.join`.
 CREATE FUNCTION identifier_part_weight() RETURNS float8 IMMUTABLE RETURN 0.25;
 -- `jumps` on the page, in a search for `jumping`.
@@ -2807,9 +2811,12 @@ CREATE FUNCTION rerank_depth() RETURNS integer IMMUTABLE RETURN 24;
 -- Meaning (meaning.sql)
 
 -- `meaning`, for the cosine of a page's vector and the query's. Unrelated texts have about 0.1. It
--- counts in full from four words on: one word is often a name, which the model may not know.
-CREATE FUNCTION meaning_score(cosine float8, length float8) RETURNS float8 IMMUTABLE RETURN
-    2.4 * least(0.07 + 0.235 * length, 1) * (cosine - least(cosine, 0.1));
+-- grows up to four words: one word is often a name, which the model may not know. A sum of word
+-- vectors knows nothing of their order or context, so it stops growing at three.
+CREATE FUNCTION meaning_score(cosine float8, length float8, has_vector boolean) RETURNS float8
+IMMUTABLE RETURN
+    2.4 * least(0.07 + 0.235 * length, CASE WHEN has_vector THEN 1 ELSE 0.75 END)
+    * (cosine - least(cosine, 0.1));
 -- The sum of a query's word vectors gives lower cosines than the model's vector does, by this
 -- factor.
 CREATE FUNCTION word_sum_factor() RETURNS float8 IMMUTABLE RETURN 1.12;
@@ -3464,7 +3471,8 @@ CREATE TYPE parsed_query AS (
     since timestamptz,  -- and these by the date of publication
     before timestamptz,
     versions text[],  -- of versioned docs, that it may name; NULL if none
-    pinned integer[],  -- documents, in their order; search() fills it in
+    pinned integer[],  -- documents, in their order; search() fills it in,
+    has_vector boolean,  -- and whether it was given the model's vector of the query
     has_filters boolean,
     is_remote boolean,  -- its candidates come from OpenSearch
     is_ranking_stale boolean,  -- as the function says
@@ -3474,6 +3482,11 @@ CREATE TYPE parsed_query AS (
 ----------------------------------------------------------------------------------------------------
 -- netcopy/search/word_variants.sql
 -- Other ways to write a query's words: joined, split, as a part of a compound, or as a synonym.
+
+-- Of the stop words, the `e` of `e-mail` and the `on` of `on-call` may be a word's first half. The
+-- `a` of `a part` and the `in` of `in valid` would make another word.
+CREATE FUNCTION may_be_joined(spelling text, stopword boolean) RETURNS boolean IMMUTABLE RETURN
+    NOT stopword OR spelling ~ '^([b-z]|on|off|up|down|out|over|under)$';
 
 -- `health check` is also `healthcheck`, and `e-mail` also `email`. The one term stands for both.
 CREATE FUNCTION joined_variants(words query_word[]) RETURNS SETOF query_term STABLE BEGIN ATOMIC
@@ -3486,7 +3499,7 @@ CREATE FUNCTION joined_variants(words query_word[]) RETURNS SETOF query_term STA
         OFFSET 0  -- one index lookup for each pair, rather than a join with all words
     ) joined, generate_series(first, first + 1) n
     WHERE NOT (words[first]).is_literal AND NOT (words[first + 1]).is_literal
-      AND (NOT (words[first]).stopword OR (words[first]).spelling ~ '^[b-z]$');  -- not `a part`
+      AND may_be_joined((words[first]).spelling, (words[first]).stopword);
 END;
 
 -- The ways to cut a word into two that pages of one language have.
@@ -3499,15 +3512,16 @@ RETURNS TABLE (head bigint, tail bigint, language text, cut integer) STABLE BEGI
     ) tail, LATERAL (
         SELECT id, language FROM word
         WHERE word.plain = left(splits_of.plain, cut) AND language = tail.language
-          AND (NOT stopword OR word.plain ~ '^[b-z]$')
+          AND may_be_joined(word.plain, stopword)
         OFFSET 0  -- likewise
     ) head
     WHERE length(plain) >= 4;
 END;
 
--- `healthcheck` is also `health check`, where those stand in a row.
+-- `healthcheck` is also `health check`, where those stand in a row. Spellings that differ in their
+-- accents may give the same terms.
 CREATE FUNCTION split_variants(words query_word[]) RETURNS SETOF query_term STABLE BEGIN ATOMIC
-    SELECT ordinality::integer, head, tail, bit, weight, terms, true, false
+    SELECT DISTINCT ordinality::integer, head, tail, bit, weight, terms, true, false
     FROM unnest(words) WITH ORDINALITY, splits_of(unaccented(spelling))
     WHERE NOT (is_literal OR stopword);
 END;
@@ -3662,8 +3676,11 @@ END;
 
 -- Whether `-word` is a command's option, rather than a word to leave out. One letter or digit
 -- always is. Two letters are if any page has that option, or they make a stop word. A longer word
--- is if a page has it after the word before, as in `java -jar`.
-CREATE FUNCTION is_option(before text, name text) RETURNS boolean LANGUAGE plpgsql STABLE AS $$
+-- is if a page has it after the word before, as in `java -jar`. Punctuation after it, and a value
+-- as in `-o=json`, are no part of its name.
+CREATE FUNCTION is_option(before text, typed text) RETURNS boolean LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    name constant text := regexp_replace(typed, '([=<\[].*|[]),.:;?!`''’]+)$', '');
 BEGIN
     IF name ~ '^[A-Za-z0-9]$'
         OR length(name) = 2 AND (look_up_word(spelling_of(name))).stopword
@@ -3677,7 +3694,7 @@ END $$;
 
 -- The words of a clause. An identifier that the index knows is searched whole, and its parts are
 -- optional. Another is searched by its parts, unless it is meant `literally`. With `is_prefix`,
--- the last word may go on.
+-- the last word may go on. The only part of `v7.3.9` is `7.3.9`.
 CREATE FUNCTION clause_words(clause text, literally boolean, is_prefix boolean)
 RETURNS TABLE (
     spelling text, optional boolean, terms bigint[], doc_freq bigint, postings bigint,
@@ -3700,7 +3717,8 @@ BEGIN
         spelling := spelling_of(token);
         optional := false;
         found := CASE WHEN goes_on THEN look_up_prefix(spelling) ELSE look_up_word(spelling) END;
-        parts := CASE WHEN token COLLATE "C" !~ '^[A-Z]?[a-z]+$' THEN parts_of(token) END;
+        parts := CASE WHEN is_version_number(spelling) THEN ARRAY[substr(spelling, 2)]
+                      WHEN token COLLATE "C" !~ '^[A-Z]?[a-z]+$' THEN parts_of(token) END;
         IF literally OR found.terms <> '{}' OR coalesce(parts, '{}') IN ('{}', ARRAY[token]) THEN
             terms := found.terms; doc_freq := found.doc_freq; postings := found.postings;
             exact_words := found.exact_words; stopword := found.stopword;
@@ -3780,14 +3798,20 @@ DECLARE
     words query_word[] := parsed.words;
     keyword_bits bigint := 0;
     stopwords integer := 0;
+    heaviest float8;  -- of the words that are not options
     has_compounds constant boolean := EXISTS (SELECT FROM compound);
     has_synonyms constant boolean := EXISTS (SELECT FROM synonym);
 BEGIN
     FOR n IN 1..cardinality(words) LOOP
-        keyword_bits := keyword_bits | CASE WHEN (words[n]).stopword THEN 0 ELSE (words[n]).bit END;
+        CONTINUE WHEN (words[n]).stopword;
+        keyword_bits := keyword_bits | (words[n]).bit;
+        CONTINUE WHEN starts_with((words[n]).spelling, '-');
+        heaviest := greatest(heaviest, (words[n]).weight);
     END LOOP;
     FOR n IN 1..cardinality(words) LOOP
-        IF cardinality(words) >= 4 AND is_light_verb((words[n]).spelling) THEN
+        IF starts_with((words[n]).spelling, '-') AND heaviest IS NOT NULL THEN
+            words[n].weight := option_weight((words[n]).weight, heaviest);
+        ELSIF cardinality(words) >= 4 AND is_light_verb((words[n]).spelling) THEN
             words[n].weight := light_verb_weight() * (words[n]).weight;
         END IF;
         CONTINUE WHEN keyword_bits = 0 OR NOT (words[n]).stopword
@@ -4164,7 +4188,11 @@ IMMUTABLE RETURN
 -- An old version of versioned docs counts as a duplicate, unless the query names it.
 CREATE FUNCTION admitted(ids integer[], query parsed_query)
 RETURNS TABLE (id integer, is_duplicate boolean, nth bigint) STABLE BEGIN ATOMIC
-    SELECT live.*, nth FROM unnest(ids) WITH ORDINALITY AS listed (listed_id, nth), LATERAL (
+    SELECT live.*, nth FROM (
+        SELECT * FROM unnest(ids) WITH ORDINALITY AS listed (listed_id, nth)
+        WHERE query.phrases = '{}' OR (SELECT matches FROM matches_phrases(listed_id, query.phrases))
+        OFFSET 0  -- phrases first, since they turn most away
+    ) matching, LATERAL (
         SELECT document.id, CASE WHEN is_named_version(docs_version, query.versions) THEN false
                                  ELSE original_id IS NOT NULL OR (version_rank > 0) IS TRUE END
         FROM document JOIN page ON page.id = page_id JOIN site ON site.id = document.site_id
@@ -4184,8 +4212,7 @@ RETURNS TABLE (id integer, is_duplicate boolean, nth bigint) STABLE BEGIN ATOMIC
               coalesce((SELECT collections FROM seed WHERE seed.id = seed_id), '{}'), query))
           AND may_see(page)
         OFFSET 0  -- look them up one by one, in order, so that the caller can stop early
-    ) live
-    WHERE query.phrases = '{}' OR (SELECT matches FROM matches_phrases(live.id, query.phrases));
+    ) live;
 END;
 
 -- The documents of the seeds that a query and its viewer leave, with those that have no seed. NULL
@@ -4767,7 +4794,7 @@ STABLE BEGIN ATOMIC
            has_all, cut_short
     FROM retrieve_candidates(query, query_terms, among, budget, max_documents) found
     LEFT JOIN LATERAL (
-        SELECT meaning_score(cosine, query.length) FROM (
+        SELECT meaning_score(cosine, query.length, query.has_vector) FROM (
             SELECT cosine(scale, signs, low_planes, meaning)
             FROM document JOIN page_vector USING (page_id)
             WHERE document.id = found.id AND meaning.scale IS NOT NULL
@@ -4779,9 +4806,11 @@ END;
 
 -- The documents worth scoring exactly, which are in search and pass the filters and phrases, for a
 -- page of results that ends at rank `shown`. Duplicates come on top of the number wanted.
+-- Those that a narrower try has `rejected` are not tested again.
 CREATE FUNCTION select_candidates(
     query parsed_query, query_terms query_term[], shown integer, meaning bit_planes DEFAULT NULL,
-    widening integer DEFAULT 1, OUT chosen integer[], OUT with_all_words integer)
+    widening integer DEFAULT 1, rejected integer[] DEFAULT '{}',
+    OUT chosen integer[], OUT with_all_words integer)
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
     max_widening constant integer := 16;
@@ -4812,6 +4841,7 @@ DECLARE
     threshold float8;  -- the estimate of the last page that is to be shown
     last_score float8;
     cut_short boolean;
+    has_more boolean;  -- than were retrieved
     has_enough boolean := false;
     passing refcursor;  -- a FOR loop would test fifty documents ahead
     candidate record;
@@ -4828,10 +4858,14 @@ BEGIN
     IF is_selective THEN
         among := filtered_documents(query);
     END IF;
-    SELECT array_agg(id), array_agg(estimate), array_agg(has_all), bool_or(found.cut_short)
-    INTO retrieved, scores, complete, cut_short
-    FROM estimated_scores(
-        query, query_terms, among, budget, max_retrieved, meaning, is_boosted) found;
+    SELECT array_agg(id) FILTER (WHERE may_pass), array_agg(estimate) FILTER (WHERE may_pass),
+           array_agg(has_all) FILTER (WHERE may_pass), bool_or(found.cut_short),
+           count(*) = max_retrieved
+    INTO retrieved, scores, complete, cut_short, has_more FROM (
+        SELECT *, id NOT IN (SELECT unnest(rejected)) AS may_pass
+        FROM estimated_scores(query, query_terms, among, budget, max_retrieved, meaning, is_boosted)
+        OFFSET 0  -- test once, not at each use
+    ) found;
 
     OPEN passing FOR SELECT * FROM admitted(retrieved, query);
     LOOP
@@ -4859,14 +4893,17 @@ BEGIN
     -- Too few may have passed. Or the two or three words of a short query may meet only on pages
     -- where none of them stands out. Then try again with wider budgets.
     IF widening < max_widening AND NOT has_enough
-            AND (cardinality(retrieved) = max_retrieved AND originals NOT BETWEEN shown AND wanted
+            AND (has_more AND originals NOT BETWEEN shown AND wanted
                  OR originals < shown AND coalesce(cut_short, NOT is_exhaustive))
         OR widening = 1 AND cut_short AND query.keywords <= 3 AND with_all_words < shown
            AND query.required_bits = 0
            AND (SELECT min(postings) FROM unnest(query.words)) > budget / 4
     THEN
+        IF NOT has_enough THEN  -- so all were tested
+            rejected := rejected || ARRAY(SELECT unnest(retrieved) EXCEPT SELECT unnest(chosen));
+        END IF;
         SELECT * INTO chosen, with_all_words
-        FROM select_candidates(query, query_terms, shown, meaning, 4 * widening);
+        FROM select_candidates(query, query_terms, shown, meaning, 4 * widening, rejected);
     END IF;
 END $$;
 
@@ -5160,6 +5197,9 @@ END $$;
 -- netcopy/search/scoring.sql
 -- Exact scores for the candidates: first of whole pages, and then, for the best, of their passages.
 
+CREATE FUNCTION pair_prominence(entries bigint[], head bigint, tail bigint) RETURNS float8 IMMUTABLE
+RETURN least(prominence_of(entry_of(entries, head)), prominence_of(entry_of(entries, tail)));
+
 -- What two terms in a row amount to, as an entry of a term vector with no tier or spelling.
 CREATE FUNCTION pair_entry(id integer, entries bigint[], head bigint, tail bigint) RETURNS bigint
 LANGUAGE plpgsql STABLE AS $$
@@ -5168,10 +5208,9 @@ DECLARE
         SELECT times_in(
             stream, symbol_at(entry_index(entries, head)) || symbol_at(entry_index(entries, tail)))
         FROM whole_stream(id));
-    prominence float8 :=
-        least(prominence_of(entry_of(entries, head)), prominence_of(entry_of(entries, tail)));
 BEGIN
-    RETURN CASE times WHEN 0 THEN 0 ELSE make_entry(times, prominence) END;
+    RETURN CASE times WHEN 0 THEN 0
+           ELSE make_entry(times, pair_prominence(entries, head, tail)) END;
 END $$;
 
 -- Scores are shares of the query's weight. BM25 is computed three times, on the text alone, with
@@ -5218,8 +5257,11 @@ STABLE BEGIN ATOMIC
                 SELECT word_number, bit, weight, term, next_term, exact_words, is_synonym, i,
                        CASE WHEN NOT has_term_at(entries, i, term) THEN 0
                             WHEN next_term IS NULL THEN entries[i]
-                            WHEN entry_of(entries, next_term) = 0
-                              OR entry_of(entries, exact_words[1]) <> 0 THEN 0
+                            WHEN entry_of(entries, next_term) = 0 THEN 0
+                            -- The word itself will do, unless its halves are more prominent.
+                            WHEN entry_of(entries, exact_words[1]) <> 0
+                             AND prominence_of(entry_of(entries, exact_words[1]))
+                                 >= pair_prominence(entries, term, next_term) THEN 0
                             ELSE pair_entry(id, entries, term, next_term) END AS entry,
                        CASE WHEN next_term IS NULL
                             THEN anchor_prominence(anchor_words, anchor_weights, term) ELSE 0
@@ -5675,6 +5717,7 @@ BEGIN
         parsed.pinned := pinned_documents(correction, parsed);
         query_vector := NULL;  -- it is that of the typo
     END IF;
+    parsed.has_vector := query_vector IS NOT NULL;
     keywords := parsed.keywords;
     is_one_word := cardinality(parsed.words) = 1;
     IF is_one_word THEN
@@ -5695,7 +5738,7 @@ BEGIN
                CASE WHEN is_boosted THEN boost_of(id) ELSE 1 END AS editors_factor,
                text_score + prominence_score + anchor_score + synonym_score + related_score
                    AS page_score,
-               meaning_score(cosine, parsed.length) AS own_meaning,
+               meaning_score(cosine, parsed.length, parsed.has_vector) AS own_meaning,
                completeness(matched_bits = parsed.all_bits, parsed.length) AS completeness,
                CASE WHEN is_listing THEN listing_factor() ELSE 1 END AS usefulness
         FROM scored_candidates(parsed, meaning, last_rank)
@@ -5827,6 +5870,7 @@ DECLARE
     ids integer[];
 BEGIN
     parsed.pinned := pinned_documents(query, parsed);
+    parsed.has_vector := query_vector IS NOT NULL;
     IF parsed.by_date THEN
         ids := newest_matches(parsed, most);
     ELSE
@@ -6431,7 +6475,7 @@ SELECT format('notifications to %s fail (%s); events waiting: %s, attempts: %s',
               recipient, trouble, events, attempts) AS note
 FROM notifications WHERE sent_at IS NULL AND trouble IS NOT NULL ORDER BY id LIMIT 20;
 
-INSERT INTO installed_routines VALUES (53, 0, '735dbe8c8185d814', '{
+INSERT INTO installed_routines VALUES (54, 0, 'e8359de213695796', '{
 "CREATE FUNCTION seconds(double precision)": "f5ec58c8217ef5fb",
 "CREATE FUNCTION utc_today()": "35f9c68a77afe0a8",
 "CREATE FUNCTION origin_in(url text)": "a7cb1eff327cc2c9",
@@ -6565,6 +6609,7 @@ INSERT INTO installed_routines VALUES (53, 0, '735dbe8c8185d814', '{
 "CREATE FUNCTION prominence_tie_breaker()": "6e83647cbfc0e2b9",
 "CREATE FUNCTION stopword_weight()": "76925df4998daffd",
 "CREATE FUNCTION light_verb_weight()": "83bf0b92f4ebbca3",
+"CREATE FUNCTION option_weight(own float8, heaviest_word float8)": "4a001c1761bdf739",
 "CREATE FUNCTION identifier_part_weight()": "0a1260aad88bc248",
 "CREATE FUNCTION other_form_weight()": "a12a409b5091cdfd",
 "CREATE FUNCTION compound_weight()": "babc943b5d9867e4",
@@ -6584,7 +6629,7 @@ INSERT INTO installed_routines VALUES (53, 0, '735dbe8c8185d814', '{
 "CREATE FUNCTION pin_weight()": "5e706007d30f8f78",
 "CREATE FUNCTION first_depth()": "d4c15efdb426f532",
 "CREATE FUNCTION rerank_depth()": "957550de1a903f8b",
-"CREATE FUNCTION meaning_score(cosine float8, length float8)": "d5cb703a9097124a",
+"CREATE FUNCTION meaning_score(cosine float8, length float8, has_vector boolean)": "7e052557561f1912",
 "CREATE FUNCTION word_sum_factor()": "86eb66c81efd36fe",
 "CREATE FUNCTION min_cosine(length float8)": "44a63636bab45177",
 "CREATE FUNCTION completeness(has_all boolean, length float8)": "149ab3d10373e0c0",
@@ -6668,10 +6713,11 @@ INSERT INTO installed_routines VALUES (53, 0, '735dbe8c8185d814', '{
 "CREATE TYPE query_word": "2a4eaf9b2c96d889",
 "CREATE TYPE query_term": "ff39e3ff709e2e75",
 "CREATE TYPE phrase": "44d80fc57e3fe800",
-"CREATE TYPE parsed_query": "bb1b757b3ff15dc2",
-"CREATE FUNCTION joined_variants(words query_word[])": "4eca12472ecc1642",
-"CREATE FUNCTION splits_of(plain text)": "4c5484dd3a6d1280",
-"CREATE FUNCTION split_variants(words query_word[])": "6be8ad7c5dffd047",
+"CREATE TYPE parsed_query": "b0fec15ec472ebad",
+"CREATE FUNCTION may_be_joined(spelling text, stopword boolean)": "d294656a41cb0338",
+"CREATE FUNCTION joined_variants(words query_word[])": "8f85b7fb7349118c",
+"CREATE FUNCTION splits_of(plain text)": "13a490a028b3e7e8",
+"CREATE FUNCTION split_variants(words query_word[])": "37d9b5b4166b39b4",
 "CREATE FUNCTION compound_variants(words query_word[])": "25a84d506317b94e",
 "CREATE FUNCTION spellings_of(phrase text)": "9d4edc276cff8470",
 "CREATE FUNCTION terms_of_phrase(phrase text)": "5574398a8692d075",
@@ -6682,11 +6728,11 @@ INSERT INTO installed_routines VALUES (53, 0, '735dbe8c8185d814', '{
 "CREATE FUNCTION preferred_versions(ids integer[], named text[])": "fda110b66e174739",
 "CREATE FUNCTION other_versions(of_document integer, of_key uuid)": "8552abfb128b9a2e",
 "CREATE FUNCTION parse_clauses(typed text)": "6d2758d1266fc731",
-"CREATE FUNCTION is_option(before text, name text)": "7f66187ac06bc2da",
-"CREATE FUNCTION clause_words(clause text, literally boolean, is_prefix boolean)": "a1bc022bd294de5a",
+"CREATE FUNCTION is_option(before text, typed text)": "3000039246f8cb9b",
+"CREATE FUNCTION clause_words(clause text, literally boolean, is_prefix boolean)": "03aaca68b877da8f",
 "CREATE FUNCTION is_text(field text, value text)": "6e7f619c712177d9",
 "CREATE FUNCTION parse_filters(typed text)": "bc071e42a60cd922",
-"CREATE FUNCTION with_query_terms(parsed parsed_query)": "31251cdaa6da2903",
+"CREATE FUNCTION with_query_terms(parsed parsed_query)": "98c5021edd6601e4",
 "CREATE FUNCTION parse_query(typed text)": "673b7b153f7869cc",
 "CREATE TYPE document_words": "1bdfeabb5d664793",
 "CREATE FUNCTION document_words( numbers integer[], symbols bytea[], weights float8[], phrase integer[])": "5aba950215992efc",
@@ -6701,7 +6747,7 @@ INSERT INTO installed_routines VALUES (53, 0, '735dbe8c8185d814', '{
 "CREATE FUNCTION matches_phrases(id integer, phrases phrase[])": "3db6bbee35e8fa13",
 "CREATE FUNCTION chooses_seeds(query parsed_query)": "4599b0abce690a59",
 "CREATE FUNCTION is_in_collections(collections text[], query parsed_query)": "5848efbeef1c6872",
-"CREATE FUNCTION admitted(ids integer[], query parsed_query)": "0c0876ee88813071",
+"CREATE FUNCTION admitted(ids integer[], query parsed_query)": "26e3f000beeff084",
 "CREATE FUNCTION documents_of_seeds(query parsed_query, max_listed integer)": "12f71c761c99cb77",
 "CREATE FUNCTION filtered_documents(query parsed_query)": "4df2794392f66ebc",
 "CREATE FUNCTION list_by_votes(query parsed_query, wanted integer)": "7bcd68929387f3d9",
@@ -6740,8 +6786,8 @@ INSERT INTO installed_routines VALUES (53, 0, '735dbe8c8185d814', '{
 "CREATE FUNCTION candidate_budget()": "dcd001580a66a973",
 "CREATE FUNCTION cosine_budget()": "99562595e72f2be6",
 "CREATE FUNCTION check_budget()": "4747028383319661",
-"CREATE FUNCTION estimated_scores( query parsed_query, query_terms query_term[], among integer[], budget bigint, max_documents bigint, meaning bit_planes, is_boosted boolean)": "0a0edc4c8a1576bf",
-"CREATE FUNCTION select_candidates( query parsed_query, query_terms query_term[], shown integer, meaning bit_planes, widening integer, OUT chosen integer[], OUT with_all_words integer)": "b0dd4ec570f43f15",
+"CREATE FUNCTION estimated_scores( query parsed_query, query_terms query_term[], among integer[], budget bigint, max_documents bigint, meaning bit_planes, is_boosted boolean)": "f7d200eddd13bcf9",
+"CREATE FUNCTION select_candidates( query parsed_query, query_terms query_term[], shown integer, meaning bit_planes, widening integer, rejected integer[], OUT chosen integer[], OUT with_all_words integer)": "94d22bc4149dc56f",
 "CREATE FUNCTION phrase_occurs(words text)": "9ef1cf2258e2d48e",
 "CREATE FUNCTION edits1(patterns text[], from_letter integer)": "0185e9533cb55964",
 "CREATE FUNCTION similar_words(typed text)": "915e6f8aba794c3d",
@@ -6759,8 +6805,9 @@ INSERT INTO installed_routines VALUES (53, 0, '735dbe8c8185d814', '{
 "CREATE FUNCTION associated_terms(query parsed_query)": "27cdcb27339b0a1f",
 "CREATE FUNCTION association_score(id integer, associated query_term[], matched_bits bigint)": "795bb089640114a1",
 "CREATE FUNCTION feedback_scores(ranked integer[])": "2c36e1a5aa2ffb2b",
-"CREATE FUNCTION pair_entry(id integer, entries bigint[], head bigint, tail bigint)": "45c735de0fb3fe9e",
-"CREATE FUNCTION page_scores( id integer, entries bigint[], norm float8, anchor_words bigint[], anchor_weights real[], query_terms query_term[], query_weight float8)": "f38acd6683051bfd",
+"CREATE FUNCTION pair_prominence(entries bigint[], head bigint, tail bigint)": "301d3165e323fbdf",
+"CREATE FUNCTION pair_entry(id integer, entries bigint[], head bigint, tail bigint)": "0c732958f1956dca",
+"CREATE FUNCTION page_scores( id integer, entries bigint[], norm float8, anchor_words bigint[], anchor_weights real[], query_terms query_term[], query_weight float8)": "259b91c6d6b475c9",
 "CREATE TYPE scored_page": "ab6ae9faebb961ac",
 "CREATE FUNCTION score_pages( ids integer[], depths integer[], query parsed_query, associated query_term[], meaning bit_planes)": "d3d49d2583f8d57c",
 "CREATE FUNCTION stream_scores( id integer, words document_words, is_one_word boolean, has_phrase boolean, whole_weight float8)": "99f2da099991a231",
@@ -6779,9 +6826,9 @@ INSERT INTO installed_routines VALUES (53, 0, '735dbe8c8185d814', '{
 "CREATE FUNCTION best_sentence( id integer, passage integer, words document_words, snippet_lengths smallint[], headings integer[])": "8ada89cf33d30447",
 "CREATE FUNCTION excerpt_of(id integer, name integer, passage integer, words document_words)": "8865860182c743e6",
 "CREATE FUNCTION spelling_factor(id integer, name integer, others text, word text)": "373c0b3c2ee01179",
-"CREATE FUNCTION public.search( query text, max_results integer, region text, skip integer, exact boolean, query_vector real[])": "af97e30156bf3d2e",
+"CREATE FUNCTION public.search( query text, max_results integer, region text, skip integer, exact boolean, query_vector real[])": "7b8ddee4de33136b",
 "COMMENT ON FUNCTION public.search": "a33674b865dae508",
-"CREATE FUNCTION facet_values(query text, query_vector real[], most integer)": "8ca3dceba9376998",
+"CREATE FUNCTION facet_values(query text, query_vector real[], most integer)": "0c60b482cd476b2a",
 "CREATE FUNCTION matching_sections(query text, keys uuid[], most integer)": "843d92ddb758b17b",
 "CREATE FUNCTION matches_query(of_document integer, query parsed_query)": "c5ffa3d16cfef8fb",
 "CREATE FUNCTION link_text_steps(words bigint[], prominence real[])": "dff1877b29fb510f",

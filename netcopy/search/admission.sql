@@ -14,7 +14,11 @@ IMMUTABLE RETURN
 -- An old version of versioned docs counts as a duplicate, unless the query names it.
 CREATE FUNCTION admitted(ids integer[], query parsed_query)
 RETURNS TABLE (id integer, is_duplicate boolean, nth bigint) STABLE BEGIN ATOMIC
-    SELECT live.*, nth FROM unnest(ids) WITH ORDINALITY AS listed (listed_id, nth), LATERAL (
+    SELECT live.*, nth FROM (
+        SELECT * FROM unnest(ids) WITH ORDINALITY AS listed (listed_id, nth)
+        WHERE query.phrases = '{}' OR (SELECT matches FROM matches_phrases(listed_id, query.phrases))
+        OFFSET 0  -- phrases first, since they turn most away
+    ) matching, LATERAL (
         SELECT document.id, CASE WHEN is_named_version(docs_version, query.versions) THEN false
                                  ELSE original_id IS NOT NULL OR (version_rank > 0) IS TRUE END
         FROM document JOIN page ON page.id = page_id JOIN site ON site.id = document.site_id
@@ -34,8 +38,7 @@ RETURNS TABLE (id integer, is_duplicate boolean, nth bigint) STABLE BEGIN ATOMIC
               coalesce((SELECT collections FROM seed WHERE seed.id = seed_id), '{}'), query))
           AND may_see(page)
         OFFSET 0  -- look them up one by one, in order, so that the caller can stop early
-    ) live
-    WHERE query.phrases = '{}' OR (SELECT matches FROM matches_phrases(live.id, query.phrases));
+    ) live;
 END;
 
 -- The documents of the seeds that a query and its viewer leave, with those that have no seed. NULL

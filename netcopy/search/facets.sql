@@ -13,6 +13,7 @@ DECLARE
     ids integer[];
 BEGIN
     parsed.pinned := pinned_documents(query, parsed);
+    parsed.has_vector := query_vector IS NOT NULL;
     IF parsed.by_date THEN
         ids := newest_matches(parsed, most);
     ELSE

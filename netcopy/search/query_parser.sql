@@ -35,8 +35,11 @@ END;
 
 -- Whether `-word` is a command's option, rather than a word to leave out. One letter or digit
 -- always is. Two letters are if any page has that option, or they make a stop word. A longer word
--- is if a page has it after the word before, as in `java -jar`.
-CREATE FUNCTION is_option(before text, name text) RETURNS boolean LANGUAGE plpgsql STABLE AS $$
+-- is if a page has it after the word before, as in `java -jar`. Punctuation after it, and a value
+-- as in `-o=json`, are no part of its name.
+CREATE FUNCTION is_option(before text, typed text) RETURNS boolean LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    name constant text := regexp_replace(typed, '([=<\[].*|[]),.:;?!`''’]+)$', '');
 BEGIN
     IF name ~ '^[A-Za-z0-9]$'
         OR length(name) = 2 AND (look_up_word(spelling_of(name))).stopword
@@ -50,7 +53,7 @@ END $$;
 
 -- The words of a clause. An identifier that the index knows is searched whole, and its parts are
 -- optional. Another is searched by its parts, unless it is meant `literally`. With `is_prefix`,
--- the last word may go on.
+-- the last word may go on. The only part of `v7.3.9` is `7.3.9`.
 CREATE FUNCTION clause_words(clause text, literally boolean, is_prefix boolean)
 RETURNS TABLE (
     spelling text, optional boolean, terms bigint[], doc_freq bigint, postings bigint,
@@ -73,7 +76,8 @@ BEGIN
         spelling := spelling_of(token);
         optional := false;
         found := CASE WHEN goes_on THEN look_up_prefix(spelling) ELSE look_up_word(spelling) END;
-        parts := CASE WHEN token COLLATE "C" !~ '^[A-Z]?[a-z]+$' THEN parts_of(token) END;
+        parts := CASE WHEN is_version_number(spelling) THEN ARRAY[substr(spelling, 2)]
+                      WHEN token COLLATE "C" !~ '^[A-Z]?[a-z]+$' THEN parts_of(token) END;
         IF literally OR found.terms <> '{}' OR coalesce(parts, '{}') IN ('{}', ARRAY[token]) THEN
             terms := found.terms; doc_freq := found.doc_freq; postings := found.postings;
             exact_words := found.exact_words; stopword := found.stopword;
@@ -153,14 +157,20 @@ DECLARE
     words query_word[] := parsed.words;
     keyword_bits bigint := 0;
     stopwords integer := 0;
+    heaviest float8;  -- of the words that are not options
     has_compounds constant boolean := EXISTS (SELECT FROM compound);
     has_synonyms constant boolean := EXISTS (SELECT FROM synonym);
 BEGIN
     FOR n IN 1..cardinality(words) LOOP
-        keyword_bits := keyword_bits | CASE WHEN (words[n]).stopword THEN 0 ELSE (words[n]).bit END;
+        CONTINUE WHEN (words[n]).stopword;
+        keyword_bits := keyword_bits | (words[n]).bit;
+        CONTINUE WHEN starts_with((words[n]).spelling, '-');
+        heaviest := greatest(heaviest, (words[n]).weight);
     END LOOP;
     FOR n IN 1..cardinality(words) LOOP
-        IF cardinality(words) >= 4 AND is_light_verb((words[n]).spelling) THEN
+        IF starts_with((words[n]).spelling, '-') AND heaviest IS NOT NULL THEN
+            words[n].weight := option_weight((words[n]).weight, heaviest);
+        ELSIF cardinality(words) >= 4 AND is_light_verb((words[n]).spelling) THEN
             words[n].weight := light_verb_weight() * (words[n]).weight;
         END IF;
         CONTINUE WHEN keyword_bits = 0 OR NOT (words[n]).stopword

@@ -64,7 +64,8 @@ CREATE TYPE parsed_query AS (
     since timestamptz,  -- and these by the date of publication
     before timestamptz,
     versions text[],  -- of versioned docs, that it may name; NULL if none
-    pinned integer[],  -- documents, in their order; search() fills it in
+    pinned integer[],  -- documents, in their order; search() fills it in,
+    has_vector boolean,  -- and whether it was given the model's vector of the query
     has_filters boolean,
     is_remote boolean,  -- its candidates come from OpenSearch
     is_ranking_stale boolean,  -- as the function says

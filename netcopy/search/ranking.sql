@@ -50,6 +50,7 @@ BEGIN
         parsed.pinned := pinned_documents(correction, parsed);
         query_vector := NULL;  -- it is that of the typo
     END IF;
+    parsed.has_vector := query_vector IS NOT NULL;
     keywords := parsed.keywords;
     is_one_word := cardinality(parsed.words) = 1;
     IF is_one_word THEN
@@ -70,7 +71,7 @@ BEGIN
                CASE WHEN is_boosted THEN boost_of(id) ELSE 1 END AS editors_factor,
                text_score + prominence_score + anchor_score + synonym_score + related_score
                    AS page_score,
-               meaning_score(cosine, parsed.length) AS own_meaning,
+               meaning_score(cosine, parsed.length, parsed.has_vector) AS own_meaning,
                completeness(matched_bits = parsed.all_bits, parsed.length) AS completeness,
                CASE WHEN is_listing THEN listing_factor() ELSE 1 END AS usefulness
         FROM scored_candidates(parsed, meaning, last_rank)

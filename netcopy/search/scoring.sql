@@ -1,5 +1,8 @@
 -- Exact scores for the candidates: first of whole pages, and then, for the best, of their passages.
 
+CREATE FUNCTION pair_prominence(entries bigint[], head bigint, tail bigint) RETURNS float8 IMMUTABLE
+RETURN least(prominence_of(entry_of(entries, head)), prominence_of(entry_of(entries, tail)));
+
 -- What two terms in a row amount to, as an entry of a term vector with no tier or spelling.
 CREATE FUNCTION pair_entry(id integer, entries bigint[], head bigint, tail bigint) RETURNS bigint
 LANGUAGE plpgsql STABLE AS $$
@@ -8,10 +11,9 @@ DECLARE
         SELECT times_in(
             stream, symbol_at(entry_index(entries, head)) || symbol_at(entry_index(entries, tail)))
         FROM whole_stream(id));
-    prominence float8 :=
-        least(prominence_of(entry_of(entries, head)), prominence_of(entry_of(entries, tail)));
 BEGIN
-    RETURN CASE times WHEN 0 THEN 0 ELSE make_entry(times, prominence) END;
+    RETURN CASE times WHEN 0 THEN 0
+           ELSE make_entry(times, pair_prominence(entries, head, tail)) END;
 END $$;
 
 -- Scores are shares of the query's weight. BM25 is computed three times, on the text alone, with
@@ -58,8 +60,11 @@ STABLE BEGIN ATOMIC
                 SELECT word_number, bit, weight, term, next_term, exact_words, is_synonym, i,
                        CASE WHEN NOT has_term_at(entries, i, term) THEN 0
                             WHEN next_term IS NULL THEN entries[i]
-                            WHEN entry_of(entries, next_term) = 0
-                              OR entry_of(entries, exact_words[1]) <> 0 THEN 0
+                            WHEN entry_of(entries, next_term) = 0 THEN 0
+                            -- The word itself will do, unless its halves are more prominent.
+                            WHEN entry_of(entries, exact_words[1]) <> 0
+                             AND prominence_of(entry_of(entries, exact_words[1]))
+                                 >= pair_prominence(entries, term, next_term) THEN 0
                             ELSE pair_entry(id, entries, term, next_term) END AS entry,
                        CASE WHEN next_term IS NULL
                             THEN anchor_prominence(anchor_words, anchor_weights, term) ELSE 0

@@ -23,7 +23,7 @@ STABLE BEGIN ATOMIC
            has_all, cut_short
     FROM retrieve_candidates(query, query_terms, among, budget, max_documents) found
     LEFT JOIN LATERAL (
-        SELECT meaning_score(cosine, query.length) FROM (
+        SELECT meaning_score(cosine, query.length, query.has_vector) FROM (
             SELECT cosine(scale, signs, low_planes, meaning)
             FROM document JOIN page_vector USING (page_id)
             WHERE document.id = found.id AND meaning.scale IS NOT NULL
@@ -35,9 +35,11 @@ END;
 
 -- The documents worth scoring exactly, which are in search and pass the filters and phrases, for a
 -- page of results that ends at rank `shown`. Duplicates come on top of the number wanted.
+-- Those that a narrower try has `rejected` are not tested again.
 CREATE FUNCTION select_candidates(
     query parsed_query, query_terms query_term[], shown integer, meaning bit_planes DEFAULT NULL,
-    widening integer DEFAULT 1, OUT chosen integer[], OUT with_all_words integer)
+    widening integer DEFAULT 1, rejected integer[] DEFAULT '{}',
+    OUT chosen integer[], OUT with_all_words integer)
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
     max_widening constant integer := 16;
@@ -68,6 +70,7 @@ DECLARE
     threshold float8;  -- the estimate of the last page that is to be shown
     last_score float8;
     cut_short boolean;
+    has_more boolean;  -- than were retrieved
     has_enough boolean := false;
     passing refcursor;  -- a FOR loop would test fifty documents ahead
     candidate record;
@@ -84,10 +87,14 @@ BEGIN
     IF is_selective THEN
         among := filtered_documents(query);
     END IF;
-    SELECT array_agg(id), array_agg(estimate), array_agg(has_all), bool_or(found.cut_short)
-    INTO retrieved, scores, complete, cut_short
-    FROM estimated_scores(
-        query, query_terms, among, budget, max_retrieved, meaning, is_boosted) found;
+    SELECT array_agg(id) FILTER (WHERE may_pass), array_agg(estimate) FILTER (WHERE may_pass),
+           array_agg(has_all) FILTER (WHERE may_pass), bool_or(found.cut_short),
+           count(*) = max_retrieved
+    INTO retrieved, scores, complete, cut_short, has_more FROM (
+        SELECT *, id NOT IN (SELECT unnest(rejected)) AS may_pass
+        FROM estimated_scores(query, query_terms, among, budget, max_retrieved, meaning, is_boosted)
+        OFFSET 0  -- test once, not at each use
+    ) found;
 
     OPEN passing FOR SELECT * FROM admitted(retrieved, query);
     LOOP
@@ -115,14 +122,17 @@ BEGIN
     -- Too few may have passed. Or the two or three words of a short query may meet only on pages
     -- where none of them stands out. Then try again with wider budgets.
     IF widening < max_widening AND NOT has_enough
-            AND (cardinality(retrieved) = max_retrieved AND originals NOT BETWEEN shown AND wanted
+            AND (has_more AND originals NOT BETWEEN shown AND wanted
                  OR originals < shown AND coalesce(cut_short, NOT is_exhaustive))
         OR widening = 1 AND cut_short AND query.keywords <= 3 AND with_all_words < shown
            AND query.required_bits = 0
            AND (SELECT min(postings) FROM unnest(query.words)) > budget / 4
     THEN
+        IF NOT has_enough THEN  -- so all were tested
+            rejected := rejected || ARRAY(SELECT unnest(retrieved) EXCEPT SELECT unnest(chosen));
+        END IF;
         SELECT * INTO chosen, with_all_words
-        FROM select_candidates(query, query_terms, shown, meaning, 4 * widening);
+        FROM select_candidates(query, query_terms, shown, meaning, 4 * widening, rejected);
     END IF;
 END $$;
 

@@ -26,6 +26,10 @@ CREATE FUNCTION prominence_tie_breaker() RETURNS float8 IMMUTABLE RETURN 0.25;
 CREATE FUNCTION stopword_weight() RETURNS float8 IMMUTABLE RETURN 0.1;
 -- `get` or `make`, in a query of four words or more.
 CREATE FUNCTION light_verb_weight() RETURNS float8 IMMUTABLE RETURN 0.4;
+-- `-m`, in a search for `git commit -m`. An option means little without its command, so it weighs
+-- less than the heaviest other word, unless that is on nearly every page.
+CREATE FUNCTION option_weight(own float8, heaviest_word float8) RETURNS float8 IMMUTABLE RETURN
+    least(own, greatest(0.5 * heaviest_word, 0.05 * own));
 -- `join`, in a search for `os.path.join`.
 CREATE FUNCTION identifier_part_weight() RETURNS float8 IMMUTABLE RETURN 0.25;
 -- `jumps` on the page, in a search for `jumping`.
@@ -71,9 +75,12 @@ CREATE FUNCTION rerank_depth() RETURNS integer IMMUTABLE RETURN 24;
 -- Meaning (meaning.sql)
 
 -- `meaning`, for the cosine of a page's vector and the query's. Unrelated texts have about 0.1. It
--- counts in full from four words on: one word is often a name, which the model may not know.
-CREATE FUNCTION meaning_score(cosine float8, length float8) RETURNS float8 IMMUTABLE RETURN
-    2.4 * least(0.07 + 0.235 * length, 1) * (cosine - least(cosine, 0.1));
+-- grows up to four words: one word is often a name, which the model may not know. A sum of word
+-- vectors knows nothing of their order or context, so it stops growing at three.
+CREATE FUNCTION meaning_score(cosine float8, length float8, has_vector boolean) RETURNS float8
+IMMUTABLE RETURN
+    2.4 * least(0.07 + 0.235 * length, CASE WHEN has_vector THEN 1 ELSE 0.75 END)
+    * (cosine - least(cosine, 0.1));
 -- The sum of a query's word vectors gives lower cosines than the model's vector does, by this
 -- factor.
 CREATE FUNCTION word_sum_factor() RETURNS float8 IMMUTABLE RETURN 1.12;

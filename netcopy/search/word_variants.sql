@@ -1,5 +1,10 @@
 -- Other ways to write a query's words: joined, split, as a part of a compound, or as a synonym.
 
+-- Of the stop words, the `e` of `e-mail` and the `on` of `on-call` may be a word's first half. The
+-- `a` of `a part` and the `in` of `in valid` would make another word.
+CREATE FUNCTION may_be_joined(spelling text, stopword boolean) RETURNS boolean IMMUTABLE RETURN
+    NOT stopword OR spelling ~ '^([b-z]|on|off|up|down|out|over|under)$';
+
 -- `health check` is also `healthcheck`, and `e-mail` also `email`. The one term stands for both.
 CREATE FUNCTION joined_variants(words query_word[]) RETURNS SETOF query_term STABLE BEGIN ATOMIC
     SELECT n, term_of_word(id), NULL::bigint, (words[n]).bit, (words[n]).weight, NULL::bigint[],
@@ -11,7 +16,7 @@ CREATE FUNCTION joined_variants(words query_word[]) RETURNS SETOF query_term STA
         OFFSET 0  -- one index lookup for each pair, rather than a join with all words
     ) joined, generate_series(first, first + 1) n
     WHERE NOT (words[first]).is_literal AND NOT (words[first + 1]).is_literal
-      AND (NOT (words[first]).stopword OR (words[first]).spelling ~ '^[b-z]$');  -- not `a part`
+      AND may_be_joined((words[first]).spelling, (words[first]).stopword);
 END;
 
 -- The ways to cut a word into two that pages of one language have.
@@ -24,15 +29,16 @@ RETURNS TABLE (head bigint, tail bigint, language text, cut integer) STABLE BEGI
     ) tail, LATERAL (
         SELECT id, language FROM word
         WHERE word.plain = left(splits_of.plain, cut) AND language = tail.language
-          AND (NOT stopword OR word.plain ~ '^[b-z]$')
+          AND may_be_joined(word.plain, stopword)
         OFFSET 0  -- likewise
     ) head
     WHERE length(plain) >= 4;
 END;
 
--- `healthcheck` is also `health check`, where those stand in a row.
+-- `healthcheck` is also `health check`, where those stand in a row. Spellings that differ in their
+-- accents may give the same terms.
 CREATE FUNCTION split_variants(words query_word[]) RETURNS SETOF query_term STABLE BEGIN ATOMIC
-    SELECT ordinality::integer, head, tail, bit, weight, terms, true, false
+    SELECT DISTINCT ordinality::integer, head, tail, bit, weight, terms, true, false
     FROM unnest(words) WITH ORDINALITY, splits_of(unaccented(spelling))
     WHERE NOT (is_literal OR stopword);
 END;

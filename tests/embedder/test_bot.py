@@ -65,6 +65,14 @@ def test_pages_are_found_by_meaning_in_plain_sql_and_by_the_models_vector(home, 
         assert home.found("soup", query_vector=[useless] * 384) == ["/canteen"]
 
 
+def test_in_a_question_the_word_sum_counts_less_than_a_vector_that_is_given(home, handbook):
+    question = "get money back for a business trip"
+    [(word_sum,)] = home.conn.execute("SELECT word_sum(parse_query(%s), 384)", (question,))
+    summed, given = (home.search(question, query_vector=each)[0] for each in (None, word_sum))
+    assert summed.url == given.url
+    assert 0 < summed.explanation["meaning"] < given.explanation["meaning"]
+
+
 def test_the_web_server_passes_the_models_vector_and_says_when_results_are_weak(home, handbook):
     question, web = "where do I eat lunch", Web(home)
     try:

@@ -13,6 +13,15 @@ def test_filters_and_phrases_reach_past_the_best_candidates(home, serve):
     assert len(home.search("pear", limit=500)) == 261
 
 
+def test_a_wider_retrieval_keeps_the_pages_that_the_narrower_one_found(home, publish):
+    for budget in ("check_budget", "candidate_budget"):
+        home.conn.execute(f"CREATE OR REPLACE FUNCTION {budget}() RETURNS integer RETURN 1")
+    crowd = {f"/{n}": page(n, f"<h2>Pear zqa {n}</h2>", size=5) for n in range(80)}
+    first, last = page("first", title="Pear", size=5), page("last", after="<p>pear", size=300)
+    publish(crowd | {"/first": first, "/last": last})
+    assert home.found("pear -zqa") == ["/first", "/last"]
+
+
 def test_a_crowd_that_has_left_search_hides_no_other_page(home, serve):
     home.conn.execute(
         "CREATE OR REPLACE FUNCTION candidate_budget() RETURNS integer IMMUTABLE RETURN 2"

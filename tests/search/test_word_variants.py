@@ -92,3 +92,44 @@ def test_a_word_that_is_written_apart_still_names_its_page(home, publish):
 def test_a_phrase_is_found_on_a_page_that_has_its_word_with_and_without_accents(home, publish):
     publish_texts(publish, {"/both": "We resume work. Send your résumé today"})
     assert home.found('"your résumé today"') == home.found('"we resume work"') == ["/both"]
+
+
+def test_an_option_is_searched_for_whatever_punctuation_or_value_follows_it(home, publish):
+    publish_texts(publish, {"/a": "To rebase java", "/z": "Run rebase -i or java -jar -o=json"})
+    for query in (
+        "how do I use rebase -i?",
+        "rebase -i, please",
+        "(rebase -i).",
+        "`java -jar`",
+        "java -o=json",
+    ):
+        assert home.found(query)[0] == "/z", query
+    assert home.found("rebase -json,") == ["/a"]
+
+
+def test_a_version_is_not_searched_by_its_parts(home, publish):
+    publish_texts(publish, {"/v": "Get v7.3.9 now", "/other": "Steps 3 and 9 of v7"})
+    assert home.found("v7.3.9") == home.found("V7.3.9") == ["/v"]
+    assert home.found("v8.3.9") == []
+
+
+def test_a_word_names_the_page_that_has_it_apart_in_the_title_and_joined_in_the_text(home, publish):
+    named = page(1, "<p>Turn wifi on", title="Wi-Fi")
+    publish({"/z": named, "/a": page(2, "<p>The wifi is near the wifi printer")})
+    assert home.found("wifi") == ["/z", "/a"]
+
+
+def test_a_word_may_start_with_a_particle(home, publish):
+    texts = {"/apart": "Who is on-call", "/joined": "The offsite", "/other": "It is invalid"}
+    publish_texts(publish, texts)
+    assert (home.found("oncall"), home.found("off-site")) == (["/apart"], ["/joined"])
+    assert home.found("in valid", exact=True) == []
+
+
+def test_a_command_with_an_option_finds_the_commands_own_page(home, publish):
+    others = {f"/{n}": page(n, f"<p>After commit {n}" * (n % 2)) for n in range(16)}
+    manual = page("manual", "<p>The options are -a and -m.", title="commit", size=600)
+    stash = page("stash", "<dl><dt id=m>-m<dd>A message for the commit</dl>")
+    publish({**others, "/manual": manual, "/stash": stash})
+    assert home.found("commit -m")[:2] == ["/manual", "/stash"]
+    assert home.found("-m")[0] == "/stash"
