@@ -600,7 +600,7 @@ CREATE INDEX ON scanned_page (version_id) WHERE languages IS NULL;
 CREATE TABLE term_vector (
     document_id integer PRIMARY KEY,
     entries bigint[] NOT NULL,
-    identifiers text NOT NULL,  -- the spellings of the entries that the lexicon may lack, in order
+    identifiers text NOT NULL,  -- the spellings of the entries that the lexicon may lack
     low_bits integer[],  -- the rest of each entry's term, while OpenSearch is in use
     is_counted boolean NOT NULL DEFAULT false  -- it has no postings; see term_counts.py
 );
@@ -646,7 +646,7 @@ CREATE TABLE signature (
     subject integer NOT NULL,  -- of those words together that its prose repeats,
     blocks integer[] NOT NULL,  -- of each block of text,
     template_blocks integer[] NOT NULL,  -- and of those that were taken for boilerplate
-    minhash bytea NOT NULL,  -- the smallest hashes of its shingles
+    minhash bytea NOT NULL,  -- see indexer/dedupe/minhash.py
     buckets bigint[] NOT NULL  -- one for each LSH band; similar texts share at least one
 );
 
@@ -715,6 +715,16 @@ CREATE TABLE posting_block (
     PRIMARY KEY (segment_id, last_term, nth)
 );
 
+-- The impacts of a common term once more, as a byte for each document from the first on, so that
+-- search can look them up where reading the whole posting list would take too long.
+CREATE TABLE dense_list (
+    segment_id integer REFERENCES segment ON DELETE CASCADE,
+    first_document integer NOT NULL,
+    term bigint,
+    impacts bytea NOT NULL,
+    PRIMARY KEY (segment_id, term)
+);
+
 -- All of one page's links to one target.
 CREATE TABLE link (
     source_id bigint NOT NULL,  -- a page
@@ -745,13 +755,16 @@ BEGIN
     ALTER TABLE token_stream
         ALTER passages SET COMPRESSION lz4, ALTER contexts SET COMPRESSION lz4,
         ALTER names SET COMPRESSION lz4;
-    ALTER TABLE text_chunk ALTER text SET COMPRESSION lz4;
+    ALTER TABLE dense_list ALTER impacts SET COMPRESSION lz4;
     ALTER TABLE dictionary ALTER words SET COMPRESSION lz4;
     ALTER TABLE outline
         ALTER sentence_offsets SET COMPRESSION lz4, ALTER snippet_lengths SET COMPRESSION lz4,
         ALTER anchors SET COMPRESSION lz4;
 EXCEPTION WHEN feature_not_supported THEN
 END $$;
+-- The built-in one makes text an eighth smaller, and little of that is read by one search.
+ALTER TABLE text_chunk ALTER text SET COMPRESSION pglz;
+ALTER TABLE term_vector ALTER identifiers SET COMPRESSION pglz;
 -- These are mostly hashes, which do not compress.
 ALTER TABLE term_vector ALTER entries SET STORAGE EXTERNAL, ALTER low_bits SET STORAGE EXTERNAL;
 ALTER TABLE posting_block
@@ -2962,24 +2975,28 @@ CREATE FUNCTION bm25(tf float8, prominence float8, norm float8) RETURNS float8 I
     saturation(tf / norm + prominence / least(norm, max_prominence_norm()), bm25_k1())
     + prominence_bonus() * saturation(prominence, bm25_k1());
 
--- The same score as postings store it, in 500ths.
-CREATE FUNCTION impact_scale() RETURNS integer IMMUTABLE RETURN 500;
+-- The same score as postings store it, in nine bits.
+CREATE FUNCTION impact_scale() RETURNS integer IMMUTABLE RETURN 460;
 CREATE FUNCTION impact(tf float8, prominence float8, norm float8) RETURNS bigint IMMUTABLE RETURN
-    ceil(impact_scale() * bm25(tf, prominence, norm));
+    least(ceil(impact_scale() * bm25(tf, prominence, norm)), 511);
 
 ----------------------------------------------------------------------------------------------------
 -- netcopy/search/postings.sql
 -- Reads the inverted index, which indexer/postings/ writes.
 --
--- A posting is one bigint. From the top it has 11 bits of impact, a bit that says whether the term
--- is only in the document's boilerplate, 21 bits of neighbours and 31 bits of document id. The
--- neighbours are a Bloom filter of the terms that stand next to this one in the document, so most
--- documents that lack a phrase are passed over without being read.
+-- A posting is one bigint. Below the sign it has 9 bits of impact, a bit that says whether the term
+-- is prominent in the document, another for whether it is only in its boilerplate, 21 bits of
+-- neighbours and 31 bits of document id. The neighbours are a Bloom filter of the terms that stand
+-- next to this one in the document, so most documents that lack a phrase are passed over without
+-- being read.
 
 CREATE FUNCTION make_posting(document integer, impact bigint) RETURNS bigint IMMUTABLE RETURN
-    (impact << 53) | document;
+    (impact << 54) | document;
 
-CREATE FUNCTION impact_of(posting bigint) RETURNS float8 IMMUTABLE RETURN (posting >> 53)::float8;
+CREATE FUNCTION impact_of(posting bigint) RETURNS float8 IMMUTABLE RETURN (posting >> 54)::float8;
+
+CREATE FUNCTION is_prominent(posting bigint) RETURNS boolean IMMUTABLE RETURN
+    posting & (1::bigint << 53) <> 0;
 
 CREATE FUNCTION is_boilerplate(posting bigint) RETURNS boolean IMMUTABLE RETURN
     posting & (1::bigint << 52) <> 0;
@@ -6302,20 +6319,16 @@ SELECT page.url, found.*
 FROM page JOIN site ON site.id = page.site_id JOIN document ON page_id = page.id
 JOIN term_vector own ON document_id = document.id
 LEFT JOIN inlink_summary inlinks USING (page_id), LATERAL (
-    WITH on_page AS (
-        SELECT entry, CASE WHEN form_of(entry) = 0 THEN count(*) FILTER (WHERE form_of(entry) = 0)
-                                                        OVER (ORDER BY nth) END AS identifier
-        FROM unnest(own.entries) WITH ORDINALITY AS listed (entry, nth)
-    ), direct AS (
+    WITH direct AS (
         SELECT term_of_word(word.id) AS term, coalesce(word.spelling, unlisted.spelling) AS keyword,
             CASE WHEN is_spam(entry) THEN 'spam'
                  WHEN anchor.word IS NOT NULL OR is_primary(entry) THEN 'primary'
                  WHEN is_secondary(entry) THEN 'secondary' END AS tier,
             coalesce(tf_of(entry), 0) + combined_prominence(
                 coalesce(prominence_of(entry), 0), coalesce(anchor.prominence, 0)) AS weight
-        FROM on_page
-        LEFT JOIN string_to_table(own.identifiers, ' ') WITH ORDINALITY
-             AS unlisted (spelling, identifier) USING (identifier)
+        FROM unnest(own.entries) entry
+        LEFT JOIN string_to_table(own.identifiers, ' ') unlisted (spelling)
+             ON term_key(hashed_term(unlisted.spelling)) = term_key(entry) AND form_of(entry) = 0
         FULL JOIN unnest(inlinks.words, inlinks.prominence) AS anchor (word, prominence)
              ON term_key(anchor.word) = term_key(entry)
         CROSS JOIN LATERAL (SELECT coalesce(entry, anchor.word)) either (key)
@@ -6475,7 +6488,7 @@ SELECT format('notifications to %s fail (%s); events waiting: %s, attempts: %s',
               recipient, trouble, events, attempts) AS note
 FROM notifications WHERE sent_at IS NULL AND trouble IS NOT NULL ORDER BY id LIMIT 20;
 
-INSERT INTO installed_routines VALUES (54, 0, 'e8359de213695796', '{
+INSERT INTO installed_routines VALUES (55, 0, 'b106282cf3fa6144', '{
 "CREATE FUNCTION seconds(double precision)": "f5ec58c8217ef5fb",
 "CREATE FUNCTION utc_today()": "35f9c68a77afe0a8",
 "CREATE FUNCTION origin_in(url text)": "a7cb1eff327cc2c9",
@@ -6659,10 +6672,11 @@ INSERT INTO installed_routines VALUES (54, 0, 'e8359de213695796', '{
 "CREATE FUNCTION saturation(tf float8, k1 float8)": "a6962fc48875d343",
 "CREATE FUNCTION combined_prominence(one float8, other float8)": "e8459718ce42349b",
 "CREATE FUNCTION bm25(tf float8, prominence float8, norm float8)": "54e58c37c5158173",
-"CREATE FUNCTION impact_scale()": "2d2f509ee6f35133",
-"CREATE FUNCTION impact(tf float8, prominence float8, norm float8)": "24190f64fc9175b6",
-"CREATE FUNCTION make_posting(document integer, impact bigint)": "4ed44ba6876b58f3",
-"CREATE FUNCTION impact_of(posting bigint)": "8d5db80eeecd32de",
+"CREATE FUNCTION impact_scale()": "ed51394836b07abe",
+"CREATE FUNCTION impact(tf float8, prominence float8, norm float8)": "f3a498dea978b22c",
+"CREATE FUNCTION make_posting(document integer, impact bigint)": "2442a18ab110fe87",
+"CREATE FUNCTION impact_of(posting bigint)": "5358989a528b8687",
+"CREATE FUNCTION is_prominent(posting bigint)": "b68c41f86a6a6893",
 "CREATE FUNCTION is_boilerplate(posting bigint)": "3e6e6704149e07f4",
 "CREATE FUNCTION document_of(posting bigint)": "7b29b75fa88d037a",
 "CREATE FUNCTION before_bit(term bigint)": "c017e5e55548fa28",
@@ -6869,7 +6883,7 @@ INSERT INTO installed_routines VALUES (54, 0, 'e8359de213695796', '{
 "CREATE VIEW page_view": "e5cae7e40de04927",
 "CREATE VIEW public.pages": "d5e28e9c87810b75",
 "COMMENT ON VIEW public.pages": "27a6a274aac1d1d4",
-"CREATE VIEW public.keywords": "1d4410a62365072a",
+"CREATE VIEW public.keywords": "4c98caa6a0ffca3a",
 "COMMENT ON VIEW public.keywords": "25e7001e64288ab5",
 "CREATE VIEW public.links": "6cdbf1c0431e3303",
 "COMMENT ON VIEW public.links": "c81ab6d7274bb3f2",

@@ -21,8 +21,8 @@ _SETTINGS = 'embedder.model = "none"\ncrawler.network_gap = 0\n'
 _INDEX_BYTES = """
     SELECT sum(pg_total_relation_size(name))::bigint FROM unnest('{
         word, compound, document, term_vector, token_stream, outline, text_chunk, signature,
-        lsh_bucket, top_terms, association, thesaurus_word, template, segment, posting_block, link,
-        inlink_summary}'::regclass[]) name
+        lsh_bucket, top_terms, association, thesaurus_word, template, segment, posting_block,
+        dense_list, link, inlink_summary}'::regclass[]) name
 """
 
 

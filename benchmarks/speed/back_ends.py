@@ -25,7 +25,7 @@ _TABLES = """
 """
 _QUERIES = 100  # of each kind
 _LEASE_SECONDS = 65  # twice index.soft_deletes.retention_lease.sync_interval
-_POSTINGS = "SELECT pg_total_relation_size('posting_block')"
+_POSTINGS = "SELECT pg_total_relation_size('posting_block') + pg_total_relation_size('dense_list')"
 _LOW_BITS = "SELECT coalesce(sum(pg_column_size(low_bits)), 0) FROM term_vector"
 
 

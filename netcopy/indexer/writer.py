@@ -131,7 +131,8 @@ def _term_vector_row(
     tiers, forms = vector.tiers.astype(np.int64), vector.words & FORM_BITS
     entries = vector.terms >> 32 << 32 | tf << 20 | prominence << 8 | tiers << 6 | forms
     low_bits = vector.terms.astype(np.int32) if opensearch.alias else None
-    return document_id, entries, " ".join(analysis.identifiers), low_bits, opensearch.drops_postings
+    identifiers = " ".join(sorted(analysis.identifiers))  # so that they compress well
+    return document_id, entries, identifiers, low_bits, opensearch.drops_postings
 
 
 def _token_stream_row(document_id: np.int32, analysis: Analysis) -> _CopyRow:

@@ -45,20 +45,16 @@ SELECT page.url, found.*
 FROM page JOIN site ON site.id = page.site_id JOIN document ON page_id = page.id
 JOIN term_vector own ON document_id = document.id
 LEFT JOIN inlink_summary inlinks USING (page_id), LATERAL (
-    WITH on_page AS (
-        SELECT entry, CASE WHEN form_of(entry) = 0 THEN count(*) FILTER (WHERE form_of(entry) = 0)
-                                                        OVER (ORDER BY nth) END AS identifier
-        FROM unnest(own.entries) WITH ORDINALITY AS listed (entry, nth)
-    ), direct AS (
+    WITH direct AS (
         SELECT term_of_word(word.id) AS term, coalesce(word.spelling, unlisted.spelling) AS keyword,
             CASE WHEN is_spam(entry) THEN 'spam'
                  WHEN anchor.word IS NOT NULL OR is_primary(entry) THEN 'primary'
                  WHEN is_secondary(entry) THEN 'secondary' END AS tier,
             coalesce(tf_of(entry), 0) + combined_prominence(
                 coalesce(prominence_of(entry), 0), coalesce(anchor.prominence, 0)) AS weight
-        FROM on_page
-        LEFT JOIN string_to_table(own.identifiers, ' ') WITH ORDINALITY
-             AS unlisted (spelling, identifier) USING (identifier)
+        FROM unnest(own.entries) entry
+        LEFT JOIN string_to_table(own.identifiers, ' ') unlisted (spelling)
+             ON term_key(hashed_term(unlisted.spelling)) = term_key(entry) AND form_of(entry) = 0
         FULL JOIN unnest(inlinks.words, inlinks.prominence) AS anchor (word, prominence)
              ON term_key(anchor.word) = term_key(entry)
         CROSS JOIN LATERAL (SELECT coalesce(entry, anchor.word)) either (key)

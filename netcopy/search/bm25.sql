@@ -25,7 +25,7 @@ CREATE FUNCTION bm25(tf float8, prominence float8, norm float8) RETURNS float8 I
     saturation(tf / norm + prominence / least(norm, max_prominence_norm()), bm25_k1())
     + prominence_bonus() * saturation(prominence, bm25_k1());
 
--- The same score as postings store it, in 500ths.
-CREATE FUNCTION impact_scale() RETURNS integer IMMUTABLE RETURN 500;
+-- The same score as postings store it, in nine bits.
+CREATE FUNCTION impact_scale() RETURNS integer IMMUTABLE RETURN 460;
 CREATE FUNCTION impact(tf float8, prominence float8, norm float8) RETURNS bigint IMMUTABLE RETURN
-    ceil(impact_scale() * bm25(tf, prominence, norm));
+    least(ceil(impact_scale() * bm25(tf, prominence, norm)), 511);

@@ -1,14 +1,18 @@
 -- Reads the inverted index, which indexer/postings/ writes.
 --
--- A posting is one bigint. From the top it has 11 bits of impact, a bit that says whether the term
--- is only in the document's boilerplate, 21 bits of neighbours and 31 bits of document id. The
--- neighbours are a Bloom filter of the terms that stand next to this one in the document, so most
--- documents that lack a phrase are passed over without being read.
+-- A posting is one bigint. Below the sign it has 9 bits of impact, a bit that says whether the term
+-- is prominent in the document, another for whether it is only in its boilerplate, 21 bits of
+-- neighbours and 31 bits of document id. The neighbours are a Bloom filter of the terms that stand
+-- next to this one in the document, so most documents that lack a phrase are passed over without
+-- being read.
 
 CREATE FUNCTION make_posting(document integer, impact bigint) RETURNS bigint IMMUTABLE RETURN
-    (impact << 53) | document;
+    (impact << 54) | document;
 
-CREATE FUNCTION impact_of(posting bigint) RETURNS float8 IMMUTABLE RETURN (posting >> 53)::float8;
+CREATE FUNCTION impact_of(posting bigint) RETURNS float8 IMMUTABLE RETURN (posting >> 54)::float8;
+
+CREATE FUNCTION is_prominent(posting bigint) RETURNS boolean IMMUTABLE RETURN
+    posting & (1::bigint << 53) <> 0;
 
 CREATE FUNCTION is_boilerplate(posting bigint) RETURNS boolean IMMUTABLE RETURN
     posting & (1::bigint << 52) <> 0;

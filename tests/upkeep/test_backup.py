@@ -24,7 +24,7 @@ DERIVED_OR_TRANSIENT = {
     "scanned_page",
     "outline", "text_chunk", "signature", "lsh_bucket", "association", "thesaurus_word", "template",
     "changed_text",
-    "segment", "posting_block", "link", "top_terms", "inlink_summary",
+    "segment", "posting_block", "dense_list", "link", "top_terms", "inlink_summary",
     "ready_to_embed", "embedding_model", "page_vector", "centroid", "word_vector",
     "visitor_key", "hit", "ready_to_count",
     "web_secret", "web_session", "web_ticket", "opensearch", "ready_to_feed", "sample",

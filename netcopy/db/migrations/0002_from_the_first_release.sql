@@ -26,6 +26,7 @@ ALTER TABLE corpus ADD settled boolean NOT NULL DEFAULT true;
 ALTER TABLE language DROP length;
 ALTER TABLE likeness RENAME TO signature;
 ALTER TABLE signature RENAME sketch TO minhash;
+UPDATE signature SET minhash = decode(repeat('00', 256), 'hex');  -- until the index is rebuilt
 ALTER TABLE signature RENAME muted TO template_blocks;
 ALTER INDEX likeness_pkey RENAME TO signature_pkey;
 ALTER TABLE bucket RENAME TO lsh_bucket;
@@ -216,6 +217,13 @@ CREATE TABLE posting_block (
     postings bigint[] NOT NULL,
     PRIMARY KEY (segment_id, last_term, nth)
 );
+CREATE TABLE dense_list (
+    segment_id integer REFERENCES segment ON DELETE CASCADE,
+    first_document integer NOT NULL,
+    term bigint,
+    impacts bytea NOT NULL,
+    PRIMARY KEY (segment_id, term)
+);
 CREATE TABLE inlink_summary (
     page_id bigint PRIMARY KEY,
     document_id integer NOT NULL,
@@ -233,13 +241,15 @@ BEGIN
     ALTER TABLE token_stream
         ALTER passages SET COMPRESSION lz4, ALTER contexts SET COMPRESSION lz4,
         ALTER names SET COMPRESSION lz4;
-    ALTER TABLE text_chunk ALTER text SET COMPRESSION lz4;
+    ALTER TABLE dense_list ALTER impacts SET COMPRESSION lz4;
     ALTER TABLE dictionary ALTER words SET COMPRESSION lz4;
     ALTER TABLE outline
         ALTER sentence_offsets SET COMPRESSION lz4, ALTER snippet_lengths SET COMPRESSION lz4,
         ALTER anchors SET COMPRESSION lz4;
 EXCEPTION WHEN feature_not_supported THEN
 END $$;
+ALTER TABLE text_chunk ALTER text SET COMPRESSION pglz;
+ALTER TABLE term_vector ALTER identifiers SET COMPRESSION pglz;
 ALTER TABLE term_vector ALTER entries SET STORAGE EXTERNAL;
 ALTER TABLE posting_block
     ALTER terms SET STORAGE PLAIN, ALTER ends SET STORAGE PLAIN,
@@ -306,8 +316,8 @@ BEGIN
             FROM entry
         ), posted AS (
             -- Roughly BM25, and every bit of the neighbours' Bloom filter.
-            INSERT INTO old_posting SELECT id & ~63::bigint, (ceil(500 - 1000 / (
-                2 + (tf + prominence) / ((old.length + 20) / 400) ^ 0.65))::bigint << 53)
+            INSERT INTO old_posting SELECT id & ~63::bigint, (ceil(460 - 920 / (
+                2 + (tf + prominence) / ((old.length + 20) / 400) ^ 0.65))::bigint << 54)
                 | (2097151::bigint << 31) | old.document_id
             FROM entry
         ), sentence AS (

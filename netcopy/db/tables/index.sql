@@ -139,7 +139,7 @@ CREATE INDEX ON scanned_page (version_id) WHERE languages IS NULL;
 CREATE TABLE term_vector (
     document_id integer PRIMARY KEY,
     entries bigint[] NOT NULL,
-    identifiers text NOT NULL,  -- the spellings of the entries that the lexicon may lack, in order
+    identifiers text NOT NULL,  -- the spellings of the entries that the lexicon may lack
     low_bits integer[],  -- the rest of each entry's term, while OpenSearch is in use
     is_counted boolean NOT NULL DEFAULT false  -- it has no postings; see term_counts.py
 );
@@ -185,7 +185,7 @@ CREATE TABLE signature (
     subject integer NOT NULL,  -- of those words together that its prose repeats,
     blocks integer[] NOT NULL,  -- of each block of text,
     template_blocks integer[] NOT NULL,  -- and of those that were taken for boilerplate
-    minhash bytea NOT NULL,  -- the smallest hashes of its shingles
+    minhash bytea NOT NULL,  -- see indexer/dedupe/minhash.py
     buckets bigint[] NOT NULL  -- one for each LSH band; similar texts share at least one
 );
 
@@ -254,6 +254,16 @@ CREATE TABLE posting_block (
     PRIMARY KEY (segment_id, last_term, nth)
 );
 
+-- The impacts of a common term once more, as a byte for each document from the first on, so that
+-- search can look them up where reading the whole posting list would take too long.
+CREATE TABLE dense_list (
+    segment_id integer REFERENCES segment ON DELETE CASCADE,
+    first_document integer NOT NULL,
+    term bigint,
+    impacts bytea NOT NULL,
+    PRIMARY KEY (segment_id, term)
+);
+
 -- All of one page's links to one target.
 CREATE TABLE link (
     source_id bigint NOT NULL,  -- a page
@@ -284,13 +294,16 @@ BEGIN
     ALTER TABLE token_stream
         ALTER passages SET COMPRESSION lz4, ALTER contexts SET COMPRESSION lz4,
         ALTER names SET COMPRESSION lz4;
-    ALTER TABLE text_chunk ALTER text SET COMPRESSION lz4;
+    ALTER TABLE dense_list ALTER impacts SET COMPRESSION lz4;
     ALTER TABLE dictionary ALTER words SET COMPRESSION lz4;
     ALTER TABLE outline
         ALTER sentence_offsets SET COMPRESSION lz4, ALTER snippet_lengths SET COMPRESSION lz4,
         ALTER anchors SET COMPRESSION lz4;
 EXCEPTION WHEN feature_not_supported THEN
 END $$;
+-- The built-in one makes text an eighth smaller, and little of that is read by one search.
+ALTER TABLE text_chunk ALTER text SET COMPRESSION pglz;
+ALTER TABLE term_vector ALTER identifiers SET COMPRESSION pglz;
 -- These are mostly hashes, which do not compress.
 ALTER TABLE term_vector ALTER entries SET STORAGE EXTERNAL, ALTER low_bits SET STORAGE EXTERNAL;
 ALTER TABLE posting_block

@@ -1,6 +1,9 @@
 """MinHash over shingles of three words.
 
-A page's 256 smallest shingle hashes (bottom-k MinHash) estimate its Jaccard similarity to another.
+The shingles' hashes fall into 256 bins, and one byte is kept of each bin's smallest (one
+permutation b-bit MinHash). The share of bins in which two pages agree estimates their Jaccard
+similarity.
+
 Candidates for that comparison are found by locality-sensitive hashing (LSH): 18 further MinHash
 values are cut into 6 bands, each band is hashed to a bucket, and similar pages share a bucket.
 """
@@ -11,9 +14,8 @@ from zlib import crc32
 import numpy as np
 
 from netcopy.indexer.analysis.zones import Layout, Zone
-from netcopy.indexer.arrays import Ints, among, distinct
+from netcopy.indexer.arrays import Ints, among, distinct, is_first
 
-_MINHASH_SIZE = 256
 _BANDS = 6
 _ROWS_PER_BAND = 3  # texts that are 90% alike share no bucket 4 times in 10,000
 _SHINGLES_AT_ONCE = 4096  # bounds the memory of their permutations
@@ -46,16 +48,16 @@ def signature(layout: Layout, checksums: Ints) -> Signature:
     return Signature(
         heading_words=heading.view(np.int32),
         subject=crc32(subject.astype("<u4").tobytes()) >> 1,
-        minhash=(shingles[:_MINHASH_SIZE] >> np.uint64(32)).astype("<u4").tobytes(),
+        minhash=_minhash(shingles),
         buckets=_lsh_buckets(shingles),
     )
 
 
 def similarity(one: bytes, other: bytes) -> float:
     """Estimates the Jaccard similarity of two texts' shingles from their `minhash`."""
-    both = np.concatenate((np.frombuffer(one, "<u4"), np.frombuffer(other, "<u4")))
-    _, counts = np.unique(both, return_counts=True)
-    return float(np.mean(counts[:_MINHASH_SIZE] > 1)) if len(both) else 0.0
+    ours, theirs = np.frombuffer(one, np.uint8), np.frombuffer(other, np.uint8)
+    agreements = (ours == theirs)[(ours | theirs) > 0]
+    return float(agreements.mean()) if len(agreements) else 0.0
 
 
 def _shingles(checksums: Ints) -> Ints:
@@ -64,6 +66,15 @@ def _shingles(checksums: Ints) -> Ints:
     first, second, third = _MULTIPLIERS[:3]
     hashes = padded[:-2] * first + padded[1:-1] * second + padded[2:] * third
     return distinct((hashes ^ (hashes >> np.uint64(29))) * first)
+
+
+def _minhash(shingles: Ints) -> bytes:
+    """A hash's top byte is its bin. An empty bin has a 0."""
+    bins = shingles >> np.uint64(56)
+    smallest = is_first(bins)
+    kept = np.zeros(256, np.uint8)
+    kept[bins[smallest]] = shingles[smallest] % 255 + 1
+    return kept.tobytes()
 
 
 def _lsh_buckets(shingles: Ints) -> Ints:

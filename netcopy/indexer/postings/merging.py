@@ -12,7 +12,7 @@ from netcopy.db import Connection, Queries, fetch_all, fetch_optional, fetch_val
 from netcopy.indexer import arrays
 from netcopy.indexer.arrays import among, is_first
 from netcopy.indexer.postings import segments, term_counts
-from netcopy.indexer.postings.segments import DOCUMENT_BITS, IMPACT_SHIFT, Postings
+from netcopy.indexer.postings.segments import DOCUMENT_MASK, IMPACT_SHIFT, Postings
 
 _queries = Queries.beside(__file__)
 
@@ -21,7 +21,6 @@ _STEP_POSTINGS = 400_000  # bounds a step's memory
 _SMALL_SEGMENT = 10_000  # postings; smaller segments are all on the lowest level
 _SMALL_INDEX = 3_000_000  # postings, which take a second or two to merge
 _LAST_TERM = 2**63 - 1
-_DOCUMENT_MASK = (1 << DOCUMENT_BITS) - 1
 _MAX_IMPACT = _LAST_TERM >> IMPACT_SHIFT
 
 
@@ -50,8 +49,11 @@ def step(conn: Connection) -> bool:
     last = min(merge.merged_through + width, _LAST_TERM)
     postings = _read(conn, merge, last)
     postings = term_counts.summed(postings) if merge.of_counts else _of_live(conn, postings)
+    merged = _summed(postings) if merge.of_anchors else postings
     with conn.transaction():
-        segments.write_blocks(conn, merge.id, _summed(postings) if merge.of_anchors else postings)
+        segments.write_lists(
+            conn, merge.id, merged, with_dense=not (merge.of_anchors or merge.of_counts)
+        )
         conn.execute(_queries.advance, (last, len(postings.terms), merge.id))
         if last == _LAST_TERM:
             conn.execute(_queries.finish, {"merged": merge.id})
@@ -80,8 +82,8 @@ def _read(conn: Connection, merge: _Merge, last: int) -> Postings:
 
 
 def _of_live(conn: Connection, postings: Postings) -> Postings:
-    documents = postings.values & _DOCUMENT_MASK
-    span = (int(documents.min(initial=_DOCUMENT_MASK)), int(documents.max(initial=0)))
+    documents = postings.values & DOCUMENT_MASK
+    span = (int(documents.min(initial=DOCUMENT_MASK)), int(documents.max(initial=0)))
     live = arrays.load(fetch_value(conn, bytes, _queries.live_documents, span), "i4")
     kept = among(documents, live)
     return Postings(postings.terms[kept], postings.values[kept])
@@ -89,7 +91,7 @@ def _of_live(conn: Connection, postings: Postings) -> Postings:
 
 def _summed(postings: Postings) -> Postings:
     """Anchor text posts a term again whenever it adds more. These become one posting."""
-    documents = postings.values & _DOCUMENT_MASK
+    documents = postings.values & DOCUMENT_MASK
     order = np.lexsort((documents, postings.terms))
     terms, documents = postings.terms[order], documents[order]
     firsts = is_first(terms) | is_first(documents)

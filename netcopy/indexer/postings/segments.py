@@ -22,13 +22,25 @@ _PIECE_SIZE = 230  # postings of a long list; four such blocks fill one of Postg
 _SHARED_BLOCK_BYTES = 1000
 DOCUMENT_BITS = 31
 _BOILERPLATE_SHIFT = DOCUMENT_BITS + NEIGHBOUR_BITS
-IMPACT_SHIFT = _BOILERPLATE_SHIFT + 1
+DOCUMENT_MASK = (1 << DOCUMENT_BITS) - 1
+_PROMINENCE_SHIFT = _BOILERPLATE_SHIFT + 1
+IMPACT_SHIFT = _PROMINENCE_SHIFT + 1
+_MIN_DENSE_SIZE = 2000  # postings; a shorter list is read in no time
+_MIN_DENSITY = 1 / 32  # of a list's documents among all from its first to its last
 
 
 class Postings(NamedTuple):
     """Parallel arrays, in any order."""
 
     terms: Ints
+    values: Ints
+
+
+class _Lists(NamedTuple):
+    """Term n has `values[bounds[n] : bounds[n + 1]]`, in impact order."""
+
+    terms: Ints
+    bounds: Ints
     values: Ints
 
 
@@ -46,6 +58,7 @@ def add_documents(conn: Connection, by_document: Mapping[int, TermVector]) -> No
     documents = np.repeat(list(by_document), sizes)
     in_boilerplate = np.concatenate([each.only_in_boilerplate for each in vectors]).astype(np.int64)
     values = impacts << IMPACT_SHIFT | in_boilerplate << _BOILERPLATE_SHIFT
+    values |= (weights["prominence"] > 0).astype(np.int64) << _PROMINENCE_SHIFT
     values |= neighbours << DOCUMENT_BITS | documents
     add(conn, Postings(np.concatenate([each.terms for each in vectors]), values))
 
@@ -55,22 +68,40 @@ def add(
 ) -> None:
     """As a new segment, which is live when the caller's transaction commits."""
     segment = fetch_value(conn, int, _queries.create, (len(postings.terms), of_anchors, of_counts))
-    write_blocks(conn, segment, postings)
+    write_lists(conn, segment, postings, with_dense=not (of_anchors or of_counts))
 
 
-def write_blocks(conn: Connection, segment: int, postings: Postings) -> None:
-    segment_id = np.int32(segment)
-    with conn.cursor().copy(_queries.copy_blocks) as copy:
-        for block in _cut_into_blocks(postings):
-            copy.write_row((segment_id, *block))
-
-
-def _cut_into_blocks(postings: Postings) -> Iterator[tuple[object, ...]]:
-    """The columns of `posting_block`, after the segment's id."""
+def write_lists(conn: Connection, segment: int, postings: Postings, *, with_dense: bool) -> None:
     order = _by_term_and_impact(postings)
     terms, values = postings.terms[order], postings.values[order]
     bounds = np.append(group_starts(terms), len(terms))
-    terms, sizes = terms[bounds[:-1]], np.diff(bounds)
+    lists, segment_id = _Lists(terms[bounds[:-1]], bounds, values), np.int32(segment)
+    with conn.cursor().copy(_queries.copy_blocks) as copy:
+        for block in _cut_into_blocks(lists):
+            copy.write_row((segment_id, *block))
+    if with_dense and (rows := list(_dense_lists(lists))):
+        with conn.cursor().copy(_queries.copy_dense_lists) as copy:
+            for row in rows:
+                copy.write_row((segment_id, *row))
+
+
+def _dense_lists(lists: _Lists) -> Iterator[tuple[object, ...]]:
+    """The columns of `dense_list`, after the segment's id. search/postings.sql has the bytes."""
+    for n in np.flatnonzero(np.diff(lists.bounds) >= _MIN_DENSE_SIZE):
+        values = lists.values[lists.bounds[n] : lists.bounds[n + 1]]
+        documents = values & DOCUMENT_MASK
+        first, span = documents.min(), np.ptp(documents) + 1
+        if len(documents) >= _MIN_DENSITY * span:
+            halves = np.maximum(values >> IMPACT_SHIFT + 1, 2)
+            impacts = np.zeros(span, np.uint8)
+            impacts[documents - first] = np.where(values >> _BOILERPLATE_SHIFT & 1, 1, halves)
+            yield np.int32(first), lists.terms[n], impacts.tobytes()
+
+
+def _cut_into_blocks(lists: _Lists) -> Iterator[tuple[object, ...]]:
+    """The columns of `posting_block`, after the segment's id."""
+    terms, bounds, values = lists
+    sizes = np.diff(bounds)
     counted = np.append(0, np.cumsum(1 - (values >> _BOILERPLATE_SHIFT & 1)))
     is_long = sizes > _PIECE_SIZE
     bytes_before = 8 * bounds[:-1] + 16 * np.arange(len(terms))
@@ -84,11 +115,11 @@ def _cut_into_blocks(postings: Postings) -> Iterator[tuple[object, ...]]:
     doc_freqs_in = arrays.Slicer(np.diff(counted[bounds]).astype(np.int32))
     for number, (first, stop) in enumerate(pairwise([*firsts.tolist(), len(terms)])):
         own_ends = ends_in(first + number, stop + number + 1)
-        lists = terms[stop - 1], terms_in(first, stop), own_ends, doc_freqs_in(first, stop)
+        shared = terms[stop - 1], terms_in(first, stop), own_ends, doc_freqs_in(first, stop)
         start, end = bounds.item(first), bounds.item(stop)
         step = _PIECE_SIZE if is_long[first] else end - start
         for nth, piece in enumerate(range(start, end, step)):
-            yield np.int32(nth), *lists, postings_in(piece, min(piece + step, end))
+            yield np.int32(nth), *shared, postings_in(piece, min(piece + step, end))
 
 
 def _by_term_and_impact(postings: Postings) -> Ints:

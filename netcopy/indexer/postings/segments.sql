@@ -16,3 +16,7 @@ SELECT array_send(ARRAY(
 -- Loads a segment's blocks.
 COPY posting_block (segment_id, nth, last_term, terms, ends, doc_freqs, postings)
 FROM STDIN (FORMAT binary)
+
+-- name: copy_dense_lists
+-- Loads the dense lists of a segment's common terms.
+COPY dense_list (segment_id, first_document, term, impacts) FROM STDIN (FORMAT binary)

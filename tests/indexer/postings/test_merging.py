@@ -61,7 +61,7 @@ def test_long_and_short_lists_survive_blocks_and_merges(home, monkeypatch):
     terms = [*(chance.integers(-(2**57), 2**57, 60) << 6).tolist(), 2**63 - 64, -(2**63) + 64]
     for first in (1, 501):  # documents past 900 are dead
         lists = {
-            term: chance.integers(1, 1000, size) << segments.IMPACT_SHIFT | first + np.arange(size)
+            term: chance.integers(1, 500, size) << segments.IMPACT_SHIFT | first + np.arange(size)
             for term in terms
             if (size := chance.choice([0, 1, 2, 30, 229, 230, 231, 460, 461]))
         }
