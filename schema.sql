@@ -715,13 +715,12 @@ CREATE TABLE posting_block (
     PRIMARY KEY (segment_id, last_term, nth)
 );
 
--- The impacts of a common term once more, as a byte for each document from the first on, so that
--- search can look them up where reading the whole posting list would take too long.
+-- A common term's postings once more, less their document ids, so that search can look documents up
+-- where reading the whole list would take too long.
 CREATE TABLE dense_list (
     segment_id integer REFERENCES segment ON DELETE CASCADE,
-    first_document integer NOT NULL,
     term bigint,
-    impacts bytea NOT NULL,
+    postings integer[] NOT NULL,  -- subscripted by document id; 0 for one that lacks the term
     PRIMARY KEY (segment_id, term)
 );
 
@@ -755,7 +754,7 @@ BEGIN
     ALTER TABLE token_stream
         ALTER passages SET COMPRESSION lz4, ALTER contexts SET COMPRESSION lz4,
         ALTER names SET COMPRESSION lz4;
-    ALTER TABLE dense_list ALTER impacts SET COMPRESSION lz4;
+    ALTER TABLE dense_list ALTER postings SET COMPRESSION lz4;
     ALTER TABLE dictionary ALTER words SET COMPRESSION lz4;
     ALTER TABLE outline
         ALTER sentence_offsets SET COMPRESSION lz4, ALTER snippet_lengths SET COMPRESSION lz4,
@@ -781,7 +780,7 @@ BEGIN
         SELECT attrelid::regclass AS relation, attname FROM pg_attribute
         WHERE attndims > 0 AND attrelid = ANY (
             '{compound, term_vector, token_stream, outline, signature, top_terms, posting_block,
-              link, inlink_summary}'::regclass[])
+              dense_list, link, inlink_summary}'::regclass[])
     LOOP
         EXECUTE format('ALTER TABLE %s ALTER %I SET STATISTICS 0',
                        array_column.relation, array_column.attname);
@@ -1200,6 +1199,13 @@ CREATE TABLE query_count (
     clicks integer NOT NULL,
     PRIMARY KEY (day, query)
 );
+
+----------------------------------------------------------------------------------------------------
+-- netcopy/db/arrays.sql
+-- A stored array in memory, with its subscripts. PostgreSQL would fetch and decompress it again at
+-- each use, so select this in a subquery with OFFSET 0.
+CREATE FUNCTION detoasted(stored anycompatiblearray) RETURNS anycompatiblearray
+LANGUAGE sql IMMUTABLE AS 'SELECT array_cat(stored, NULL)';
 
 ----------------------------------------------------------------------------------------------------
 -- netcopy/db/time.sql
@@ -2799,6 +2805,8 @@ CREATE FUNCTION passage_k1() RETURNS float8 IMMUTABLE RETURN 1;
 CREATE FUNCTION passage_pair_weight() RETURNS float8 IMMUTABLE RETURN 0.2;
 -- `name`: the query is the page's title, a heading, a defined term or the text of links to it.
 CREATE FUNCTION name_weight() RETURNS float8 IMMUTABLE RETURN 1.4;
+-- What a page may expect of it before re-ranking, if a query's only word is prominent there.
+CREATE FUNCTION expected_name_score() RETURNS float8 IMMUTABLE RETURN name_weight() / 2;
 -- `Templates` as a name, in a search for the setting `TEMPLATES`.
 CREATE FUNCTION other_case_weight() RETURNS float8 IMMUTABLE RETURN 0.6;
 -- `Redirects` as a name, in a search for `redirect`.
@@ -3038,21 +3046,45 @@ BEGIN
 END $$;
 
 -- The first blocks of each of a term's lists, without their postings: about `budget` for each list.
-CREATE FUNCTION posting_blocks(term bigint, budget bigint)
-RETURNS TABLE (address tid, start integer, size integer, best bigint, of_anchors boolean)
+-- With a `dense_budget`, those that have dense lists are marked so, and share twice that by size.
+CREATE FUNCTION posting_blocks(term bigint, budget bigint, dense_budget bigint DEFAULT NULL)
+RETURNS TABLE (
+    address tid, start integer, size integer, best bigint, segment_id integer, of_anchors boolean,
+    is_dense boolean)
 STABLE BEGIN ATOMIC
-    SELECT block.*, of_anchors FROM posting_lists(term) list, LATERAL (
+    SELECT block.*, segment_id, of_anchors, is_dense FROM (
+        SELECT *, dense_budget IS NOT NULL AND size > 230 AND (
+            SELECT true FROM dense_list dense
+            WHERE (dense.segment_id, dense.term) = (own.segment_id, posting_blocks.term)
+        ) IS NOT NULL AS is_dense, size::float8 / sum(size) OVER () AS share
+        FROM posting_lists(term) own WHERE NOT of_counts
+        OFFSET 0  -- look for it once, not for each block
+    ) list, LATERAL (
         SELECT address, start, least(size, 230), best
         UNION ALL
         (SELECT ctid, 1, cardinality(postings), postings[1] FROM posting_block
          WHERE size > 230 AND (segment_id, last_term) = (list.segment_id, term) AND nth > 0
-         ORDER BY nth LIMIT budget / 230 + 1)) block
-    WHERE NOT of_counts;
+         ORDER BY nth LIMIT CASE WHEN is_dense THEN 2 * share * dense_budget ELSE budget END / 230 + 1
+        )) block;
 END;
 
 CREATE FUNCTION read_block(address tid, start integer, size integer) RETURNS TABLE (posting bigint)
 STABLE BEGIN ATOMIC
     SELECT unnest(postings[start : start + size - 1]) FROM posting_block WHERE ctid = address;
+END;
+
+-- A dense list's postings for some documents, which are given in ascending order.
+CREATE FUNCTION read_dense_list(of_segment integer, of_term bigint, documents integer[])
+RETURNS TABLE (posting bigint) STABLE BEGIN ATOMIC
+    SELECT ((postings[id] & 4294967295) << 31) | id FROM (
+        SELECT detoasted(postings) AS postings FROM dense_list
+        WHERE (segment_id, term) = (of_segment, of_term)
+        OFFSET 0  -- detoast once, not for each document
+    ) list, LATERAL (
+        SELECT unnest(documents[width_bucket(array_lower(postings, 1) - 1, documents) + 1
+                                : width_bucket(array_upper(postings, 1), documents)])
+    ) spanned (id)
+    WHERE postings[id] <> 0;
 END;
 
 ----------------------------------------------------------------------------------------------------
@@ -3468,8 +3500,10 @@ CREATE TYPE parsed_query AS (
     whole_weight float8,  -- the share of it that is not of the parts of a known identifier
     keywords integer,  -- how many words a page should have
     length float8,  -- with half its stop words, which tell a question from a name
+    postings bigint,  -- of all its words, but for the stop words that a page need not have
     all_bits bigint,
-    required_bits bigint,  -- of the words in phrases
+    required_bits bigint,  -- of the words in phrases,
+    stopword_bits bigint,  -- and what those of their stop words would be
     phrases phrase[],
     first_phrase integer[],  -- the numbers of its words, if the query demands one
     sites text[],
@@ -3845,8 +3879,10 @@ BEGIN
         SELECT max(bit) AS bit, max(weight) AS weight, bool_or(stopword) AS stopword
         FROM unnest(words) WITH ORDINALITY
         GROUP BY coalesce(nullif(bit, 0), -ordinality)) each_bit;
+    parsed.postings := (SELECT sum(postings) FROM unnest(words) WHERE bit <> 0 OR NOT stopword);
     parsed.keywords := bit_count(parsed.all_bits::bit(64));
     parsed.length := parsed.keywords + stopwords / 2.0;
+    parsed.stopword_bits := parsed.required_bits & ~parsed.all_bits;
     parsed.required_bits := parsed.required_bits & parsed.all_bits;
     parsed.terms := ARRAY(
         SELECT ROW(ordinality, unnest(terms), NULL, bit, weight, exact_words,
@@ -4181,8 +4217,8 @@ STABLE BEGIN ATOMIC
     SELECT coalesce(array_agg(group_key) FILTER (WHERE negated <> found), '{}')
            @> array_agg(group_key)
     FROM (
-        SELECT entries[:] FROM term_vector WHERE document_id = id
-        OFFSET 0  -- with the slice: detoast the entries once, not for each word
+        SELECT detoasted(entries) AS entries FROM term_vector WHERE document_id = id
+        OFFSET 0  -- detoast the entries once, not for each word
     ) vector, unnest(phrases) wanted, has_phrase(id, entries, wanted),
     LATERAL (SELECT 2 * or_group + negated::integer) grouped (group_key);
 END;
@@ -4515,23 +4551,15 @@ BEGIN
 END $$;
 
 ----------------------------------------------------------------------------------------------------
--- netcopy/search/retrieval.sql
--- Candidate retrieval: score-at-a-time over impact-ordered postings, with early termination once a
--- budget of postings is spent.
-
--- The more pages there are, the more of them nearly tie. This doubles with sixteen times as many.
-CREATE FUNCTION budget_growth() RETURNS float8 STABLE RETURN
-    greatest(document_count()::float8 / 50000, 1) ^ 0.25;
-
--- How many postings may bring in documents.
-CREATE FUNCTION posting_budget() RETURNS integer STABLE RETURN 12000 * sqrt(budget_growth());
+-- netcopy/search/posting_scans.sql
+-- Which postings retrieval.sql reads for a query, and what each one counts for.
 
 -- What is read of a term: its postings, if they have one bit of each mask that is not 0.
 CREATE TYPE posting_scan AS (
     term bigint, bit bigint, weight float8, before_bits bigint, after_bits bigint);
 
 -- Of two terms in a row the rarer is read, at half the weight, since its neighbours only hint at
--- the other.
+-- the other. A phrase's stop words are read for their neighbours alone.
 CREATE FUNCTION posting_scans(query parsed_query, query_terms query_term[])
 RETURNS SETOF posting_scan STABLE BEGIN ATOMIC
     SELECT term, bit, weight, coalesce((query.words[word_number]).before_bits, 0),
@@ -4545,7 +4573,11 @@ RETURNS SETOF posting_scan STABLE BEGIN ATOMIC
         SELECT *, document_frequency(term) < document_frequency(next_term) AS head_is_rarer
         FROM unnest(query_terms) WHERE next_term IS NOT NULL
         OFFSET 0  -- compare once, not at each use
-    ) pair;
+    ) pair
+    UNION ALL
+    SELECT unnest(terms), 1::bigint << ordinality::integer, 0, before_bits, after_bits
+    FROM unnest(query.words) WITH ORDINALITY
+    WHERE (query.stopword_bits >> ordinality::integer) & 1 = 1;
 END;
 
 -- Whether a posting's neighbours may be those that a scan demands.
@@ -4553,63 +4585,119 @@ CREATE FUNCTION has_neighbours(posting bigint, before_bits bigint, after_bits bi
 RETURNS boolean IMMUTABLE RETURN
     (before_bits = 0 OR posting & before_bits <> 0) AND (after_bits = 0 OR posting & after_bits <> 0);
 
+-- What a posting adds to a document's sum.
+CREATE FUNCTION posting_score(posting bigint, weight float8, is_one_word boolean) RETURNS float8
+IMMUTABLE RETURN weight * (impact_of(posting) + CASE
+    WHEN is_one_word AND is_prominent(posting) THEN impact_scale() * expected_name_score() ELSE 0 END);
+
+-- Whether a posting counts as having its word. Boilerplate can hold a phrase or an excluded word,
+-- and anchor text cannot. For other words it is the reverse.
+CREATE FUNCTION has_word(posting bigint, of_anchors boolean, is_literal boolean) RETURNS boolean
+IMMUTABLE RETURN NOT CASE WHEN is_literal THEN of_anchors ELSE is_boilerplate(posting) END;
+
+-- The terms of the words that a query excludes in any case, unlike those of `-a OR -b`.
+CREATE FUNCTION excluded_terms(phrases phrase[]) RETURNS TABLE (term bigint) IMMUTABLE BEGIN ATOMIC
+    SELECT unnest(terms) FROM (
+        SELECT *, count(*) OVER (PARTITION BY or_group) AS choices FROM unnest(phrases) WHERE negated
+    ) negation
+    WHERE choices = 1 AND size = 1 AND NOT in_title;
+END;
+
+-- Stands for those among the bits of a query's words, which start at 2.
+CREATE FUNCTION excluded_bit() RETURNS bigint IMMUTABLE RETURN 1;
+
+----------------------------------------------------------------------------------------------------
+-- netcopy/search/retrieval.sql
+-- Candidate retrieval: score-at-a-time over impact-ordered postings, with early termination once a
+-- budget of postings is spent.
+
+-- The more pages there are, the more of them nearly tie. This doubles with sixteen times as many.
+CREATE FUNCTION budget_growth() RETURNS float8 STABLE RETURN
+    greatest(document_count()::float8 / 50000, 1) ^ 0.25;
+
+-- How many postings may bring in documents.
+CREATE FUNCTION posting_budget() RETURNS integer STABLE RETURN 12000 * sqrt(budget_growth());
+
 -- Documents by the sum of their impacts, less the penalty for missing words.
 --
--- Blocks are read in order of what they can add, after those of a phrase's words, the rarest first.
--- The postings within the budget bring in documents, but of a phrase only its rarest word does.
--- Up to twelve times as many only add to these, at a tenth of the cost (the "continue" strategy).
--- So does a posting that a test turns away, and so a filter or a phrase has more of them read.
--- With `among`, only those documents are brought in.
+-- The blocks that can add most are read first, with a bias to rare words. The postings within the
+-- budget bring in documents, but of a query with a phrase only its rarest word does. A posting that
+-- a test may turn away counts an eighth. With `among`, only those documents are brought in.
+--
+-- All other postings only add to these documents' sums (the "continue" strategy). They are looked
+-- up where there is a dense list, and else read, up to twelve times the budget.
 CREATE FUNCTION read_postings(
     query parsed_query, query_terms query_term[], among integer[], budget bigint,
     max_documents bigint)
 RETURNS TABLE (id integer, impact_sum float8, has_all boolean, cut_short boolean)
 STABLE BEGIN ATOMIC
     WITH block AS MATERIALIZED (
-        SELECT address, start, size, weight, bit, before_bits, after_bits, of_anchors,
-               bit & query.required_bits <> 0 AS is_required,
-               query.required_bits = 0 OR bit = first_value(bit) OVER earlier AS brings_in,
-               sum(size * CASE WHEN before_bits | after_bits <> 0 OR among IS NOT NULL
-                               THEN 0.125::float8 ELSE 1 END) OVER earlier AS spent
-        FROM posting_scans(query, query_terms), posting_blocks(term, 12 * budget)
-        WHERE NOT of_anchors OR NOT query.is_ranking_stale
-            AND (bit & query.required_bits <> 0 OR before_bits | after_bits = 0)
+        SELECT scan.*, address, start, size, segment_id, of_anchors, is_dense, sum(size * CASE
+            WHEN brings_in AND (before_bits | after_bits <> 0 OR among IS NOT NULL)
+            THEN 0.125::float8 ELSE 1 END) OVER earlier AS spent
+        FROM (
+            SELECT *, bit & (query.required_bits | query.stopword_bits) <> 0 AS is_literal,
+                   query.required_bits = 0 OR bit = first_value(bit) OVER (
+                       ORDER BY bit & query.required_bits = 0, weight DESC) AS brings_in
+            FROM posting_scans(query, query_terms)
+        ) scan, posting_blocks(term, 12 * budget, dense_budget => CASE
+            WHEN NOT brings_in THEN 0
+            WHEN query.required_bits <> 0 THEN NULL
+            WHEN among IS NOT NULL THEN 0
+            WHEN query.keywords > 1 AND query.postings > budget THEN budget END)
+        WHERE NOT of_anchors OR NOT query.is_ranking_stale AND weight > 0
+            AND (is_literal OR before_bits | after_bits = 0)
         WINDOW earlier AS (
-            ORDER BY CASE WHEN bit & query.required_bits <> 0 THEN -weight END,
-                     weight * impact_of(best) DESC ROWS UNBOUNDED PRECEDING)
-    ), within_budget AS MATERIALIZED (
-        SELECT document_of(posting) AS id, impact_of(posting) * weight AS score,
-               -- Boilerplate can hold a phrase, and anchor text cannot. For other words it is the
-               -- reverse.
-               CASE WHEN CASE WHEN is_required THEN of_anchors ELSE is_boilerplate(posting) END
-                    THEN 0 ELSE bit END AS bit
+            PARTITION BY brings_in ORDER BY weight * weight * impact_of(best) DESC
+            ROWS UNBOUNDED PRECEDING)
+    ), brought AS MATERIALIZED (
+        SELECT document_of(posting) AS id, is_dense,
+               posting_score(posting, weight, cardinality(query.words) = 1) AS score,
+               CASE WHEN has_word(posting, of_anchors, is_literal) THEN bit ELSE 0 END AS bit
         FROM block, read_block(address, start, size)
-        WHERE spent <= budget AND brings_in
+        WHERE brings_in AND spent <= budget
           AND (of_anchors OR has_neighbours(posting, before_bits, after_bits))
           -- IS TRUE makes it a hashed test, whatever the planner guesses of the sizes.
           AND (among IS NULL OR (document_of(posting) IN (SELECT unnest(among))) IS TRUE)
         LIMIT CASE WHEN query.required_bits <> 0 THEN budget END  -- common words pass every test
-    ), past_budget AS (
-        SELECT document_of(posting), impact_of(posting) * weight,
-               CASE WHEN CASE WHEN is_required THEN of_anchors ELSE is_boilerplate(posting) END
-                    THEN 0 ELSE bit END
+    ), dense AS MATERIALIZED (
+        SELECT DISTINCT segment_id, term, weight, bit, before_bits, after_bits, is_literal
+        FROM block WHERE is_dense
+        UNION ALL
+        SELECT id, term, 0, excluded_bit(), 0, 0, true FROM excluded_terms(query.phrases), segment
+    ), added AS (
+        SELECT document_of(posting), posting_score(posting, weight, false),
+               CASE WHEN has_word(posting, of_anchors, is_literal) THEN bit ELSE 0 END
         FROM block, read_block(address, start, size)
-        WHERE (spent > budget OR NOT brings_in) AND (query.keywords > 1 OR NOT brings_in)
-          AND spent <= budget * CASE WHEN is_required THEN 1 ELSE 12 END
-          AND (document_of(posting) IN (SELECT id FROM within_budget)) IS TRUE
-          AND (NOT is_required OR of_anchors OR has_neighbours(posting, before_bits, after_bits))
+        WHERE NOT is_dense AND spent <= 12 * budget
+          AND (NOT brings_in OR spent > budget AND query.keywords > 1 AND query.required_bits = 0)
+          AND (of_anchors OR has_neighbours(posting, before_bits, after_bits))
+          AND (document_of(posting) IN (SELECT id FROM brought)) IS TRUE
+        UNION ALL
+        SELECT document_of(posting), posting_score(posting, weight, cardinality(query.words) = 1),
+               CASE WHEN has_word(posting, false, is_literal) THEN bit ELSE 0 END
+        FROM (
+            SELECT ARRAY(SELECT DISTINCT ON (id) id FROM (  -- by the sort that is needed anyway
+                SELECT id FROM brought
+                UNION ALL SELECT unnest(among) WHERE query.required_bits = 0) listed ORDER BY id)
+            WHERE EXISTS (TABLE dense)
+            OFFSET 0  -- sort once, not for each list
+        ) sorted (ids), dense, read_dense_list(segment_id, term, ids)
+        WHERE has_neighbours(posting, before_bits, after_bits)
     ), unread AS MATERIALIZED (
-        SELECT count(*) > 0 OR (SELECT count(*) FROM within_budget) = budget AS cut_short,
-               coalesce(bit_or(bit), 0) AS bits
-        FROM block WHERE spent > budget
+        SELECT bool_or(brings_in AND spent > budget)
+                   OR query.required_bits <> 0 AND (SELECT count(*) FROM brought) = budget AS cut_short,
+               coalesce(bit_or(bit) FILTER (WHERE spent > 12 * budget), 0) AS bits
+        FROM block
     ), summed AS (
         SELECT id, bit_or(bit) AS bits, sum(score) AS impact_sum
-        FROM (TABLE within_budget UNION ALL TABLE past_budget) posted GROUP BY id)
-    SELECT id, impact_sum * completeness(summed.bits = query.all_bits, query.length),
-           summed.bits = query.all_bits, cut_short
-    FROM summed, unread
-    -- A phrase's word is demanded here only if all its postings were read.
-    WHERE query.required_bits & ~unread.bits & ~summed.bits = 0
+        FROM (SELECT id, score, bit FROM brought WHERE NOT is_dense UNION ALL TABLE added) posted
+        GROUP BY id)
+    SELECT id, impact_sum * completeness(has_all, query.length), has_all, cut_short
+    FROM summed, unread, LATERAL (SELECT query.all_bits & ~summed.bits = 0) complete (has_all)
+    -- A phrase's word is demanded here only if all its postings were seen.
+    WHERE (query.required_bits | query.stopword_bits) & ~unread.bits & ~summed.bits = 0
+      AND summed.bits & excluded_bit() = 0
     ORDER BY 2 DESC, id LIMIT max_documents;
 END;
 
@@ -4788,8 +4876,8 @@ END $$;
 -- netcopy/search/selection.sql
 -- Chooses, of the documents that retrieval brings in, those that are worth scoring exactly.
 
--- How many documents are scored exactly. Where all postings were read, their sums are nearly exact
--- already, and fewer will do.
+-- How many documents are scored exactly. Fewer will do where all postings were read, or where all
+-- the documents have a phrase.
 CREATE FUNCTION candidate_budget() RETURNS integer STABLE RETURN 100 * sqrt(budget_growth());
 
 -- How many documents have their meaning added to their impacts, before the best are chosen.
@@ -4799,22 +4887,25 @@ CREATE FUNCTION cosine_budget() RETURNS integer STABLE RETURN
 -- How many documents may be tested against filters and phrases.
 CREATE FUNCTION check_budget() RETURNS integer STABLE RETURN 2000 * budget_growth();
 
--- The retrieved documents, by what the first pass of search() is likely to give them.
+-- The retrieved documents, by what the first pass of search() is likely to give them. Only the best
+-- get their cosines.
 CREATE FUNCTION estimated_scores(
     query parsed_query, query_terms query_term[], among integer[], budget bigint,
-    max_documents bigint, meaning bit_planes, is_boosted boolean)
+    max_documents bigint, max_cosines bigint, meaning bit_planes, is_boosted boolean)
 RETURNS TABLE (id integer, estimate float8, has_all boolean, cut_short boolean)
 STABLE BEGIN ATOMIC
     SELECT found.id, (impact_sum / (impact_scale() * query.weight)
                       + coalesce(own, max(own) OVER (ORDER BY impact_sum), 0) / 2)
                * CASE WHEN is_boosted THEN coalesce(boost_of(found.id), 0) ELSE 1 END,
            has_all, cut_short
-    FROM retrieve_candidates(query, query_terms, among, budget, max_documents) found
-    LEFT JOIN LATERAL (
+    FROM (
+        SELECT *, row_number() OVER () AS nth
+        FROM retrieve_candidates(query, query_terms, among, budget, max_documents)
+    ) found LEFT JOIN LATERAL (
         SELECT meaning_score(cosine, query.length, query.has_vector) FROM (
             SELECT cosine(scale, signs, low_planes, meaning)
             FROM document JOIN page_vector USING (page_id)
-            WHERE document.id = found.id AND meaning.scale IS NOT NULL
+            WHERE document.id = found.id AND meaning.scale IS NOT NULL AND nth <= max_cosines
             OFFSET 0  -- index lookups for each document, and one cosine
         ) compared
     ) meant (own) ON true
@@ -4836,21 +4927,23 @@ DECLARE
     is_selective constant boolean := NOT query.is_remote
         AND (query.phrases <> '{}' OR query.has_filters OR NOT sees_everything());
     is_boosted constant boolean := has_boosts();
-    -- A query of more than four words shares its budget among more, and gets up to five times it.
+    -- A query of more than four words shares its budget among more, and gets up to half again.
     budget constant bigint := least(unlimited, posting_budget()::float8 * widening
-        * greatest(shown / 100.0, 1) * least(greatest(query.keywords / 4.0, 1) ^ 2, 5));
-    is_exhaustive constant boolean := query.is_remote OR budget >= (
-        SELECT sum(postings) / CASE WHEN query.required_bits = 0 THEN 1.2 ELSE 8 END
-        FROM unnest(query.words) WHERE bit <> 0 OR NOT stopword);
+        * greatest(shown / 100.0, 1) * least(greatest(query.keywords / 4.0, 1), 1.5));
+    is_exhaustive constant boolean := query.is_remote
+        OR budget >= query.postings / CASE WHEN query.required_bits = 0 THEN 1.2 ELSE 8 END;
     wanted constant integer := greatest(2 * shown, candidate_budget()
-        / CASE WHEN NOT is_exhaustive THEN 1 WHEN query.required_bits = 0 THEN 2.5 ELSE 4 END);
+        / CASE WHEN query.required_bits <> 0 THEN 4 WHEN is_exhaustive THEN 2.5 ELSE 1 END);
     max_tied constant integer := greatest(
         wanted, candidate_budget() * CASE WHEN is_exhaustive THEN 6 ELSE 3 END);
-    near_tie constant float8 := CASE WHEN is_exhaustive THEN 0.995 ELSE 0.98 END;
-    max_retrieved constant bigint := least(unlimited,
-        greatest(widening * 3.0 * wanted, CASE WHEN is_selective THEN check_budget() END,
-                 CASE WHEN meaning.scale IS NOT NULL THEN cosine_budget() END,
+    -- Impacts do not know a word's form, which decides among the many pages of one common word.
+    near_tie constant float8 :=
+        CASE WHEN is_exhaustive THEN 0.995 WHEN query.keywords = 1 THEN 0.95 ELSE 0.98 END;
+    max_compared constant bigint := least(unlimited,
+        greatest(widening * 3.0 * wanted, CASE WHEN meaning.scale IS NOT NULL THEN cosine_budget() END,
                  CASE WHEN is_boosted THEN check_budget() / 4 END));
+    max_retrieved constant bigint :=
+        greatest(max_compared, CASE WHEN is_selective THEN check_budget() END);
     among integer[];
     retrieved integer[];
     scores float8[];
@@ -4880,7 +4973,8 @@ BEGIN
            count(*) = max_retrieved
     INTO retrieved, scores, complete, cut_short, has_more FROM (
         SELECT *, id NOT IN (SELECT unnest(rejected)) AS may_pass
-        FROM estimated_scores(query, query_terms, among, budget, max_retrieved, meaning, is_boosted)
+        FROM estimated_scores(
+            query, query_terms, among, budget, max_retrieved, max_compared, meaning, is_boosted)
         OFFSET 0  -- test once, not at each use
     ) found;
 
@@ -4906,6 +5000,7 @@ BEGIN
         END IF;
     END LOOP;
     CLOSE passing;
+    has_enough := has_enough OR originals >= max_tied;
 
     -- Too few may have passed. Or the two or three words of a short query may meet only on pages
     -- where none of them stands out. Then try again with wider budgets.
@@ -5172,10 +5267,10 @@ BEGIN
         SELECT coalesce(sum(score), 0) FROM (
             SELECT max(weight * bm25(tf_of(entry), prominence_of(entry), norm))
             FROM (
-                SELECT entries[:], length_norm(length) AS norm
+                SELECT detoasted(entries) AS entries, length_norm(length) AS norm
                 FROM document JOIN term_vector ON document_id = document.id
                 WHERE document.id = association_score.id
-                OFFSET 0  -- with the slice: detoast the entries once, not for each term
+                OFFSET 0  -- detoast the entries once, not for each term
             ) vector, LATERAL (
                 SELECT *, entry_of(entries, term) AS entry FROM unnest(associated)
                 WHERE bit & ~matched_bits <> 0
@@ -5356,15 +5451,16 @@ BEGIN
                    coalesce(current_id, page.id) AS current_id, version_rank,
                    is_named_version(docs_version, query.versions) AS is_named,
                    coalesce(votes, 1) AS votes,
-                   length_norm(length) AS norm, entries[:], prominence[:],
-                   CASE WHEN NOT query.is_ranking_stale THEN words[:] END AS words,
+                   length_norm(length) AS norm, detoasted(entries) AS entries,
+                   detoasted(prominence) AS prominence,
+                   CASE WHEN NOT query.is_ranking_stale THEN detoasted(words) END AS words,
                    (SELECT CASE WHEN depth > first_depth() THEN 0
                                 ELSE cosine(scale, signs, low_planes, meaning) END
                     FROM page_vector WHERE page_id = page.id AND meaning.scale IS NOT NULL) AS cosine
             FROM document JOIN page ON page.id = page_id
             JOIN term_vector ON document_id = document.id LEFT JOIN inlink_summary USING (page_id)
             WHERE document.id = candidate_id
-            OFFSET 0  -- index lookups for each candidate; and with the slices, detoast arrays once
+            OFFSET 0  -- index lookups for each candidate, and one detoasting
         ) document,
         page_scores(id, entries, norm, words, prominence, query_terms, query_weight) scores
         ORDER BY current_id, depth, id <> ALL (query.pinned), is_named DESC,
@@ -5390,9 +5486,10 @@ STABLE BEGIN ATOMIC
                 passages[passage], contexts[passage], 1,
                 sentence_ends[passage_starts[passage] : passage_starts[passage + 1] - 1], words))
         FROM (
-            SELECT passages[:], contexts[:] WHERE NOT is_one_word
-            OFFSET 0  -- with the slices: detoast each array once, not at each use
-        ) detoasted, best_passage(passages, contexts, words, has_phrase) best
+            SELECT detoasted(passages) AS passages, detoasted(contexts) AS contexts
+            WHERE NOT is_one_word
+            OFFSET 0  -- detoast each array once, not at each use
+        ) own, best_passage(passages, contexts, words, has_phrase) best
     ) best (passage, score, opening_score, adjacency, coverage) ON true
     LEFT JOIN best_name(names, name_weights, name_sizes, words, whole_weight) named ON true
     WHERE document_id = id;
@@ -5487,10 +5584,13 @@ BEGIN
     SELECT * INTO ids, with_all_words
     FROM select_candidates(parsed, parsed.terms, first_depth(), meaning);
     IF awaits_answers() THEN RETURN; END IF;
-    -- Where a word or two are on enough pages, none that lacks them would be shown. A phrase is
-    -- seldom on a page that its words did not bring.
+    -- Where a word or two are on enough pages, none that lacks them would be shown; but if they are
+    -- very common, meaning decides among those. A phrase is seldom on a page that its words did not
+    -- bring.
     IF parsed.keywords > 0 AND parsed.required_bits = 0 THEN
-        IF meaning.scale IS NOT NULL AND (parsed.length > 2 OR with_all_words < rerank_depth()) THEN
+        IF meaning.scale IS NOT NULL AND (
+            parsed.length > 2 OR with_all_words < rerank_depth() OR parsed.postings > posting_budget())
+        THEN
             ids := ids || nearest_documents(parsed, meaning, others);
         END IF;
         IF parsed.keywords <= 3 AND with_all_words < first_depth() THEN
@@ -5649,10 +5749,10 @@ RETURNS TABLE (excerpt text, anchor text) STABLE BEGIN ATOMIC
     SELECT coalesce(translate(regexp_replace(rtrim(piece, E'\n'), ' $', ' …'), E'\n⟦⟧', ' []'), ''),
            nullif(anchors[width_bucket(start, anchor_offsets)], '')
     FROM (
-        SELECT lead_sentence, name_sentences[:], sentence_offsets, snippet_lengths[:],
-               anchor_offsets, anchors
+        SELECT lead_sentence, detoasted(name_sentences) AS name_sentences, sentence_offsets,
+               detoasted(snippet_lengths) AS snippet_lengths, anchor_offsets, anchors
         FROM outline WHERE document_id = id
-        OFFSET 0  -- with the slices: detoast each array once, not at each use
+        OFFSET 0  -- detoast each array once, not at each use
     ) outline, LATERAL (
         SELECT CASE WHEN snippet_lengths[name_sentences[name]] > 0 THEN name_sentences[name]
                ELSE coalesce((SELECT * FROM best_sentence(
@@ -5765,7 +5865,8 @@ BEGIN
         SELECT *, row_number() OVER (PARTITION BY depth ORDER BY (
             (page_score * completeness + coalesce(own_meaning, best_meaning, 0) / 2
              + CASE WHEN is_one_word AND prominence_score + anchor_score > 0
-                    THEN name_weight() / 2 ELSE 0 END) * usefulness * editors_factor + pinned_score
+                    THEN expected_name_score() ELSE 0 END) * usefulness * editors_factor
+            + pinned_score
         )::real DESC, url COLLATE "C") AS nth
         FROM (SELECT *, max(own_meaning) OVER (ORDER BY page_score * completeness) AS best_meaning
               FROM candidate) imputed
@@ -5781,7 +5882,7 @@ BEGIN
                -- A long query matches many names in part, so only a close match counts.
                counts * name_weight() * greatest(name_match, anchor_name)
                    ^ CASE WHEN keywords > 3 THEN 2 ELSE 1 END
-                   * CASE WHEN lone_word IS NULL THEN 1 ELSE spelling_factor(
+                   * CASE WHEN lone_word IS NULL OR counts = 0 THEN 1 ELSE spelling_factor(
                          id, name, CASE WHEN is_title THEN title || ' ' || url END, lone_word)
                      END AS name_score,
                is_literal OR pinned_score > 0 OR keywords = 1 AND matched_bits = parsed.all_bits
@@ -5920,19 +6021,20 @@ BEGIN
     SELECT nth::integer, anchor, highlighted(
         translate(split_part(piece, E'\n', 1), '⟦⟧', '[]'), patterns.spaced, patterns.unspaced)
     FROM unnest(keys) WITH ORDINALITY AS shown (page_key, nth), LATERAL (
-        SELECT document.id, entries[:]
+        SELECT document.id, detoasted(entries) AS entries
         FROM page JOIN document ON page_id = page.id JOIN term_vector ON document_id = document.id
         WHERE key = page_key
-        OFFSET 0  -- index lookups for each page; and with the slice, detoast the entries once
+        OFFSET 0  -- index lookups for each page, and one detoasting
     ) own, LATERAL (
         SELECT array_agg(bit) AS bits, array_agg(symbol_at(i)) AS symbols
         FROM unnest(parsed.terms), entry_index(entries, term) i
         WHERE bit <> 0 AND next_term IS NULL AND has_term_at(entries, i, term)
     ) wanted, LATERAL (
         SELECT name FROM (
-            SELECT names[:], name_weights[:], name_sizes[:], passages[1] AS title
+            SELECT detoasted(names) AS names, detoasted(name_weights) AS name_weights,
+                   detoasted(name_sizes) AS name_sizes, passages[1] AS title
             FROM token_stream WHERE document_id = id
-            OFFSET 0  -- with the slices: detoast each array once, not at each use
+            OFFSET 0  -- detoast each array once, not at each use
         ) stream, LATERAL (
             SELECT unnest(names), unnest(name_weights), unnest(name_sizes),
                    generate_series(1, cardinality(name_sizes))
@@ -6488,7 +6590,8 @@ SELECT format('notifications to %s fail (%s); events waiting: %s, attempts: %s',
               recipient, trouble, events, attempts) AS note
 FROM notifications WHERE sent_at IS NULL AND trouble IS NOT NULL ORDER BY id LIMIT 20;
 
-INSERT INTO installed_routines VALUES (55, 0, 'b106282cf3fa6144', '{
+INSERT INTO installed_routines VALUES (66, 0, '6b784af52bfca6c5', '{
+"CREATE FUNCTION detoasted(stored anycompatiblearray)": "689c9e61d27692ec",
 "CREATE FUNCTION seconds(double precision)": "f5ec58c8217ef5fb",
 "CREATE FUNCTION utc_today()": "35f9c68a77afe0a8",
 "CREATE FUNCTION origin_in(url text)": "a7cb1eff327cc2c9",
@@ -6632,6 +6735,7 @@ INSERT INTO installed_routines VALUES (55, 0, 'b106282cf3fa6144', '{
 "CREATE FUNCTION passage_k1()": "e20452896832feb6",
 "CREATE FUNCTION passage_pair_weight()": "3bff8df56f6a01e0",
 "CREATE FUNCTION name_weight()": "03ee2edde62dca4b",
+"CREATE FUNCTION expected_name_score()": "5b726ec73cdcb5c0",
 "CREATE FUNCTION other_case_weight()": "4af1356e555c95a3",
 "CREATE FUNCTION other_ending_weight()": "d35ebaef0dfcf48d",
 "CREATE FUNCTION anchor_name_prominence()": "8aad1a0b4d079c7a",
@@ -6683,8 +6787,9 @@ INSERT INTO installed_routines VALUES (55, 0, 'b106282cf3fa6144', '{
 "CREATE FUNCTION after_bit(term bigint)": "b4936e4f00f54982",
 "CREATE FUNCTION posting_lists(term bigint)": "618d0259f328a8f3",
 "CREATE FUNCTION document_frequency(term bigint)": "eaadd532f7c70fb3",
-"CREATE FUNCTION posting_blocks(term bigint, budget bigint)": "b39343e01b1ed307",
+"CREATE FUNCTION posting_blocks(term bigint, budget bigint, dense_budget bigint)": "2f318a66ec581db9",
 "CREATE FUNCTION read_block(address tid, start integer, size integer)": "c88b953a8d127871",
+"CREATE FUNCTION read_dense_list(of_segment integer, of_term bigint, documents integer[])": "e31a20a429554782",
 "CREATE FUNCTION term_key(term bigint)": "4191b2c85443cde3",
 "CREATE FUNCTION entry_index(entries bigint[], term bigint)": "2fc4ca7f7773464a",
 "CREATE FUNCTION has_term_at(entries bigint[], i integer, term bigint)": "e278645afa60e774",
@@ -6727,7 +6832,7 @@ INSERT INTO installed_routines VALUES (55, 0, 'b106282cf3fa6144', '{
 "CREATE TYPE query_word": "2a4eaf9b2c96d889",
 "CREATE TYPE query_term": "ff39e3ff709e2e75",
 "CREATE TYPE phrase": "44d80fc57e3fe800",
-"CREATE TYPE parsed_query": "b0fec15ec472ebad",
+"CREATE TYPE parsed_query": "d9c05d260e2ab713",
 "CREATE FUNCTION may_be_joined(spelling text, stopword boolean)": "d294656a41cb0338",
 "CREATE FUNCTION joined_variants(words query_word[])": "8f85b7fb7349118c",
 "CREATE FUNCTION splits_of(plain text)": "13a490a028b3e7e8",
@@ -6746,7 +6851,7 @@ INSERT INTO installed_routines VALUES (55, 0, 'b106282cf3fa6144', '{
 "CREATE FUNCTION clause_words(clause text, literally boolean, is_prefix boolean)": "03aaca68b877da8f",
 "CREATE FUNCTION is_text(field text, value text)": "6e7f619c712177d9",
 "CREATE FUNCTION parse_filters(typed text)": "bc071e42a60cd922",
-"CREATE FUNCTION with_query_terms(parsed parsed_query)": "98c5021edd6601e4",
+"CREATE FUNCTION with_query_terms(parsed parsed_query)": "31bf1cdc2fefc085",
 "CREATE FUNCTION parse_query(typed text)": "673b7b153f7869cc",
 "CREATE TYPE document_words": "1bdfeabb5d664793",
 "CREATE FUNCTION document_words( numbers integer[], symbols bytea[], weights float8[], phrase integer[])": "5aba950215992efc",
@@ -6758,7 +6863,7 @@ INSERT INTO installed_routines VALUES (55, 0, 'b106282cf3fa6144', '{
 "CREATE FUNCTION best_name( names bytea[], name_weights smallint[], name_sizes smallint[], words document_words, whole float8)": "18f0d3cc35def5a3",
 "CREATE FUNCTION whole_stream(id integer)": "497192e09dcc91b3",
 "CREATE FUNCTION has_phrase(id integer, entries bigint[], wanted phrase)": "b7a470612add3847",
-"CREATE FUNCTION matches_phrases(id integer, phrases phrase[])": "3db6bbee35e8fa13",
+"CREATE FUNCTION matches_phrases(id integer, phrases phrase[])": "62408d6e378a9593",
 "CREATE FUNCTION chooses_seeds(query parsed_query)": "4599b0abce690a59",
 "CREATE FUNCTION is_in_collections(collections text[], query parsed_query)": "5848efbeef1c6872",
 "CREATE FUNCTION admitted(ids integer[], query parsed_query)": "26e3f000beeff084",
@@ -6780,12 +6885,16 @@ INSERT INTO installed_routines VALUES (55, 0, 'b106282cf3fa6144', '{
 "CREATE FUNCTION current_bits(of_document integer, query parsed_query, query_terms query_term[])": "b3a8ecc787db7625",
 "CREATE FUNCTION remote_candidates( query parsed_query, query_terms query_term[], max_documents bigint, newest_first boolean)": "b559030867d63269",
 "CREATE FUNCTION remote_documents_with(term bigint, query parsed_query, most integer)": "60a2d407997b4969",
+"CREATE TYPE posting_scan": "0759fc85520b19b4",
+"CREATE FUNCTION posting_scans(query parsed_query, query_terms query_term[])": "ecce13c10fd7ca8a",
+"CREATE FUNCTION has_neighbours(posting bigint, before_bits bigint, after_bits bigint)": "1010eaeb7bc9bcd5",
+"CREATE FUNCTION posting_score(posting bigint, weight float8, is_one_word boolean)": "ea53171da6370802",
+"CREATE FUNCTION has_word(posting bigint, of_anchors boolean, is_literal boolean)": "50239ab82d9ff997",
+"CREATE FUNCTION excluded_terms(phrases phrase[])": "88e849d0e5b0a420",
+"CREATE FUNCTION excluded_bit()": "8e4cf74f2552a49e",
 "CREATE FUNCTION budget_growth()": "c764da1065fc634b",
 "CREATE FUNCTION posting_budget()": "bd5e3509a5073428",
-"CREATE TYPE posting_scan": "0759fc85520b19b4",
-"CREATE FUNCTION posting_scans(query parsed_query, query_terms query_term[])": "8724920ab9b6b5f1",
-"CREATE FUNCTION has_neighbours(posting bigint, before_bits bigint, after_bits bigint)": "1010eaeb7bc9bcd5",
-"CREATE FUNCTION read_postings( query parsed_query, query_terms query_term[], among integer[], budget bigint, max_documents bigint)": "ea929a5414491cd9",
+"CREATE FUNCTION read_postings( query parsed_query, query_terms query_term[], among integer[], budget bigint, max_documents bigint)": "e7720a695212350d",
 "CREATE FUNCTION retrieve_candidates( query parsed_query, query_terms query_term[], among integer[], budget bigint, max_documents bigint)": "bc37b9767e525ad2",
 "CREATE FUNCTION documents_with(term bigint, query parsed_query, among integer[], most integer)": "da7b720daa219332",
 "CREATE TYPE bit_planes": "a0905bbc5a1380dc",
@@ -6800,8 +6909,8 @@ INSERT INTO installed_routines VALUES (55, 0, 'b106282cf3fa6144', '{
 "CREATE FUNCTION candidate_budget()": "dcd001580a66a973",
 "CREATE FUNCTION cosine_budget()": "99562595e72f2be6",
 "CREATE FUNCTION check_budget()": "4747028383319661",
-"CREATE FUNCTION estimated_scores( query parsed_query, query_terms query_term[], among integer[], budget bigint, max_documents bigint, meaning bit_planes, is_boosted boolean)": "f7d200eddd13bcf9",
-"CREATE FUNCTION select_candidates( query parsed_query, query_terms query_term[], shown integer, meaning bit_planes, widening integer, rejected integer[], OUT chosen integer[], OUT with_all_words integer)": "94d22bc4149dc56f",
+"CREATE FUNCTION estimated_scores( query parsed_query, query_terms query_term[], among integer[], budget bigint, max_documents bigint, max_cosines bigint, meaning bit_planes, is_boosted boolean)": "ae49f7107979a8cd",
+"CREATE FUNCTION select_candidates( query parsed_query, query_terms query_term[], shown integer, meaning bit_planes, widening integer, rejected integer[], OUT chosen integer[], OUT with_all_words integer)": "00fc24fe57be20f0",
 "CREATE FUNCTION phrase_occurs(words text)": "9ef1cf2258e2d48e",
 "CREATE FUNCTION edits1(patterns text[], from_letter integer)": "0185e9533cb55964",
 "CREATE FUNCTION similar_words(typed text)": "915e6f8aba794c3d",
@@ -6817,19 +6926,19 @@ INSERT INTO installed_routines VALUES (55, 0, 'b106282cf3fa6144', '{
 "CREATE FUNCTION public.did_you_mean(query text)": "bf67389f02cdc375",
 "COMMENT ON FUNCTION public.did_you_mean": "7c77fd8cda03d8f1",
 "CREATE FUNCTION associated_terms(query parsed_query)": "27cdcb27339b0a1f",
-"CREATE FUNCTION association_score(id integer, associated query_term[], matched_bits bigint)": "795bb089640114a1",
+"CREATE FUNCTION association_score(id integer, associated query_term[], matched_bits bigint)": "a127d753300f8e86",
 "CREATE FUNCTION feedback_scores(ranked integer[])": "2c36e1a5aa2ffb2b",
 "CREATE FUNCTION pair_prominence(entries bigint[], head bigint, tail bigint)": "301d3165e323fbdf",
 "CREATE FUNCTION pair_entry(id integer, entries bigint[], head bigint, tail bigint)": "0c732958f1956dca",
 "CREATE FUNCTION page_scores( id integer, entries bigint[], norm float8, anchor_words bigint[], anchor_weights real[], query_terms query_term[], query_weight float8)": "259b91c6d6b475c9",
 "CREATE TYPE scored_page": "ab6ae9faebb961ac",
-"CREATE FUNCTION score_pages( ids integer[], depths integer[], query parsed_query, associated query_term[], meaning bit_planes)": "d3d49d2583f8d57c",
-"CREATE FUNCTION stream_scores( id integer, words document_words, is_one_word boolean, has_phrase boolean, whole_weight float8)": "99f2da099991a231",
+"CREATE FUNCTION score_pages( ids integer[], depths integer[], query parsed_query, associated query_term[], meaning bit_planes)": "ec6e0e09093c97dc",
+"CREATE FUNCTION stream_scores( id integer, words document_words, is_one_word boolean, has_phrase boolean, whole_weight float8)": "963d0423cbb10499",
 "CREATE FUNCTION with_all_words(query parsed_query, among integer[])": "1ef2c360eab862cd",
 "CREATE FUNCTION newest_matches(query parsed_query, wanted integer)": "1bf6376e0e6c7263",
 "CREATE FUNCTION retrieval_depths(last_rank integer)": "5b6bb783a38204ae",
 "CREATE FUNCTION with_preferred_versions(ids integer[], query parsed_query)": "0fea56210e4c87da",
-"CREATE FUNCTION scored_candidates(parsed parsed_query, meaning bit_planes, last_rank integer)": "55f47b8ba31606a4",
+"CREATE FUNCTION scored_candidates(parsed parsed_query, meaning bit_planes, last_rank integer)": "18dad896543e4323",
 "CREATE FUNCTION paging_order(ids integer[], depths integer[], last_rank integer)": "89def16684442bf9",
 "CREATE FUNCTION uptime_boost(of_site bigint)": "a9476c5517dfd079",
 "CREATE FUNCTION normalize_region(region text)": "aaab6bede4f40d33",
@@ -6838,12 +6947,12 @@ INSERT INTO installed_routines VALUES (55, 0, 'b106282cf3fa6144', '{
 "CREATE FUNCTION highlight_patterns(query parsed_query, OUT spaced text, OUT unspaced text)": "0ca2f5ce4dd6b256",
 "CREATE FUNCTION highlighted(snippet text, spaced text, unspaced text)": "f2f826b3c0dbc7c9",
 "CREATE FUNCTION best_sentence( id integer, passage integer, words document_words, snippet_lengths smallint[], headings integer[])": "8ada89cf33d30447",
-"CREATE FUNCTION excerpt_of(id integer, name integer, passage integer, words document_words)": "8865860182c743e6",
+"CREATE FUNCTION excerpt_of(id integer, name integer, passage integer, words document_words)": "d4e603fa714f78c3",
 "CREATE FUNCTION spelling_factor(id integer, name integer, others text, word text)": "373c0b3c2ee01179",
-"CREATE FUNCTION public.search( query text, max_results integer, region text, skip integer, exact boolean, query_vector real[])": "7b8ddee4de33136b",
+"CREATE FUNCTION public.search( query text, max_results integer, region text, skip integer, exact boolean, query_vector real[])": "7c6f9e8378c906aa",
 "COMMENT ON FUNCTION public.search": "a33674b865dae508",
 "CREATE FUNCTION facet_values(query text, query_vector real[], most integer)": "0c60b482cd476b2a",
-"CREATE FUNCTION matching_sections(query text, keys uuid[], most integer)": "843d92ddb758b17b",
+"CREATE FUNCTION matching_sections(query text, keys uuid[], most integer)": "b46c3130d2ea529b",
 "CREATE FUNCTION matches_query(of_document integer, query parsed_query)": "c5ffa3d16cfef8fb",
 "CREATE FUNCTION link_text_steps(words bigint[], prominence real[])": "dff1877b29fb510f",
 "CREATE VIEW fed_state": "314a2ba04c34e7ea",

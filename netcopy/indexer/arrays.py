@@ -54,9 +54,9 @@ class Slicer:
         self._elements, self._step = sized.tobytes(), sized.itemsize
         self._oid = _TYPES[values.dtype].oid
 
-    def __call__(self, start: int, stop: int) -> bytes:
+    def __call__(self, start: int, stop: int, first_index: int = 1) -> bytes:
         elements = self._elements[start * self._step : stop * self._step]
-        return _header(self._oid, stop - start) + elements
+        return _header(self._oid, stop - start, first_index) + elements
 
 
 def dump_strings(strings: Sequence[bytes], of: Literal["bytea", "text"] = "bytea") -> bytes:
@@ -65,9 +65,9 @@ def dump_strings(strings: Sequence[bytes], of: Literal["bytea", "text"] = "bytea
     return _header(postgres.types[of].oid, len(strings)) + b"".join(elements)
 
 
-def _header(element_oid: int, length: int) -> bytes:
+def _header(element_oid: int, length: int, first_index: int = 1) -> bytes:
     """One dimension, no nulls, the elements' type, their number, and the first index."""
-    return _HEADER.pack(1, 0, element_oid, length, 1)
+    return _HEADER.pack(1, 0, element_oid, length, first_index)
 
 
 def load(sent: bytes, code: str = "i8") -> Ints:

@@ -127,12 +127,14 @@ FROM unnest(%s::bigint[]) given LEFT JOIN LATERAL (
                'path', substring(lower(url) FROM '//[^/]*(.*)'),
                'changed_at', extract(epoch FROM changed_at),
                'dated_at', extract(epoch FROM dated_at)) AS fields,
-           document.id, length_norm(length) AS norm, entries[:], low_bits[:], words[:], prominence[:],
+           document.id, length_norm(length) AS norm, detoasted(entries) AS entries,
+           detoasted(low_bits) AS low_bits, detoasted(words) AS words,
+           detoasted(prominence) AS prominence,
            (SELECT passages[1] || '.' || contexts[1] FROM token_stream
             WHERE document_id = document.id) AS title
     FROM document JOIN page ON page.id = page_id JOIN term_vector ON document_id = document.id
     LEFT JOIN inlink_summary USING (page_id) WHERE page_id = given AND low_bits IS NOT NULL
-    OFFSET 0  -- index lookups for each page; and with the slices, detoast arrays once
+    OFFSET 0  -- index lookups for each page, and one detoasting
 ) own ON true, whole_stream(id), LATERAL (
     SELECT array_agg(term), array_agg(
         impact(tf_of(entry), combined_prominence(prominence_of(entry), in_links), norm)

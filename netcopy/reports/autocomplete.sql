@@ -14,8 +14,8 @@ WITH query AS MATERIALIZED (
     SELECT term, spelling, 1 + 64 * prominence_of(entry) AS weight
     FROM query, select_candidates(parsed, (parsed).terms, 30), unnest(chosen[:60]) best (id),
     LATERAL (
-        SELECT entries[:] FROM term_vector WHERE document_id = best.id
-        OFFSET 0  -- with the slice: one index lookup and one detoasting for each page
+        SELECT detoasted(entries) AS entries FROM term_vector WHERE document_id = best.id
+        OFFSET 0  -- one index lookup and one detoasting for each page
     ) own, candidate, entry_of(entries, term) entry
     WHERE (parsed).words <> '{}' AND entry <> 0 AND form_of(entry) = form_of(candidate.id)
 ), frequent AS (
@@ -31,8 +31,9 @@ WITH query AS MATERIALIZED (
     FROM query, filtered_documents(parsed) among, frequent, LATERAL (
         SELECT entry_of(entries, term) AS entry
         FROM admitted(documents_with(term, parsed, among, 100), parsed) page,
-            LATERAL (SELECT entries[:] FROM term_vector WHERE document_id = page.id
-                     OFFSET 0  -- look the pages up one by one, so that the LIMIT can stop early
+            LATERAL (
+                SELECT detoasted(entries) AS entries FROM term_vector WHERE document_id = page.id
+                OFFSET 0  -- look the pages up one by one, so that the LIMIT can stop early
             ) own
         LIMIT 6) sampled, LATERAL (
         SELECT spelling FROM candidate WHERE id = frequent.term | form_of(entry)) spelled

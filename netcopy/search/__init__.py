@@ -5,8 +5,8 @@ To change the ranking, start at weights.sql. A query passes through the files in
 1. query_parser.sql splits it into words, phrases and filters (tokenizer.sql, filters.sql), and
    finds their terms (stemming.sql, term_lookup.sql, word_variants.sql). spelling.sql mends typos.
 2. candidates.sql gathers some fifty pages: from impact-ordered postings (retrieval.sql,
-   postings.sql), by the nearest vectors (meaning.sql, vectors.sql), and by associated terms
-   (query_expansion.sql). admission.sql applies the filters and phrases (phrases.sql).
+   posting_scans.sql, postings.sql), by the nearest vectors (meaning.sql, vectors.sql), and by
+   associated terms (query_expansion.sql). admission.sql applies filters and phrases (phrases.sql).
 3. scoring.sql gives each whole page its BM25 score (bm25.sql, term_vectors.sql) and its cosine.
 4. passages.sql and pseudo-relevance feedback (query_expansion.sql) rerank the best of them.
 5. static_boosts.sql multiplies in votes (PageRank), uptime and traffic, and curation.sql the

@@ -35,8 +35,8 @@ STABLE BEGIN ATOMIC
     SELECT coalesce(array_agg(group_key) FILTER (WHERE negated <> found), '{}')
            @> array_agg(group_key)
     FROM (
-        SELECT entries[:] FROM term_vector WHERE document_id = id
-        OFFSET 0  -- with the slice: detoast the entries once, not for each word
+        SELECT detoasted(entries) AS entries FROM term_vector WHERE document_id = id
+        OFFSET 0  -- detoast the entries once, not for each word
     ) vector, unnest(phrases) wanted, has_phrase(id, entries, wanted),
     LATERAL (SELECT 2 * or_group + negated::integer) grouped (group_key);
 END;

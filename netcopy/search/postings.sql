@@ -54,19 +54,43 @@ BEGIN
 END $$;
 
 -- The first blocks of each of a term's lists, without their postings: about `budget` for each list.
-CREATE FUNCTION posting_blocks(term bigint, budget bigint)
-RETURNS TABLE (address tid, start integer, size integer, best bigint, of_anchors boolean)
+-- With a `dense_budget`, those that have dense lists are marked so, and share twice that by size.
+CREATE FUNCTION posting_blocks(term bigint, budget bigint, dense_budget bigint DEFAULT NULL)
+RETURNS TABLE (
+    address tid, start integer, size integer, best bigint, segment_id integer, of_anchors boolean,
+    is_dense boolean)
 STABLE BEGIN ATOMIC
-    SELECT block.*, of_anchors FROM posting_lists(term) list, LATERAL (
+    SELECT block.*, segment_id, of_anchors, is_dense FROM (
+        SELECT *, dense_budget IS NOT NULL AND size > 230 AND (
+            SELECT true FROM dense_list dense
+            WHERE (dense.segment_id, dense.term) = (own.segment_id, posting_blocks.term)
+        ) IS NOT NULL AS is_dense, size::float8 / sum(size) OVER () AS share
+        FROM posting_lists(term) own WHERE NOT of_counts
+        OFFSET 0  -- look for it once, not for each block
+    ) list, LATERAL (
         SELECT address, start, least(size, 230), best
         UNION ALL
         (SELECT ctid, 1, cardinality(postings), postings[1] FROM posting_block
          WHERE size > 230 AND (segment_id, last_term) = (list.segment_id, term) AND nth > 0
-         ORDER BY nth LIMIT budget / 230 + 1)) block
-    WHERE NOT of_counts;
+         ORDER BY nth LIMIT CASE WHEN is_dense THEN 2 * share * dense_budget ELSE budget END / 230 + 1
+        )) block;
 END;
 
 CREATE FUNCTION read_block(address tid, start integer, size integer) RETURNS TABLE (posting bigint)
 STABLE BEGIN ATOMIC
     SELECT unnest(postings[start : start + size - 1]) FROM posting_block WHERE ctid = address;
+END;
+
+-- A dense list's postings for some documents, which are given in ascending order.
+CREATE FUNCTION read_dense_list(of_segment integer, of_term bigint, documents integer[])
+RETURNS TABLE (posting bigint) STABLE BEGIN ATOMIC
+    SELECT ((postings[id] & 4294967295) << 31) | id FROM (
+        SELECT detoasted(postings) AS postings FROM dense_list
+        WHERE (segment_id, term) = (of_segment, of_term)
+        OFFSET 0  -- detoast once, not for each document
+    ) list, LATERAL (
+        SELECT unnest(documents[width_bucket(array_lower(postings, 1) - 1, documents) + 1
+                                : width_bucket(array_upper(postings, 1), documents)])
+    ) spanned (id)
+    WHERE postings[id] <> 0;
 END;

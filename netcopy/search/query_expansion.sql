@@ -37,10 +37,10 @@ BEGIN
         SELECT coalesce(sum(score), 0) FROM (
             SELECT max(weight * bm25(tf_of(entry), prominence_of(entry), norm))
             FROM (
-                SELECT entries[:], length_norm(length) AS norm
+                SELECT detoasted(entries) AS entries, length_norm(length) AS norm
                 FROM document JOIN term_vector ON document_id = document.id
                 WHERE document.id = association_score.id
-                OFFSET 0  -- with the slice: detoast the entries once, not for each term
+                OFFSET 0  -- detoast the entries once, not for each term
             ) vector, LATERAL (
                 SELECT *, entry_of(entries, term) AS entry FROM unnest(associated)
                 WHERE bit & ~matched_bits <> 0

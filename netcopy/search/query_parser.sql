@@ -187,8 +187,10 @@ BEGIN
         SELECT max(bit) AS bit, max(weight) AS weight, bool_or(stopword) AS stopword
         FROM unnest(words) WITH ORDINALITY
         GROUP BY coalesce(nullif(bit, 0), -ordinality)) each_bit;
+    parsed.postings := (SELECT sum(postings) FROM unnest(words) WHERE bit <> 0 OR NOT stopword);
     parsed.keywords := bit_count(parsed.all_bits::bit(64));
     parsed.length := parsed.keywords + stopwords / 2.0;
+    parsed.stopword_bits := parsed.required_bits & ~parsed.all_bits;
     parsed.required_bits := parsed.required_bits & parsed.all_bits;
     parsed.terms := ARRAY(
         SELECT ROW(ordinality, unnest(terms), NULL, bit, weight, exact_words,

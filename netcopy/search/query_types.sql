@@ -44,8 +44,10 @@ CREATE TYPE parsed_query AS (
     whole_weight float8,  -- the share of it that is not of the parts of a known identifier
     keywords integer,  -- how many words a page should have
     length float8,  -- with half its stop words, which tell a question from a name
+    postings bigint,  -- of all its words, but for the stop words that a page need not have
     all_bits bigint,
-    required_bits bigint,  -- of the words in phrases
+    required_bits bigint,  -- of the words in phrases,
+    stopword_bits bigint,  -- and what those of their stop words would be
     phrases phrase[],
     first_phrase integer[],  -- the numbers of its words, if the query demands one
     sites text[],

@@ -81,7 +81,8 @@ BEGIN
         SELECT *, row_number() OVER (PARTITION BY depth ORDER BY (
             (page_score * completeness + coalesce(own_meaning, best_meaning, 0) / 2
              + CASE WHEN is_one_word AND prominence_score + anchor_score > 0
-                    THEN name_weight() / 2 ELSE 0 END) * usefulness * editors_factor + pinned_score
+                    THEN expected_name_score() ELSE 0 END) * usefulness * editors_factor
+            + pinned_score
         )::real DESC, url COLLATE "C") AS nth
         FROM (SELECT *, max(own_meaning) OVER (ORDER BY page_score * completeness) AS best_meaning
               FROM candidate) imputed
@@ -97,7 +98,7 @@ BEGIN
                -- A long query matches many names in part, so only a close match counts.
                counts * name_weight() * greatest(name_match, anchor_name)
                    ^ CASE WHEN keywords > 3 THEN 2 ELSE 1 END
-                   * CASE WHEN lone_word IS NULL THEN 1 ELSE spelling_factor(
+                   * CASE WHEN lone_word IS NULL OR counts = 0 THEN 1 ELSE spelling_factor(
                          id, name, CASE WHEN is_title THEN title || ' ' || url END, lone_word)
                      END AS name_score,
                is_literal OR pinned_score > 0 OR keywords = 1 AND matched_bits = parsed.all_bits

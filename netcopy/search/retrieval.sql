@@ -8,90 +8,86 @@ CREATE FUNCTION budget_growth() RETURNS float8 STABLE RETURN
 -- How many postings may bring in documents.
 CREATE FUNCTION posting_budget() RETURNS integer STABLE RETURN 12000 * sqrt(budget_growth());
 
--- What is read of a term: its postings, if they have one bit of each mask that is not 0.
-CREATE TYPE posting_scan AS (
-    term bigint, bit bigint, weight float8, before_bits bigint, after_bits bigint);
-
--- Of two terms in a row the rarer is read, at half the weight, since its neighbours only hint at
--- the other.
-CREATE FUNCTION posting_scans(query parsed_query, query_terms query_term[])
-RETURNS SETOF posting_scan STABLE BEGIN ATOMIC
-    SELECT term, bit, weight, coalesce((query.words[word_number]).before_bits, 0),
-           coalesce((query.words[word_number]).after_bits, 0)
-    FROM unnest(query_terms) WHERE retrieves AND next_term IS NULL
-    UNION ALL
-    SELECT CASE WHEN head_is_rarer THEN term ELSE next_term END, bit, weight / 2,
-           CASE WHEN head_is_rarer THEN 0 ELSE before_bit(term) END,
-           CASE WHEN head_is_rarer THEN after_bit(next_term) ELSE 0 END
-    FROM (
-        SELECT *, document_frequency(term) < document_frequency(next_term) AS head_is_rarer
-        FROM unnest(query_terms) WHERE next_term IS NOT NULL
-        OFFSET 0  -- compare once, not at each use
-    ) pair;
-END;
-
--- Whether a posting's neighbours may be those that a scan demands.
-CREATE FUNCTION has_neighbours(posting bigint, before_bits bigint, after_bits bigint)
-RETURNS boolean IMMUTABLE RETURN
-    (before_bits = 0 OR posting & before_bits <> 0) AND (after_bits = 0 OR posting & after_bits <> 0);
-
 -- Documents by the sum of their impacts, less the penalty for missing words.
 --
--- Blocks are read in order of what they can add, after those of a phrase's words, the rarest first.
--- The postings within the budget bring in documents, but of a phrase only its rarest word does.
--- Up to twelve times as many only add to these, at a tenth of the cost (the "continue" strategy).
--- So does a posting that a test turns away, and so a filter or a phrase has more of them read.
--- With `among`, only those documents are brought in.
+-- The blocks that can add most are read first, with a bias to rare words. The postings within the
+-- budget bring in documents, but of a query with a phrase only its rarest word does. A posting that
+-- a test may turn away counts an eighth. With `among`, only those documents are brought in.
+--
+-- All other postings only add to these documents' sums (the "continue" strategy). They are looked
+-- up where there is a dense list, and else read, up to twelve times the budget.
 CREATE FUNCTION read_postings(
     query parsed_query, query_terms query_term[], among integer[], budget bigint,
     max_documents bigint)
 RETURNS TABLE (id integer, impact_sum float8, has_all boolean, cut_short boolean)
 STABLE BEGIN ATOMIC
     WITH block AS MATERIALIZED (
-        SELECT address, start, size, weight, bit, before_bits, after_bits, of_anchors,
-               bit & query.required_bits <> 0 AS is_required,
-               query.required_bits = 0 OR bit = first_value(bit) OVER earlier AS brings_in,
-               sum(size * CASE WHEN before_bits | after_bits <> 0 OR among IS NOT NULL
-                               THEN 0.125::float8 ELSE 1 END) OVER earlier AS spent
-        FROM posting_scans(query, query_terms), posting_blocks(term, 12 * budget)
-        WHERE NOT of_anchors OR NOT query.is_ranking_stale
-            AND (bit & query.required_bits <> 0 OR before_bits | after_bits = 0)
+        SELECT scan.*, address, start, size, segment_id, of_anchors, is_dense, sum(size * CASE
+            WHEN brings_in AND (before_bits | after_bits <> 0 OR among IS NOT NULL)
+            THEN 0.125::float8 ELSE 1 END) OVER earlier AS spent
+        FROM (
+            SELECT *, bit & (query.required_bits | query.stopword_bits) <> 0 AS is_literal,
+                   query.required_bits = 0 OR bit = first_value(bit) OVER (
+                       ORDER BY bit & query.required_bits = 0, weight DESC) AS brings_in
+            FROM posting_scans(query, query_terms)
+        ) scan, posting_blocks(term, 12 * budget, dense_budget => CASE
+            WHEN NOT brings_in THEN 0
+            WHEN query.required_bits <> 0 THEN NULL
+            WHEN among IS NOT NULL THEN 0
+            WHEN query.keywords > 1 AND query.postings > budget THEN budget END)
+        WHERE NOT of_anchors OR NOT query.is_ranking_stale AND weight > 0
+            AND (is_literal OR before_bits | after_bits = 0)
         WINDOW earlier AS (
-            ORDER BY CASE WHEN bit & query.required_bits <> 0 THEN -weight END,
-                     weight * impact_of(best) DESC ROWS UNBOUNDED PRECEDING)
-    ), within_budget AS MATERIALIZED (
-        SELECT document_of(posting) AS id, impact_of(posting) * weight AS score,
-               -- Boilerplate can hold a phrase, and anchor text cannot. For other words it is the
-               -- reverse.
-               CASE WHEN CASE WHEN is_required THEN of_anchors ELSE is_boilerplate(posting) END
-                    THEN 0 ELSE bit END AS bit
+            PARTITION BY brings_in ORDER BY weight * weight * impact_of(best) DESC
+            ROWS UNBOUNDED PRECEDING)
+    ), brought AS MATERIALIZED (
+        SELECT document_of(posting) AS id, is_dense,
+               posting_score(posting, weight, cardinality(query.words) = 1) AS score,
+               CASE WHEN has_word(posting, of_anchors, is_literal) THEN bit ELSE 0 END AS bit
         FROM block, read_block(address, start, size)
-        WHERE spent <= budget AND brings_in
+        WHERE brings_in AND spent <= budget
           AND (of_anchors OR has_neighbours(posting, before_bits, after_bits))
           -- IS TRUE makes it a hashed test, whatever the planner guesses of the sizes.
           AND (among IS NULL OR (document_of(posting) IN (SELECT unnest(among))) IS TRUE)
         LIMIT CASE WHEN query.required_bits <> 0 THEN budget END  -- common words pass every test
-    ), past_budget AS (
-        SELECT document_of(posting), impact_of(posting) * weight,
-               CASE WHEN CASE WHEN is_required THEN of_anchors ELSE is_boilerplate(posting) END
-                    THEN 0 ELSE bit END
+    ), dense AS MATERIALIZED (
+        SELECT DISTINCT segment_id, term, weight, bit, before_bits, after_bits, is_literal
+        FROM block WHERE is_dense
+        UNION ALL
+        SELECT id, term, 0, excluded_bit(), 0, 0, true FROM excluded_terms(query.phrases), segment
+    ), added AS (
+        SELECT document_of(posting), posting_score(posting, weight, false),
+               CASE WHEN has_word(posting, of_anchors, is_literal) THEN bit ELSE 0 END
         FROM block, read_block(address, start, size)
-        WHERE (spent > budget OR NOT brings_in) AND (query.keywords > 1 OR NOT brings_in)
-          AND spent <= budget * CASE WHEN is_required THEN 1 ELSE 12 END
-          AND (document_of(posting) IN (SELECT id FROM within_budget)) IS TRUE
-          AND (NOT is_required OR of_anchors OR has_neighbours(posting, before_bits, after_bits))
+        WHERE NOT is_dense AND spent <= 12 * budget
+          AND (NOT brings_in OR spent > budget AND query.keywords > 1 AND query.required_bits = 0)
+          AND (of_anchors OR has_neighbours(posting, before_bits, after_bits))
+          AND (document_of(posting) IN (SELECT id FROM brought)) IS TRUE
+        UNION ALL
+        SELECT document_of(posting), posting_score(posting, weight, cardinality(query.words) = 1),
+               CASE WHEN has_word(posting, false, is_literal) THEN bit ELSE 0 END
+        FROM (
+            SELECT ARRAY(SELECT DISTINCT ON (id) id FROM (  -- by the sort that is needed anyway
+                SELECT id FROM brought
+                UNION ALL SELECT unnest(among) WHERE query.required_bits = 0) listed ORDER BY id)
+            WHERE EXISTS (TABLE dense)
+            OFFSET 0  -- sort once, not for each list
+        ) sorted (ids), dense, read_dense_list(segment_id, term, ids)
+        WHERE has_neighbours(posting, before_bits, after_bits)
     ), unread AS MATERIALIZED (
-        SELECT count(*) > 0 OR (SELECT count(*) FROM within_budget) = budget AS cut_short,
-               coalesce(bit_or(bit), 0) AS bits
-        FROM block WHERE spent > budget
+        SELECT bool_or(brings_in AND spent > budget)
+                   OR query.required_bits <> 0 AND (SELECT count(*) FROM brought) = budget AS cut_short,
+               coalesce(bit_or(bit) FILTER (WHERE spent > 12 * budget), 0) AS bits
+        FROM block
     ), summed AS (
         SELECT id, bit_or(bit) AS bits, sum(score) AS impact_sum
-        FROM (TABLE within_budget UNION ALL TABLE past_budget) posted GROUP BY id)
-    SELECT id, impact_sum * completeness(summed.bits = query.all_bits, query.length),
-           summed.bits = query.all_bits, cut_short
-    FROM summed, unread
-    -- A phrase's word is demanded here only if all its postings were read.
-    WHERE query.required_bits & ~unread.bits & ~summed.bits = 0
+        FROM (SELECT id, score, bit FROM brought WHERE NOT is_dense UNION ALL TABLE added) posted
+        GROUP BY id)
+    SELECT id, impact_sum * completeness(has_all, query.length), has_all, cut_short
+    FROM summed, unread, LATERAL (SELECT query.all_bits & ~summed.bits = 0) complete (has_all)
+    -- A phrase's word is demanded here only if all its postings were seen.
+    WHERE (query.required_bits | query.stopword_bits) & ~unread.bits & ~summed.bits = 0
+      AND summed.bits & excluded_bit() = 0
     ORDER BY 2 DESC, id LIMIT max_documents;
 END;
 

@@ -142,15 +142,16 @@ BEGIN
                    coalesce(current_id, page.id) AS current_id, version_rank,
                    is_named_version(docs_version, query.versions) AS is_named,
                    coalesce(votes, 1) AS votes,
-                   length_norm(length) AS norm, entries[:], prominence[:],
-                   CASE WHEN NOT query.is_ranking_stale THEN words[:] END AS words,
+                   length_norm(length) AS norm, detoasted(entries) AS entries,
+                   detoasted(prominence) AS prominence,
+                   CASE WHEN NOT query.is_ranking_stale THEN detoasted(words) END AS words,
                    (SELECT CASE WHEN depth > first_depth() THEN 0
                                 ELSE cosine(scale, signs, low_planes, meaning) END
                     FROM page_vector WHERE page_id = page.id AND meaning.scale IS NOT NULL) AS cosine
             FROM document JOIN page ON page.id = page_id
             JOIN term_vector ON document_id = document.id LEFT JOIN inlink_summary USING (page_id)
             WHERE document.id = candidate_id
-            OFFSET 0  -- index lookups for each candidate; and with the slices, detoast arrays once
+            OFFSET 0  -- index lookups for each candidate, and one detoasting
         ) document,
         page_scores(id, entries, norm, words, prominence, query_terms, query_weight) scores
         ORDER BY current_id, depth, id <> ALL (query.pinned), is_named DESC,
@@ -176,9 +177,10 @@ STABLE BEGIN ATOMIC
                 passages[passage], contexts[passage], 1,
                 sentence_ends[passage_starts[passage] : passage_starts[passage + 1] - 1], words))
         FROM (
-            SELECT passages[:], contexts[:] WHERE NOT is_one_word
-            OFFSET 0  -- with the slices: detoast each array once, not at each use
-        ) detoasted, best_passage(passages, contexts, words, has_phrase) best
+            SELECT detoasted(passages) AS passages, detoasted(contexts) AS contexts
+            WHERE NOT is_one_word
+            OFFSET 0  -- detoast each array once, not at each use
+        ) own, best_passage(passages, contexts, words, has_phrase) best
     ) best (passage, score, opening_score, adjacency, coverage) ON true
     LEFT JOIN best_name(names, name_weights, name_sizes, words, whole_weight) named ON true
     WHERE document_id = id;

@@ -14,19 +14,20 @@ BEGIN
     SELECT nth::integer, anchor, highlighted(
         translate(split_part(piece, E'\n', 1), '⟦⟧', '[]'), patterns.spaced, patterns.unspaced)
     FROM unnest(keys) WITH ORDINALITY AS shown (page_key, nth), LATERAL (
-        SELECT document.id, entries[:]
+        SELECT document.id, detoasted(entries) AS entries
         FROM page JOIN document ON page_id = page.id JOIN term_vector ON document_id = document.id
         WHERE key = page_key
-        OFFSET 0  -- index lookups for each page; and with the slice, detoast the entries once
+        OFFSET 0  -- index lookups for each page, and one detoasting
     ) own, LATERAL (
         SELECT array_agg(bit) AS bits, array_agg(symbol_at(i)) AS symbols
         FROM unnest(parsed.terms), entry_index(entries, term) i
         WHERE bit <> 0 AND next_term IS NULL AND has_term_at(entries, i, term)
     ) wanted, LATERAL (
         SELECT name FROM (
-            SELECT names[:], name_weights[:], name_sizes[:], passages[1] AS title
+            SELECT detoasted(names) AS names, detoasted(name_weights) AS name_weights,
+                   detoasted(name_sizes) AS name_sizes, passages[1] AS title
             FROM token_stream WHERE document_id = id
-            OFFSET 0  -- with the slices: detoast each array once, not at each use
+            OFFSET 0  -- detoast each array once, not at each use
         ) stream, LATERAL (
             SELECT unnest(names), unnest(name_weights), unnest(name_sizes),
                    generate_series(1, cardinality(name_sizes))

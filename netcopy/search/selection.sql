@@ -1,7 +1,7 @@
 -- Chooses, of the documents that retrieval brings in, those that are worth scoring exactly.
 
--- How many documents are scored exactly. Where all postings were read, their sums are nearly exact
--- already, and fewer will do.
+-- How many documents are scored exactly. Fewer will do where all postings were read, or where all
+-- the documents have a phrase.
 CREATE FUNCTION candidate_budget() RETURNS integer STABLE RETURN 100 * sqrt(budget_growth());
 
 -- How many documents have their meaning added to their impacts, before the best are chosen.
@@ -11,22 +11,25 @@ CREATE FUNCTION cosine_budget() RETURNS integer STABLE RETURN
 -- How many documents may be tested against filters and phrases.
 CREATE FUNCTION check_budget() RETURNS integer STABLE RETURN 2000 * budget_growth();
 
--- The retrieved documents, by what the first pass of search() is likely to give them.
+-- The retrieved documents, by what the first pass of search() is likely to give them. Only the best
+-- get their cosines.
 CREATE FUNCTION estimated_scores(
     query parsed_query, query_terms query_term[], among integer[], budget bigint,
-    max_documents bigint, meaning bit_planes, is_boosted boolean)
+    max_documents bigint, max_cosines bigint, meaning bit_planes, is_boosted boolean)
 RETURNS TABLE (id integer, estimate float8, has_all boolean, cut_short boolean)
 STABLE BEGIN ATOMIC
     SELECT found.id, (impact_sum / (impact_scale() * query.weight)
                       + coalesce(own, max(own) OVER (ORDER BY impact_sum), 0) / 2)
                * CASE WHEN is_boosted THEN coalesce(boost_of(found.id), 0) ELSE 1 END,
            has_all, cut_short
-    FROM retrieve_candidates(query, query_terms, among, budget, max_documents) found
-    LEFT JOIN LATERAL (
+    FROM (
+        SELECT *, row_number() OVER () AS nth
+        FROM retrieve_candidates(query, query_terms, among, budget, max_documents)
+    ) found LEFT JOIN LATERAL (
         SELECT meaning_score(cosine, query.length, query.has_vector) FROM (
             SELECT cosine(scale, signs, low_planes, meaning)
             FROM document JOIN page_vector USING (page_id)
-            WHERE document.id = found.id AND meaning.scale IS NOT NULL
+            WHERE document.id = found.id AND meaning.scale IS NOT NULL AND nth <= max_cosines
             OFFSET 0  -- index lookups for each document, and one cosine
         ) compared
     ) meant (own) ON true
@@ -48,21 +51,23 @@ DECLARE
     is_selective constant boolean := NOT query.is_remote
         AND (query.phrases <> '{}' OR query.has_filters OR NOT sees_everything());
     is_boosted constant boolean := has_boosts();
-    -- A query of more than four words shares its budget among more, and gets up to five times it.
+    -- A query of more than four words shares its budget among more, and gets up to half again.
     budget constant bigint := least(unlimited, posting_budget()::float8 * widening
-        * greatest(shown / 100.0, 1) * least(greatest(query.keywords / 4.0, 1) ^ 2, 5));
-    is_exhaustive constant boolean := query.is_remote OR budget >= (
-        SELECT sum(postings) / CASE WHEN query.required_bits = 0 THEN 1.2 ELSE 8 END
-        FROM unnest(query.words) WHERE bit <> 0 OR NOT stopword);
+        * greatest(shown / 100.0, 1) * least(greatest(query.keywords / 4.0, 1), 1.5));
+    is_exhaustive constant boolean := query.is_remote
+        OR budget >= query.postings / CASE WHEN query.required_bits = 0 THEN 1.2 ELSE 8 END;
     wanted constant integer := greatest(2 * shown, candidate_budget()
-        / CASE WHEN NOT is_exhaustive THEN 1 WHEN query.required_bits = 0 THEN 2.5 ELSE 4 END);
+        / CASE WHEN query.required_bits <> 0 THEN 4 WHEN is_exhaustive THEN 2.5 ELSE 1 END);
     max_tied constant integer := greatest(
         wanted, candidate_budget() * CASE WHEN is_exhaustive THEN 6 ELSE 3 END);
-    near_tie constant float8 := CASE WHEN is_exhaustive THEN 0.995 ELSE 0.98 END;
-    max_retrieved constant bigint := least(unlimited,
-        greatest(widening * 3.0 * wanted, CASE WHEN is_selective THEN check_budget() END,
-                 CASE WHEN meaning.scale IS NOT NULL THEN cosine_budget() END,
+    -- Impacts do not know a word's form, which decides among the many pages of one common word.
+    near_tie constant float8 :=
+        CASE WHEN is_exhaustive THEN 0.995 WHEN query.keywords = 1 THEN 0.95 ELSE 0.98 END;
+    max_compared constant bigint := least(unlimited,
+        greatest(widening * 3.0 * wanted, CASE WHEN meaning.scale IS NOT NULL THEN cosine_budget() END,
                  CASE WHEN is_boosted THEN check_budget() / 4 END));
+    max_retrieved constant bigint :=
+        greatest(max_compared, CASE WHEN is_selective THEN check_budget() END);
     among integer[];
     retrieved integer[];
     scores float8[];
@@ -92,7 +97,8 @@ BEGIN
            count(*) = max_retrieved
     INTO retrieved, scores, complete, cut_short, has_more FROM (
         SELECT *, id NOT IN (SELECT unnest(rejected)) AS may_pass
-        FROM estimated_scores(query, query_terms, among, budget, max_retrieved, meaning, is_boosted)
+        FROM estimated_scores(
+            query, query_terms, among, budget, max_retrieved, max_compared, meaning, is_boosted)
         OFFSET 0  -- test once, not at each use
     ) found;
 
@@ -118,6 +124,7 @@ BEGIN
         END IF;
     END LOOP;
     CLOSE passing;
+    has_enough := has_enough OR originals >= max_tied;
 
     -- Too few may have passed. Or the two or three words of a short query may meet only on pages
     -- where none of them stands out. Then try again with wider budgets.

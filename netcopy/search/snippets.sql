@@ -71,10 +71,10 @@ RETURNS TABLE (excerpt text, anchor text) STABLE BEGIN ATOMIC
     SELECT coalesce(translate(regexp_replace(rtrim(piece, E'\n'), ' $', ' …'), E'\n⟦⟧', ' []'), ''),
            nullif(anchors[width_bucket(start, anchor_offsets)], '')
     FROM (
-        SELECT lead_sentence, name_sentences[:], sentence_offsets, snippet_lengths[:],
-               anchor_offsets, anchors
+        SELECT lead_sentence, detoasted(name_sentences) AS name_sentences, sentence_offsets,
+               detoasted(snippet_lengths) AS snippet_lengths, anchor_offsets, anchors
         FROM outline WHERE document_id = id
-        OFFSET 0  -- with the slices: detoast each array once, not at each use
+        OFFSET 0  -- detoast each array once, not at each use
     ) outline, LATERAL (
         SELECT CASE WHEN snippet_lengths[name_sentences[name]] > 0 THEN name_sentences[name]
                ELSE coalesce((SELECT * FROM best_sentence(

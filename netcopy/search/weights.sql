@@ -50,6 +50,8 @@ CREATE FUNCTION passage_k1() RETURNS float8 IMMUTABLE RETURN 1;
 CREATE FUNCTION passage_pair_weight() RETURNS float8 IMMUTABLE RETURN 0.2;
 -- `name`: the query is the page's title, a heading, a defined term or the text of links to it.
 CREATE FUNCTION name_weight() RETURNS float8 IMMUTABLE RETURN 1.4;
+-- What a page may expect of it before re-ranking, if a query's only word is prominent there.
+CREATE FUNCTION expected_name_score() RETURNS float8 IMMUTABLE RETURN name_weight() / 2;
 -- `Templates` as a name, in a search for the setting `TEMPLATES`.
 CREATE FUNCTION other_case_weight() RETURNS float8 IMMUTABLE RETURN 0.6;
 -- `Redirects` as a name, in a search for `redirect`.

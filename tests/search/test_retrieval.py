@@ -109,3 +109,9 @@ def test_a_phrases_rarest_word_brings_its_pages_in(home, publish):
     )
     assert len(chosen) == 1
     assert home.found('"perry pear"') == ["/z"]
+
+
+def test_a_page_with_a_lone_word_in_a_heading_is_scored_before_those_that_repeat_it(home, publish):
+    crowd = {f"/{n}": page(n, f"<p>kiwi {filler(n, 3)} " * 4, size=20 + n) for n in range(1, 70)}
+    publish(crowd | {"/z": page("z", after="<h3>Kiwi</h3><p>Green", size=900)})
+    assert home.found("kiwi")[0] == "/z"

@@ -219,9 +219,8 @@ CREATE TABLE posting_block (
 );
 CREATE TABLE dense_list (
     segment_id integer REFERENCES segment ON DELETE CASCADE,
-    first_document integer NOT NULL,
     term bigint,
-    impacts bytea NOT NULL,
+    postings integer[] NOT NULL,
     PRIMARY KEY (segment_id, term)
 );
 CREATE TABLE inlink_summary (
@@ -241,7 +240,7 @@ BEGIN
     ALTER TABLE token_stream
         ALTER passages SET COMPRESSION lz4, ALTER contexts SET COMPRESSION lz4,
         ALTER names SET COMPRESSION lz4;
-    ALTER TABLE dense_list ALTER impacts SET COMPRESSION lz4;
+    ALTER TABLE dense_list ALTER postings SET COMPRESSION lz4;
     ALTER TABLE dictionary ALTER words SET COMPRESSION lz4;
     ALTER TABLE outline
         ALTER sentence_offsets SET COMPRESSION lz4, ALTER snippet_lengths SET COMPRESSION lz4,
@@ -264,7 +263,7 @@ BEGIN
         SELECT attrelid::regclass AS relation, attname FROM pg_attribute
         WHERE attndims > 0 AND attrelid = ANY (
             '{compound, term_vector, token_stream, outline, signature, top_terms, posting_block,
-              link, inlink_summary}'::regclass[])
+              dense_list, link, inlink_summary}'::regclass[])
     LOOP
         EXECUTE format('ALTER TABLE %s ALTER %I SET STATISTICS 0',
                        array_column.relation, array_column.attname);

@@ -254,13 +254,12 @@ CREATE TABLE posting_block (
     PRIMARY KEY (segment_id, last_term, nth)
 );
 
--- The impacts of a common term once more, as a byte for each document from the first on, so that
--- search can look them up where reading the whole posting list would take too long.
+-- A common term's postings once more, less their document ids, so that search can look documents up
+-- where reading the whole list would take too long.
 CREATE TABLE dense_list (
     segment_id integer REFERENCES segment ON DELETE CASCADE,
-    first_document integer NOT NULL,
     term bigint,
-    impacts bytea NOT NULL,
+    postings integer[] NOT NULL,  -- subscripted by document id; 0 for one that lacks the term
     PRIMARY KEY (segment_id, term)
 );
 
@@ -294,7 +293,7 @@ BEGIN
     ALTER TABLE token_stream
         ALTER passages SET COMPRESSION lz4, ALTER contexts SET COMPRESSION lz4,
         ALTER names SET COMPRESSION lz4;
-    ALTER TABLE dense_list ALTER impacts SET COMPRESSION lz4;
+    ALTER TABLE dense_list ALTER postings SET COMPRESSION lz4;
     ALTER TABLE dictionary ALTER words SET COMPRESSION lz4;
     ALTER TABLE outline
         ALTER sentence_offsets SET COMPRESSION lz4, ALTER snippet_lengths SET COMPRESSION lz4,
@@ -320,7 +319,7 @@ BEGIN
         SELECT attrelid::regclass AS relation, attname FROM pg_attribute
         WHERE attndims > 0 AND attrelid = ANY (
             '{compound, term_vector, token_stream, outline, signature, top_terms, posting_block,
-              link, inlink_summary}'::regclass[])
+              dense_list, link, inlink_summary}'::regclass[])
     LOOP
         EXECUTE format('ALTER TABLE %s ALTER %I SET STATISTICS 0',
                        array_column.relation, array_column.attname);

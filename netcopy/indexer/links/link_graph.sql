@@ -77,11 +77,11 @@ WHERE NOT EXISTS (SELECT FROM node WHERE page_id = old.page_id AND indexed)
 SELECT array_send(array_agg(term)) AS terms,
        array_send(array_agg(make_posting(document_id, added))) AS postings
 FROM changed, LATERAL (
-    SELECT length_norm(length) AS norm, entries[:]
+    SELECT length_norm(length) AS norm, detoasted(entries) AS entries
     FROM document JOIN term_vector ON term_vector.document_id = id
     WHERE id = changed.document_id AND words <> '{}' AND (words, prominence) IS DISTINCT FROM (
         old_words, old_prominence)
-    OFFSET 0  -- with the slice: detoast the entries once, not for each term
+    OFFSET 0  -- detoast the entries once, not for each term
 ) own, LATERAL (
     SELECT term_of_word(word) AS term, entry_of(entries, word) AS entry,
            floor(4 * in_anchors) / 4 AS now, floor(4 * coalesce(

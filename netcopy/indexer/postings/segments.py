@@ -79,23 +79,22 @@ def write_lists(conn: Connection, segment: int, postings: Postings, *, with_dens
     with conn.cursor().copy(_queries.copy_blocks) as copy:
         for block in _cut_into_blocks(lists):
             copy.write_row((segment_id, *block))
-    if with_dense and (rows := list(_dense_lists(lists))):
+    if with_dense:
         with conn.cursor().copy(_queries.copy_dense_lists) as copy:
-            for row in rows:
+            for row in _dense_lists(lists):
                 copy.write_row((segment_id, *row))
 
 
 def _dense_lists(lists: _Lists) -> Iterator[tuple[object, ...]]:
-    """The columns of `dense_list`, after the segment's id. search/postings.sql has the bytes."""
+    """The columns of `dense_list`, after the segment's id."""
     for n in np.flatnonzero(np.diff(lists.bounds) >= _MIN_DENSE_SIZE):
         values = lists.values[lists.bounds[n] : lists.bounds[n + 1]]
         documents = values & DOCUMENT_MASK
-        first, span = documents.min(), np.ptp(documents) + 1
+        first, span = int(documents.min()), np.ptp(documents) + 1
         if len(documents) >= _MIN_DENSITY * span:
-            halves = np.maximum(values >> IMPACT_SHIFT + 1, 2)
-            impacts = np.zeros(span, np.uint8)
-            impacts[documents - first] = np.where(values >> _BOILERPLATE_SHIFT & 1, 1, halves)
-            yield np.int32(first), lists.terms[n], impacts.tobytes()
+            dense = np.zeros(span, np.int32)
+            dense[documents - first] = (values >> DOCUMENT_BITS).astype(np.int32)
+            yield lists.terms[n], arrays.Slicer(dense)(0, span, first_index=first)
 
 
 def _cut_into_blocks(lists: _Lists) -> Iterator[tuple[object, ...]]:

@@ -19,4 +19,4 @@ FROM STDIN (FORMAT binary)
 
 -- name: copy_dense_lists
 -- Loads the dense lists of a segment's common terms.
-COPY dense_list (segment_id, first_document, term, impacts) FROM STDIN (FORMAT binary)
+COPY dense_list (segment_id, term, postings) FROM STDIN (FORMAT binary)
