@@ -3046,7 +3046,8 @@ BEGIN
 END $$;
 
 -- The first blocks of each of a term's lists, without their postings: about `budget` for each list.
--- With a `dense_budget`, those that have dense lists are marked so, and share twice that by size.
+-- With a `dense_budget`, a list of several blocks that has a dense list is marked so. It gets twice
+-- its share of that budget, by its size among the term's lists.
 CREATE FUNCTION posting_blocks(term bigint, budget bigint, dense_budget bigint DEFAULT NULL)
 RETURNS TABLE (
     address tid, start integer, size integer, best bigint, segment_id integer, of_anchors boolean,
@@ -3502,8 +3503,8 @@ CREATE TYPE parsed_query AS (
     length float8,  -- with half its stop words, which tell a question from a name
     postings bigint,  -- of all its words, but for the stop words that a page need not have
     all_bits bigint,
-    required_bits bigint,  -- of the words in phrases,
-    stopword_bits bigint,  -- and what those of their stop words would be
+    required_bits bigint,  -- of the words in phrases
+    stopword_bits bigint,  -- 1 << n for each word n that is a stop word of a phrase, and has no bit
     phrases phrase[],
     first_phrase integer[],  -- the numbers of its words, if the query demands one
     sites text[],
@@ -3904,6 +3905,8 @@ DECLARE
     parsed parsed_query := parse_filters(typed);
     words query_word[] := '{}';
     spellings text[] := '{}';
+    keys text[] := '{}';  -- a word that is typed again is the same, unless as a prefix or in an OR
+    key text;
     group_bits bigint[] := '{}';
     clause record;
     entry record;
@@ -3951,8 +3954,10 @@ BEGIN
                 CONTINUE;
             END IF;
 
-            nth := array_position(spellings, entry.spelling);
+            key := concat(entry.spelling, entry.terms, CASE WHEN clause.has_or THEN clause.or_group END);
+            nth := array_position(keys, key);
             IF nth IS NULL THEN
+                keys := keys || key;
                 spellings := spellings || entry.spelling;
                 nth := cardinality(spellings);
                 words[nth] := ROW(
@@ -3966,10 +3971,9 @@ BEGIN
             last_word := entry.spelling;
 
             IF clause.has_or THEN
-                group_bits[clause.or_group] := coalesce(
-                    group_bits[clause.or_group], nullif(words[nth].bit, 0), 1::bigint << nth);
-                words[nth].bit := words[nth].bit | group_bits[clause.or_group];
-            ELSIF words[nth].bit = 0 THEN
+                group_bits[clause.or_group] := coalesce(group_bits[clause.or_group], 1::bigint << nth);
+                words[nth].bit := group_bits[clause.or_group];
+            ELSE
                 words[nth].bit := 1::bigint << nth;
             END IF;
             CONTINUE WHEN clause.has_or OR NOT clause.required;
@@ -4574,7 +4578,7 @@ RETURNS SETOF posting_scan STABLE BEGIN ATOMIC
         FROM unnest(query_terms) WHERE next_term IS NOT NULL
         OFFSET 0  -- compare once, not at each use
     ) pair
-    UNION ALL
+    UNION  -- `pear OR pears` has one term twice
     SELECT unnest(terms), 1::bigint << ordinality::integer, 0, before_bits, after_bits
     FROM unnest(query.words) WITH ORDINALITY
     WHERE (query.stopword_bits >> ordinality::integer) & 1 = 1;
@@ -4595,7 +4599,8 @@ IMMUTABLE RETURN weight * (impact_of(posting) + CASE
 CREATE FUNCTION has_word(posting bigint, of_anchors boolean, is_literal boolean) RETURNS boolean
 IMMUTABLE RETURN NOT CASE WHEN is_literal THEN of_anchors ELSE is_boilerplate(posting) END;
 
--- The terms of the words that a query excludes in any case, unlike those of `-a OR -b`.
+-- The terms of the words that a query excludes in any case, unlike those of `-a OR -b`. Retrieval
+-- tests them only in dense lists, to spare admitted() most of the pages that it would turn away.
 CREATE FUNCTION excluded_terms(phrases phrase[]) RETURNS TABLE (term bigint) IMMUTABLE BEGIN ATOMIC
     SELECT unnest(terms) FROM (
         SELECT *, count(*) OVER (PARTITION BY or_group) AS choices FROM unnest(phrases) WHERE negated
@@ -4603,7 +4608,7 @@ CREATE FUNCTION excluded_terms(phrases phrase[]) RETURNS TABLE (term bigint) IMM
     WHERE choices = 1 AND size = 1 AND NOT in_title;
 END;
 
--- Stands for those among the bits of a query's words, which start at 2.
+-- Marks a document that has an excluded word. The bits of a query's words start at 2.
 CREATE FUNCTION excluded_bit() RETURNS bigint IMMUTABLE RETURN 1;
 
 ----------------------------------------------------------------------------------------------------
@@ -4617,6 +4622,11 @@ CREATE FUNCTION budget_growth() RETURNS float8 STABLE RETURN
 
 -- How many postings may bring in documents.
 CREATE FUNCTION posting_budget() RETURNS integer STABLE RETURN 12000 * sqrt(budget_growth());
+
+-- Common words pass every test of their neighbours, so what a phrase brings in needs a limit too.
+-- That need not grow with the index.
+CREATE FUNCTION max_brought(query parsed_query, budget bigint) RETURNS bigint STABLE RETURN
+    CASE WHEN query.required_bits <> 0 THEN budget / sqrt(budget_growth()) END;
 
 -- Documents by the sum of their impacts, less the penalty for missing words.
 --
@@ -4641,9 +4651,9 @@ STABLE BEGIN ATOMIC
                        ORDER BY bit & query.required_bits = 0, weight DESC) AS brings_in
             FROM posting_scans(query, query_terms)
         ) scan, posting_blocks(term, 12 * budget, dense_budget => CASE
-            WHEN NOT brings_in THEN 0
-            WHEN query.required_bits <> 0 THEN NULL
-            WHEN among IS NOT NULL THEN 0
+            WHEN NOT brings_in THEN 0  -- it is only looked up
+            WHEN query.required_bits <> 0 THEN NULL  -- a phrase's rarest word is only read
+            WHEN among IS NOT NULL THEN 0  -- all of those are looked up
             WHEN query.keywords > 1 AND query.postings > budget THEN budget END)
         WHERE NOT of_anchors OR NOT query.is_ranking_stale AND weight > 0
             AND (is_literal OR before_bits | after_bits = 0)
@@ -4659,7 +4669,7 @@ STABLE BEGIN ATOMIC
           AND (of_anchors OR has_neighbours(posting, before_bits, after_bits))
           -- IS TRUE makes it a hashed test, whatever the planner guesses of the sizes.
           AND (among IS NULL OR (document_of(posting) IN (SELECT unnest(among))) IS TRUE)
-        LIMIT CASE WHEN query.required_bits <> 0 THEN budget END  -- common words pass every test
+        LIMIT max_brought(query, budget)
     ), dense AS MATERIALIZED (
         SELECT DISTINCT segment_id, term, weight, bit, before_bits, after_bits, is_literal
         FROM block WHERE is_dense
@@ -4685,8 +4695,8 @@ STABLE BEGIN ATOMIC
         ) sorted (ids), dense, read_dense_list(segment_id, term, ids)
         WHERE has_neighbours(posting, before_bits, after_bits)
     ), unread AS MATERIALIZED (
-        SELECT bool_or(brings_in AND spent > budget)
-                   OR query.required_bits <> 0 AND (SELECT count(*) FROM brought) = budget AS cut_short,
+        SELECT bool_or(brings_in AND spent > budget) OR query.required_bits <> 0
+                   AND (SELECT count(*) FROM brought) = max_brought(query, budget) AS cut_short,
                coalesce(bit_or(bit) FILTER (WHERE spent > 12 * budget), 0) AS bits
         FROM block
     ), summed AS (
@@ -4899,7 +4909,7 @@ STABLE BEGIN ATOMIC
                * CASE WHEN is_boosted THEN coalesce(boost_of(found.id), 0) ELSE 1 END,
            has_all, cut_short
     FROM (
-        SELECT *, row_number() OVER () AS nth
+        SELECT *, row_number() OVER (ORDER BY impact_sum DESC, id) AS nth
         FROM retrieve_candidates(query, query_terms, among, budget, max_documents)
     ) found LEFT JOIN LATERAL (
         SELECT meaning_score(cosine, query.length, query.has_vector) FROM (
@@ -5001,12 +5011,14 @@ BEGIN
     END LOOP;
     CLOSE passing;
     has_enough := has_enough OR originals >= max_tied;
+    -- With no document retrieved, no row has said so.
+    cut_short := coalesce(cut_short, query.postings > budget AND NOT query.is_remote);
 
     -- Too few may have passed. Or the two or three words of a short query may meet only on pages
     -- where none of them stands out. Then try again with wider budgets.
     IF widening < max_widening AND NOT has_enough
             AND (has_more AND originals NOT BETWEEN shown AND wanted
-                 OR originals < shown AND coalesce(cut_short, NOT is_exhaustive))
+                 OR originals < shown AND cut_short)
         OR widening = 1 AND cut_short AND query.keywords <= 3 AND with_all_words < shown
            AND query.required_bits = 0
            AND (SELECT min(postings) FROM unnest(query.words)) > budget / 4
@@ -5524,11 +5536,14 @@ BEGIN
         ids := with_all_words(query, among);
     END IF;
     -- Common words are on more pages than were retrieved, and so on some of the newest too.
-    IF query.words <> '{}' AND NOT query.is_remote AND cardinality(ids) > check_budget() THEN
+    IF query.words <> '{}' AND NOT query.is_remote
+        AND (cardinality(ids) > check_budget() OR query.postings > 4 * posting_budget())
+    THEN
         ids := ids || with_all_words(query, ARRAY(
             SELECT id FROM document WHERE among IS NULL OR (id IN (SELECT unnest(among))) IS TRUE
             ORDER BY dated_at DESC LIMIT check_budget()));
-    ELSIF ids = '{}' THEN
+    END IF;
+    IF ids = '{}' THEN
         ids := (select_candidates(query, query.terms, first_depth())).chosen[:first_depth()];
     END IF;
     ids := ARRAY(SELECT id FROM document WHERE id = ANY (ids) ORDER BY dated_at DESC, id);
@@ -5584,9 +5599,9 @@ BEGIN
     SELECT * INTO ids, with_all_words
     FROM select_candidates(parsed, parsed.terms, first_depth(), meaning);
     IF awaits_answers() THEN RETURN; END IF;
-    -- Where a word or two are on enough pages, none that lacks them would be shown; but if they are
-    -- very common, meaning decides among those. A phrase is seldom on a page that its words did not
-    -- bring.
+    -- Where a word or two are on enough pages, none that lacks them would be shown. But very
+    -- common ones tie on more pages than get their cosines. A phrase is seldom on a page that its
+    -- words did not bring.
     IF parsed.keywords > 0 AND parsed.required_bits = 0 THEN
         IF meaning.scale IS NOT NULL AND (
             parsed.length > 2 OR with_all_words < rerank_depth() OR parsed.postings > posting_budget())
@@ -6590,7 +6605,7 @@ SELECT format('notifications to %s fail (%s); events waiting: %s, attempts: %s',
               recipient, trouble, events, attempts) AS note
 FROM notifications WHERE sent_at IS NULL AND trouble IS NOT NULL ORDER BY id LIMIT 20;
 
-INSERT INTO installed_routines VALUES (66, 0, '6b784af52bfca6c5', '{
+INSERT INTO installed_routines VALUES (68, 0, '9df20d422238971e', '{
 "CREATE FUNCTION detoasted(stored anycompatiblearray)": "689c9e61d27692ec",
 "CREATE FUNCTION seconds(double precision)": "f5ec58c8217ef5fb",
 "CREATE FUNCTION utc_today()": "35f9c68a77afe0a8",
@@ -6832,7 +6847,7 @@ INSERT INTO installed_routines VALUES (66, 0, '6b784af52bfca6c5', '{
 "CREATE TYPE query_word": "2a4eaf9b2c96d889",
 "CREATE TYPE query_term": "ff39e3ff709e2e75",
 "CREATE TYPE phrase": "44d80fc57e3fe800",
-"CREATE TYPE parsed_query": "d9c05d260e2ab713",
+"CREATE TYPE parsed_query": "8f67481b56f2871f",
 "CREATE FUNCTION may_be_joined(spelling text, stopword boolean)": "d294656a41cb0338",
 "CREATE FUNCTION joined_variants(words query_word[])": "8f85b7fb7349118c",
 "CREATE FUNCTION splits_of(plain text)": "13a490a028b3e7e8",
@@ -6852,7 +6867,7 @@ INSERT INTO installed_routines VALUES (66, 0, '6b784af52bfca6c5', '{
 "CREATE FUNCTION is_text(field text, value text)": "6e7f619c712177d9",
 "CREATE FUNCTION parse_filters(typed text)": "bc071e42a60cd922",
 "CREATE FUNCTION with_query_terms(parsed parsed_query)": "31bf1cdc2fefc085",
-"CREATE FUNCTION parse_query(typed text)": "673b7b153f7869cc",
+"CREATE FUNCTION parse_query(typed text)": "b48cfbc01028e944",
 "CREATE TYPE document_words": "1bdfeabb5d664793",
 "CREATE FUNCTION document_words( numbers integer[], symbols bytea[], weights float8[], phrase integer[])": "5aba950215992efc",
 "CREATE FUNCTION symbol_at(i integer)": "fc5b1a8e2f98f63d",
@@ -6886,7 +6901,7 @@ INSERT INTO installed_routines VALUES (66, 0, '6b784af52bfca6c5', '{
 "CREATE FUNCTION remote_candidates( query parsed_query, query_terms query_term[], max_documents bigint, newest_first boolean)": "b559030867d63269",
 "CREATE FUNCTION remote_documents_with(term bigint, query parsed_query, most integer)": "60a2d407997b4969",
 "CREATE TYPE posting_scan": "0759fc85520b19b4",
-"CREATE FUNCTION posting_scans(query parsed_query, query_terms query_term[])": "ecce13c10fd7ca8a",
+"CREATE FUNCTION posting_scans(query parsed_query, query_terms query_term[])": "bf09319990475fa7",
 "CREATE FUNCTION has_neighbours(posting bigint, before_bits bigint, after_bits bigint)": "1010eaeb7bc9bcd5",
 "CREATE FUNCTION posting_score(posting bigint, weight float8, is_one_word boolean)": "ea53171da6370802",
 "CREATE FUNCTION has_word(posting bigint, of_anchors boolean, is_literal boolean)": "50239ab82d9ff997",
@@ -6894,7 +6909,8 @@ INSERT INTO installed_routines VALUES (66, 0, '6b784af52bfca6c5', '{
 "CREATE FUNCTION excluded_bit()": "8e4cf74f2552a49e",
 "CREATE FUNCTION budget_growth()": "c764da1065fc634b",
 "CREATE FUNCTION posting_budget()": "bd5e3509a5073428",
-"CREATE FUNCTION read_postings( query parsed_query, query_terms query_term[], among integer[], budget bigint, max_documents bigint)": "e7720a695212350d",
+"CREATE FUNCTION max_brought(query parsed_query, budget bigint)": "ef93ef2000ef81a7",
+"CREATE FUNCTION read_postings( query parsed_query, query_terms query_term[], among integer[], budget bigint, max_documents bigint)": "d1f3906d967bd928",
 "CREATE FUNCTION retrieve_candidates( query parsed_query, query_terms query_term[], among integer[], budget bigint, max_documents bigint)": "bc37b9767e525ad2",
 "CREATE FUNCTION documents_with(term bigint, query parsed_query, among integer[], most integer)": "da7b720daa219332",
 "CREATE TYPE bit_planes": "a0905bbc5a1380dc",
@@ -6909,8 +6925,8 @@ INSERT INTO installed_routines VALUES (66, 0, '6b784af52bfca6c5', '{
 "CREATE FUNCTION candidate_budget()": "dcd001580a66a973",
 "CREATE FUNCTION cosine_budget()": "99562595e72f2be6",
 "CREATE FUNCTION check_budget()": "4747028383319661",
-"CREATE FUNCTION estimated_scores( query parsed_query, query_terms query_term[], among integer[], budget bigint, max_documents bigint, max_cosines bigint, meaning bit_planes, is_boosted boolean)": "ae49f7107979a8cd",
-"CREATE FUNCTION select_candidates( query parsed_query, query_terms query_term[], shown integer, meaning bit_planes, widening integer, rejected integer[], OUT chosen integer[], OUT with_all_words integer)": "00fc24fe57be20f0",
+"CREATE FUNCTION estimated_scores( query parsed_query, query_terms query_term[], among integer[], budget bigint, max_documents bigint, max_cosines bigint, meaning bit_planes, is_boosted boolean)": "3a7798878102b7c7",
+"CREATE FUNCTION select_candidates( query parsed_query, query_terms query_term[], shown integer, meaning bit_planes, widening integer, rejected integer[], OUT chosen integer[], OUT with_all_words integer)": "5ff8195e78cc9344",
 "CREATE FUNCTION phrase_occurs(words text)": "9ef1cf2258e2d48e",
 "CREATE FUNCTION edits1(patterns text[], from_letter integer)": "0185e9533cb55964",
 "CREATE FUNCTION similar_words(typed text)": "915e6f8aba794c3d",
@@ -6935,10 +6951,10 @@ INSERT INTO installed_routines VALUES (66, 0, '6b784af52bfca6c5', '{
 "CREATE FUNCTION score_pages( ids integer[], depths integer[], query parsed_query, associated query_term[], meaning bit_planes)": "ec6e0e09093c97dc",
 "CREATE FUNCTION stream_scores( id integer, words document_words, is_one_word boolean, has_phrase boolean, whole_weight float8)": "963d0423cbb10499",
 "CREATE FUNCTION with_all_words(query parsed_query, among integer[])": "1ef2c360eab862cd",
-"CREATE FUNCTION newest_matches(query parsed_query, wanted integer)": "1bf6376e0e6c7263",
+"CREATE FUNCTION newest_matches(query parsed_query, wanted integer)": "97c0d54a57fc22ff",
 "CREATE FUNCTION retrieval_depths(last_rank integer)": "5b6bb783a38204ae",
 "CREATE FUNCTION with_preferred_versions(ids integer[], query parsed_query)": "0fea56210e4c87da",
-"CREATE FUNCTION scored_candidates(parsed parsed_query, meaning bit_planes, last_rank integer)": "18dad896543e4323",
+"CREATE FUNCTION scored_candidates(parsed parsed_query, meaning bit_planes, last_rank integer)": "1934b7ce8f09b42c",
 "CREATE FUNCTION paging_order(ids integer[], depths integer[], last_rank integer)": "89def16684442bf9",
 "CREATE FUNCTION uptime_boost(of_site bigint)": "a9476c5517dfd079",
 "CREATE FUNCTION normalize_region(region text)": "aaab6bede4f40d33",

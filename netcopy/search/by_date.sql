@@ -25,11 +25,14 @@ BEGIN
         ids := with_all_words(query, among);
     END IF;
     -- Common words are on more pages than were retrieved, and so on some of the newest too.
-    IF query.words <> '{}' AND NOT query.is_remote AND cardinality(ids) > check_budget() THEN
+    IF query.words <> '{}' AND NOT query.is_remote
+        AND (cardinality(ids) > check_budget() OR query.postings > 4 * posting_budget())
+    THEN
         ids := ids || with_all_words(query, ARRAY(
             SELECT id FROM document WHERE among IS NULL OR (id IN (SELECT unnest(among))) IS TRUE
             ORDER BY dated_at DESC LIMIT check_budget()));
-    ELSIF ids = '{}' THEN
+    END IF;
+    IF ids = '{}' THEN
         ids := (select_candidates(query, query.terms, first_depth())).chosen[:first_depth()];
     END IF;
     ids := ARRAY(SELECT id FROM document WHERE id = ANY (ids) ORDER BY dated_at DESC, id);

@@ -38,9 +38,9 @@ BEGIN
     SELECT * INTO ids, with_all_words
     FROM select_candidates(parsed, parsed.terms, first_depth(), meaning);
     IF awaits_answers() THEN RETURN; END IF;
-    -- Where a word or two are on enough pages, none that lacks them would be shown; but if they are
-    -- very common, meaning decides among those. A phrase is seldom on a page that its words did not
-    -- bring.
+    -- Where a word or two are on enough pages, none that lacks them would be shown. But very
+    -- common ones tie on more pages than get their cosines. A phrase is seldom on a page that its
+    -- words did not bring.
     IF parsed.keywords > 0 AND parsed.required_bits = 0 THEN
         IF meaning.scale IS NOT NULL AND (
             parsed.length > 2 OR with_all_words < rerank_depth() OR parsed.postings > posting_budget())

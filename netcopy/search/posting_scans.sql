@@ -20,7 +20,7 @@ RETURNS SETOF posting_scan STABLE BEGIN ATOMIC
         FROM unnest(query_terms) WHERE next_term IS NOT NULL
         OFFSET 0  -- compare once, not at each use
     ) pair
-    UNION ALL
+    UNION  -- `pear OR pears` has one term twice
     SELECT unnest(terms), 1::bigint << ordinality::integer, 0, before_bits, after_bits
     FROM unnest(query.words) WITH ORDINALITY
     WHERE (query.stopword_bits >> ordinality::integer) & 1 = 1;
@@ -41,7 +41,8 @@ IMMUTABLE RETURN weight * (impact_of(posting) + CASE
 CREATE FUNCTION has_word(posting bigint, of_anchors boolean, is_literal boolean) RETURNS boolean
 IMMUTABLE RETURN NOT CASE WHEN is_literal THEN of_anchors ELSE is_boilerplate(posting) END;
 
--- The terms of the words that a query excludes in any case, unlike those of `-a OR -b`.
+-- The terms of the words that a query excludes in any case, unlike those of `-a OR -b`. Retrieval
+-- tests them only in dense lists, to spare admitted() most of the pages that it would turn away.
 CREATE FUNCTION excluded_terms(phrases phrase[]) RETURNS TABLE (term bigint) IMMUTABLE BEGIN ATOMIC
     SELECT unnest(terms) FROM (
         SELECT *, count(*) OVER (PARTITION BY or_group) AS choices FROM unnest(phrases) WHERE negated
@@ -49,5 +50,5 @@ CREATE FUNCTION excluded_terms(phrases phrase[]) RETURNS TABLE (term bigint) IMM
     WHERE choices = 1 AND size = 1 AND NOT in_title;
 END;
 
--- Stands for those among the bits of a query's words, which start at 2.
+-- Marks a document that has an excluded word. The bits of a query's words start at 2.
 CREATE FUNCTION excluded_bit() RETURNS bigint IMMUTABLE RETURN 1;

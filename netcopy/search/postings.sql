@@ -54,7 +54,8 @@ BEGIN
 END $$;
 
 -- The first blocks of each of a term's lists, without their postings: about `budget` for each list.
--- With a `dense_budget`, those that have dense lists are marked so, and share twice that by size.
+-- With a `dense_budget`, a list of several blocks that has a dense list is marked so. It gets twice
+-- its share of that budget, by its size among the term's lists.
 CREATE FUNCTION posting_blocks(term bigint, budget bigint, dense_budget bigint DEFAULT NULL)
 RETURNS TABLE (
     address tid, start integer, size integer, best bigint, segment_id integer, of_anchors boolean,

@@ -212,6 +212,8 @@ DECLARE
     parsed parsed_query := parse_filters(typed);
     words query_word[] := '{}';
     spellings text[] := '{}';
+    keys text[] := '{}';  -- a word that is typed again is the same, unless as a prefix or in an OR
+    key text;
     group_bits bigint[] := '{}';
     clause record;
     entry record;
@@ -259,8 +261,10 @@ BEGIN
                 CONTINUE;
             END IF;
 
-            nth := array_position(spellings, entry.spelling);
+            key := concat(entry.spelling, entry.terms, CASE WHEN clause.has_or THEN clause.or_group END);
+            nth := array_position(keys, key);
             IF nth IS NULL THEN
+                keys := keys || key;
                 spellings := spellings || entry.spelling;
                 nth := cardinality(spellings);
                 words[nth] := ROW(
@@ -274,10 +278,9 @@ BEGIN
             last_word := entry.spelling;
 
             IF clause.has_or THEN
-                group_bits[clause.or_group] := coalesce(
-                    group_bits[clause.or_group], nullif(words[nth].bit, 0), 1::bigint << nth);
-                words[nth].bit := words[nth].bit | group_bits[clause.or_group];
-            ELSIF words[nth].bit = 0 THEN
+                group_bits[clause.or_group] := coalesce(group_bits[clause.or_group], 1::bigint << nth);
+                words[nth].bit := group_bits[clause.or_group];
+            ELSE
                 words[nth].bit := 1::bigint << nth;
             END IF;
             CONTINUE WHEN clause.has_or OR NOT clause.required;

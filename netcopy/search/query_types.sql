@@ -46,8 +46,8 @@ CREATE TYPE parsed_query AS (
     length float8,  -- with half its stop words, which tell a question from a name
     postings bigint,  -- of all its words, but for the stop words that a page need not have
     all_bits bigint,
-    required_bits bigint,  -- of the words in phrases,
-    stopword_bits bigint,  -- and what those of their stop words would be
+    required_bits bigint,  -- of the words in phrases
+    stopword_bits bigint,  -- 1 << n for each word n that is a stop word of a phrase, and has no bit
     phrases phrase[],
     first_phrase integer[],  -- the numbers of its words, if the query demands one
     sites text[],

@@ -8,6 +8,11 @@ CREATE FUNCTION budget_growth() RETURNS float8 STABLE RETURN
 -- How many postings may bring in documents.
 CREATE FUNCTION posting_budget() RETURNS integer STABLE RETURN 12000 * sqrt(budget_growth());
 
+-- Common words pass every test of their neighbours, so what a phrase brings in needs a limit too.
+-- That need not grow with the index.
+CREATE FUNCTION max_brought(query parsed_query, budget bigint) RETURNS bigint STABLE RETURN
+    CASE WHEN query.required_bits <> 0 THEN budget / sqrt(budget_growth()) END;
+
 -- Documents by the sum of their impacts, less the penalty for missing words.
 --
 -- The blocks that can add most are read first, with a bias to rare words. The postings within the
@@ -31,9 +36,9 @@ STABLE BEGIN ATOMIC
                        ORDER BY bit & query.required_bits = 0, weight DESC) AS brings_in
             FROM posting_scans(query, query_terms)
         ) scan, posting_blocks(term, 12 * budget, dense_budget => CASE
-            WHEN NOT brings_in THEN 0
-            WHEN query.required_bits <> 0 THEN NULL
-            WHEN among IS NOT NULL THEN 0
+            WHEN NOT brings_in THEN 0  -- it is only looked up
+            WHEN query.required_bits <> 0 THEN NULL  -- a phrase's rarest word is only read
+            WHEN among IS NOT NULL THEN 0  -- all of those are looked up
             WHEN query.keywords > 1 AND query.postings > budget THEN budget END)
         WHERE NOT of_anchors OR NOT query.is_ranking_stale AND weight > 0
             AND (is_literal OR before_bits | after_bits = 0)
@@ -49,7 +54,7 @@ STABLE BEGIN ATOMIC
           AND (of_anchors OR has_neighbours(posting, before_bits, after_bits))
           -- IS TRUE makes it a hashed test, whatever the planner guesses of the sizes.
           AND (among IS NULL OR (document_of(posting) IN (SELECT unnest(among))) IS TRUE)
-        LIMIT CASE WHEN query.required_bits <> 0 THEN budget END  -- common words pass every test
+        LIMIT max_brought(query, budget)
     ), dense AS MATERIALIZED (
         SELECT DISTINCT segment_id, term, weight, bit, before_bits, after_bits, is_literal
         FROM block WHERE is_dense
@@ -75,8 +80,8 @@ STABLE BEGIN ATOMIC
         ) sorted (ids), dense, read_dense_list(segment_id, term, ids)
         WHERE has_neighbours(posting, before_bits, after_bits)
     ), unread AS MATERIALIZED (
-        SELECT bool_or(brings_in AND spent > budget)
-                   OR query.required_bits <> 0 AND (SELECT count(*) FROM brought) = budget AS cut_short,
+        SELECT bool_or(brings_in AND spent > budget) OR query.required_bits <> 0
+                   AND (SELECT count(*) FROM brought) = max_brought(query, budget) AS cut_short,
                coalesce(bit_or(bit) FILTER (WHERE spent > 12 * budget), 0) AS bits
         FROM block
     ), summed AS (

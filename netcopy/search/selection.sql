@@ -23,7 +23,7 @@ STABLE BEGIN ATOMIC
                * CASE WHEN is_boosted THEN coalesce(boost_of(found.id), 0) ELSE 1 END,
            has_all, cut_short
     FROM (
-        SELECT *, row_number() OVER () AS nth
+        SELECT *, row_number() OVER (ORDER BY impact_sum DESC, id) AS nth
         FROM retrieve_candidates(query, query_terms, among, budget, max_documents)
     ) found LEFT JOIN LATERAL (
         SELECT meaning_score(cosine, query.length, query.has_vector) FROM (
@@ -125,12 +125,14 @@ BEGIN
     END LOOP;
     CLOSE passing;
     has_enough := has_enough OR originals >= max_tied;
+    -- With no document retrieved, no row has said so.
+    cut_short := coalesce(cut_short, query.postings > budget AND NOT query.is_remote);
 
     -- Too few may have passed. Or the two or three words of a short query may meet only on pages
     -- where none of them stands out. Then try again with wider budgets.
     IF widening < max_widening AND NOT has_enough
             AND (has_more AND originals NOT BETWEEN shown AND wanted
-                 OR originals < shown AND coalesce(cut_short, NOT is_exhaustive))
+                 OR originals < shown AND cut_short)
         OR widening = 1 AND cut_short AND query.keywords <= 3 AND with_all_words < shown
            AND query.required_bits = 0
            AND (SELECT min(postings) FROM unnest(query.words)) > budget / 4

@@ -16,17 +16,16 @@ def orchard(home, publish, monkeypatch):
     monkeypatch.setattr(segments, "_MIN_DENSE_SIZE", 231)
 
     def text(n):
-        return (
-            f"<p>{'pear ' * (n % 3 + 1)} {filler(n, 1)} can {filler(-n, 1)} {'plum' * (n % 9 > 0)}"
-        )
+        pears, plum = "pear " * (n % 3 + 1), "plum" * (n % 9 > 0)
+        return f"<p>{pears} {filler(n, 1)} can fig {filler(-n, 1)} {plum}"
 
     pages = {f"/{n}": page(n, text(n), size=5 + n % 40) for n in range(1, 500)}
-    pages["/menu"] = page("menu", "<p>pear", after="<nav>plum</nav>")
+    pages["/menu"] = page("menu", "<p>pear fig", after="<nav>plum</nav>")
     pages["/phrase"] = page("phrase", after="<p>a pear can", size=300)
     site = publish(pages)
     home.conn.execute("UPDATE segment SET stale = true")
     home.index()
-    site.pages["/late"] = page("late", "<p>pear can and plum")
+    site.pages["/late"] = page("late", "<p>pear can and plum or fig")
     home.add(site.url("/late"))
     home.up()
     assert home.sql("SELECT FROM dense_list")
@@ -59,3 +58,18 @@ def test_a_phrases_stop_word_turns_pages_away_in_retrieval(home, orchard):
     assert {"/phrase", "/late"} <= retrieved.keys()
     assert len(retrieved) < 30
     assert set(home.found('"pear can"')) == {"/phrase", "/late"}
+
+
+def test_a_term_that_two_words_share_counts_alike_in_blocks_and_dense_lists(orchard):
+    assert orchard("pear OR pears plum", 300).items() <= orchard("pear OR pears plum", 9999).items()
+
+
+def test_a_page_is_found_past_a_budget_whose_postings_were_all_excluded(home, orchard):
+    home.conn.execute("UPDATE document SET dated_at = now() + interval '1 day' WHERE length > 250")
+    for budget in (60, 120, 240, 470):
+        home.conn.execute(
+            f"CREATE OR REPLACE FUNCTION posting_budget() RETURNS integer RETURN {budget}"
+        )
+        for query in ("pear -fig", '"pear" -fig'):
+            assert home.found(query) == ["/phrase"], (budget, query)
+        assert home.found("pear -plum sort:date")[0] == "/phrase", budget

@@ -165,3 +165,16 @@ def test_a_word_of_the_menu_does_not_count_as_being_on_the_page(home, publish):
     publish(pages | {"/z": page("z", menu, "<p>Our policy on holidays")})
     missing = {r.url[-2:]: r.explanation["missing_words"] for r in home.search("holidays policy")}
     assert missing["/z"] == 0 > missing["/1"]
+
+
+@pytest.mark.parametrize(
+    "query", ['"pear can" can OR be', 'the of the OR of "of pear"', 'can intitle:can* "plum"']
+)
+def test_a_word_that_is_typed_again_in_another_role_loses_no_page(home, publish, query):
+    publish(
+        {
+            "/a": page(1, "<p>pear can plum of pear", title="Candle"),
+            "/b": page(2, "<p>be apple can the"),
+        }
+    )
+    assert home.found(query) == ["/a"]
