@@ -761,7 +761,7 @@ BEGIN
         ALTER anchors SET COMPRESSION lz4;
 EXCEPTION WHEN feature_not_supported THEN
 END $$;
--- The built-in one makes text an eighth smaller, and little of that is read by one search.
+-- The built-in one makes text a ninth smaller, and little of that is read by one search.
 ALTER TABLE text_chunk ALTER text SET COMPRESSION pglz;
 ALTER TABLE term_vector ALTER identifiers SET COMPRESSION pglz;
 -- These are mostly hashes, which do not compress.
@@ -5198,7 +5198,7 @@ DECLARE
 BEGIN
     FOR typo IN
         SELECT spelling, postings, ordinality FROM unnest(parsed.words) WITH ORDINALITY
-        WHERE bit <> 0 AND NOT stopword AND spelling NOT LIKE '-%'
+        WHERE bit <> 0 AND NOT stopword AND NOT starts_with(spelling, '-')
           AND CASE WHEN sure THEN terms = '{}' AND NOT is_literal ELSE postings <= max_postings END
           AND NOT is_real_word(spelling)
         LIMIT max_typos
@@ -6605,7 +6605,7 @@ SELECT format('notifications to %s fail (%s); events waiting: %s, attempts: %s',
               recipient, trouble, events, attempts) AS note
 FROM notifications WHERE sent_at IS NULL AND trouble IS NOT NULL ORDER BY id LIMIT 20;
 
-INSERT INTO installed_routines VALUES (68, 0, '9df20d422238971e', '{
+INSERT INTO installed_routines VALUES (69, 0, 'fb90cf8477f514ae', '{
 "CREATE FUNCTION detoasted(stored anycompatiblearray)": "689c9e61d27692ec",
 "CREATE FUNCTION seconds(double precision)": "f5ec58c8217ef5fb",
 "CREATE FUNCTION utc_today()": "35f9c68a77afe0a8",
@@ -6938,7 +6938,7 @@ INSERT INTO installed_routines VALUES (68, 0, '9df20d422238971e', '{
 "CREATE FUNCTION is_surely_typo(typed text, meant text, is_english boolean)": "8e81373f8ff2fc61",
 "CREATE FUNCTION replace_word(phrase text, old text, new text)": "84821915ad4fa55c",
 "CREATE FUNCTION evidence_for(query text, spelling text)": "0914ea3240b8fefc",
-"CREATE FUNCTION corrected_query(query text, parsed parsed_query, sure boolean)": "c45f99ba95478036",
+"CREATE FUNCTION corrected_query(query text, parsed parsed_query, sure boolean)": "2df5f8a8df565f68",
 "CREATE FUNCTION public.did_you_mean(query text)": "bf67389f02cdc375",
 "COMMENT ON FUNCTION public.did_you_mean": "7c77fd8cda03d8f1",
 "CREATE FUNCTION associated_terms(query parsed_query)": "27cdcb27339b0a1f",

@@ -1,9 +1,9 @@
 """NumPy helpers, and an adapter that sends arrays to PostgreSQL without a Python list between."""
 
 import struct
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
-from typing import Any, Literal
+from typing import Any, Literal, LiteralString
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -16,6 +16,8 @@ from netcopy.db import Connection
 Ints = NDArray[np.integer[Any]]
 Floats = NDArray[np.floating[Any]]
 Flags = NDArray[np.bool_]
+# A table's columns in order. Binary COPY needs each number to have its column's exact type.
+CopyRow = tuple[object, ...]
 
 _TYPES = {
     np.dtype(np.int16): postgres.types["int2"],
@@ -43,6 +45,12 @@ class _ArrayDumper(Dumper):
 
 def register(conn: Connection) -> None:
     conn.adapters.register_dumper(np.ndarray, _ArrayDumper)
+
+
+def copy_rows(conn: Connection, statement: LiteralString, rows: Iterable[CopyRow]) -> None:
+    with conn.cursor().copy(statement) as copy:
+        for row in rows:
+            copy.write_row(row)
 
 
 class Slicer:

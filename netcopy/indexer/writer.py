@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
-from typing import LiteralString
 
 import numpy as np
 
@@ -10,7 +9,7 @@ from netcopy.db import Connection, Queries, as_json, fetch_column, fetch_mapping
 from netcopy.indexer import arrays, ocr, opensearch_feed
 from netcopy.indexer.analysis.lexicon import FORM_BITS
 from netcopy.indexer.analyzer import Analysis, Document
-from netcopy.indexer.arrays import Ints
+from netcopy.indexer.arrays import CopyRow, Ints, copy_rows
 from netcopy.indexer.dedupe import docs_versions, near_duplicates
 from netcopy.indexer.expansion.top_terms import TopTerms
 from netcopy.indexer.postings import segments, term_counts
@@ -20,10 +19,6 @@ from netcopy.settings import Settings
 _queries = Queries.beside(__file__)
 
 _TEXT_CHUNK_SIZE = 32_000  # as text_chunk_size() in search/text_chunks.sql
-
-
-# A table's columns in order. Binary COPY needs each number to have its column's exact type.
-_CopyRow = tuple[object, ...]
 
 
 def lock(conn: Connection) -> None:
@@ -47,14 +42,16 @@ def replace_pages(
     rows = as_json([_document_row(each) for each in documents])
     ids = fetch_mapping(conn, int, int, _queries.add_documents, (rows,))
     indexed = [(np.int32(ids[d.job.page_id]), d, d.analysis) for d in documents if d.analysis]
-    _copy(
+    copy_rows(
         conn, _queries.copy_term_vector, (_term_vector_row(n, a, opensearch) for n, _, a in indexed)
     )
-    _copy(conn, _queries.copy_token_stream, (_token_stream_row(n, a) for n, _, a in indexed))
-    _copy(conn, _queries.copy_outline, (_outline_row(n, a) for n, _, a in indexed))
-    _copy(conn, _queries.copy_text_chunk, (row for n, d, _ in indexed for row in _chunks(n, d)))
-    _copy(conn, _queries.copy_signature, (_signature_row(*each) for each in indexed))
-    _copy(conn, _queries.copy_top_terms, (_top_terms_row(n, a.top_terms) for n, _, a in indexed))
+    copy_rows(conn, _queries.copy_token_stream, (_token_stream_row(n, a) for n, _, a in indexed))
+    copy_rows(conn, _queries.copy_outline, (_outline_row(n, a) for n, _, a in indexed))
+    copy_rows(conn, _queries.copy_text_chunk, (row for n, d, _ in indexed for row in _chunks(n, d)))
+    copy_rows(conn, _queries.copy_signature, (_signature_row(*each) for each in indexed))
+    copy_rows(
+        conn, _queries.copy_top_terms, (_top_terms_row(n, a.top_terms) for n, _, a in indexed)
+    )
     _write_links(conn, documents)
     ocr.enqueue(conn, {d.job.version_id: d.page.scans for _, d, _ in indexed if d.page.scans})
     vectors = {int(document_id): analysis.vector for document_id, _, analysis in indexed}
@@ -90,12 +87,6 @@ def _count_terms(conn: Connection, page_ids: set[int], sign: int) -> None:
         conn.execute(_queries.count_documents, (sign * len(rows),))
 
 
-def _copy(conn: Connection, statement: LiteralString, rows: Iterable[_CopyRow]) -> None:
-    with conn.cursor().copy(statement) as copy:
-        for row in rows:
-            copy.write_row(row)
-
-
 def _document_row(document: Document) -> dict[str, object]:
     page = document.page
     versioned = docs_versions.parse(document.job.url) if document.analysis else None
@@ -121,7 +112,7 @@ def _document_row(document: Document) -> dict[str, object]:
 
 def _term_vector_row(
     document_id: np.int32, analysis: Analysis, opensearch: opensearch_feed.State
-) -> _CopyRow:
+) -> CopyRow:
     """search/term_vectors.sql describes an entry's bits."""
     vector = analysis.vector
     tf, prominence = (
@@ -135,7 +126,7 @@ def _term_vector_row(
     return document_id, entries, identifiers, low_bits, opensearch.drops_postings
 
 
-def _token_stream_row(document_id: np.int32, analysis: Analysis) -> _CopyRow:
+def _token_stream_row(document_id: np.int32, analysis: Analysis) -> CopyRow:
     passages, names = analysis.passages, analysis.passages.names
     return (
         document_id,
@@ -149,7 +140,7 @@ def _token_stream_row(document_id: np.int32, analysis: Analysis) -> _CopyRow:
     )
 
 
-def _outline_row(document_id: np.int32, analysis: Analysis) -> _CopyRow:
+def _outline_row(document_id: np.int32, analysis: Analysis) -> CopyRow:
     passages, anchors = analysis.passages, analysis.layout.anchors
     return (
         document_id,
@@ -163,13 +154,13 @@ def _outline_row(document_id: np.int32, analysis: Analysis) -> _CopyRow:
     )
 
 
-def _chunks(document_id: np.int32, document: Document) -> Iterable[_CopyRow]:
+def _chunks(document_id: np.int32, document: Document) -> Iterable[CopyRow]:
     text = document.page.text
     for nth, start in enumerate(range(0, max(len(text), 1), _TEXT_CHUNK_SIZE)):
         yield document_id, np.int32(nth), text[start : start + _TEXT_CHUNK_SIZE]
 
 
-def _signature_row(document_id: np.int32, document: Document, analysis: Analysis) -> _CopyRow:
+def _signature_row(document_id: np.int32, document: Document, analysis: Analysis) -> CopyRow:
     checksums, signature = document.checksums, analysis.signature
     return (
         document_id,
@@ -184,7 +175,7 @@ def _signature_row(document_id: np.int32, document: Document, analysis: Analysis
     )
 
 
-def _top_terms_row(document_id: np.int32, top: TopTerms) -> _CopyRow:
+def _top_terms_row(document_id: np.int32, top: TopTerms) -> CopyRow:
     return document_id, np.int16(top.primary_count), top.words, top.names or None
 
 
@@ -194,10 +185,12 @@ def _write_links(conn: Connection, documents: Sequence[Document]) -> None:
     known = set(
         fetch_column(conn, bytes, _queries.known_targets, (" ".join(key.hex() for key in keys),))
     )
-    _copy(conn, _queries.copy_link, (row for each in documents for row in _link_rows(each, known)))
+    copy_rows(
+        conn, _queries.copy_link, (row for each in documents for row in _link_rows(each, known))
+    )
 
 
-def _link_rows(document: Document, known: set[bytes]) -> Iterable[_CopyRow]:
+def _link_rows(document: Document, known: set[bytes]) -> Iterable[CopyRow]:
     source, domain = np.int64(document.job.page_id), urls.domain(document.job.url)
     seen = {urls.key(document.job.url).bytes}
     for link, words in zip(document.page.links, document.anchor_words, strict=True):

@@ -76,8 +76,9 @@ def _checked(url: str) -> str:
 
 
 def _checked_ca_file(given: str) -> str | None:
-    trial = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-    return load_ca_file(trial, given, "search.opensearch_ca_file") if given else None
+    if not given:
+        return None
+    return load_ca_file(ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT), given, "search.opensearch_ca_file")
 
 
 @contextmanager

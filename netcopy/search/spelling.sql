@@ -154,7 +154,7 @@ DECLARE
 BEGIN
     FOR typo IN
         SELECT spelling, postings, ordinality FROM unnest(parsed.words) WITH ORDINALITY
-        WHERE bit <> 0 AND NOT stopword AND spelling NOT LIKE '-%'
+        WHERE bit <> 0 AND NOT stopword AND NOT starts_with(spelling, '-')
           AND CASE WHEN sure THEN terms = '{}' AND NOT is_literal ELSE postings <= max_postings END
           AND NOT is_real_word(spelling)
         LIMIT max_typos

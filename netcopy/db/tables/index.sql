@@ -300,7 +300,7 @@ BEGIN
         ALTER anchors SET COMPRESSION lz4;
 EXCEPTION WHEN feature_not_supported THEN
 END $$;
--- The built-in one makes text an eighth smaller, and little of that is read by one search.
+-- The built-in one makes text a ninth smaller, and little of that is read by one search.
 ALTER TABLE text_chunk ALTER text SET COMPRESSION pglz;
 ALTER TABLE term_vector ALTER identifiers SET COMPRESSION pglz;
 -- These are mostly hashes, which do not compress.

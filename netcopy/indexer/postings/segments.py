@@ -14,7 +14,7 @@ import numpy as np
 from netcopy.db import Connection, Queries, fetch_value
 from netcopy.indexer import arrays
 from netcopy.indexer.analysis.term_weights import NEIGHBOUR_BITS, TermVector
-from netcopy.indexer.arrays import Ints, group_starts, is_first
+from netcopy.indexer.arrays import CopyRow, Ints, copy_rows, group_starts, is_first
 
 _queries = Queries.beside(__file__)
 
@@ -76,16 +76,13 @@ def write_lists(conn: Connection, segment: int, postings: Postings, *, with_dens
     terms, values = postings.terms[order], postings.values[order]
     bounds = np.append(group_starts(terms), len(terms))
     lists, segment_id = _Lists(terms[bounds[:-1]], bounds, values), np.int32(segment)
-    with conn.cursor().copy(_queries.copy_blocks) as copy:
-        for block in _cut_into_blocks(lists):
-            copy.write_row((segment_id, *block))
+    copy_rows(conn, _queries.copy_blocks, ((segment_id, *row) for row in _cut_into_blocks(lists)))
     if with_dense:
-        with conn.cursor().copy(_queries.copy_dense_lists) as copy:
-            for row in _dense_lists(lists):
-                copy.write_row((segment_id, *row))
+        rows = ((segment_id, *row) for row in _dense_lists(lists))
+        copy_rows(conn, _queries.copy_dense_lists, rows)
 
 
-def _dense_lists(lists: _Lists) -> Iterator[tuple[object, ...]]:
+def _dense_lists(lists: _Lists) -> Iterator[CopyRow]:
     """The columns of `dense_list`, after the segment's id."""
     for n in np.flatnonzero(np.diff(lists.bounds) >= _MIN_DENSE_SIZE):
         values = lists.values[lists.bounds[n] : lists.bounds[n + 1]]
@@ -97,7 +94,7 @@ def _dense_lists(lists: _Lists) -> Iterator[tuple[object, ...]]:
             yield lists.terms[n], arrays.Slicer(dense)(0, span, first_index=first)
 
 
-def _cut_into_blocks(lists: _Lists) -> Iterator[tuple[object, ...]]:
+def _cut_into_blocks(lists: _Lists) -> Iterator[CopyRow]:
     """The columns of `posting_block`, after the segment's id."""
     terms, bounds, values = lists
     sizes = np.diff(bounds)
