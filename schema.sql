@@ -531,12 +531,13 @@ CREATE TABLE word (
     id bigint NOT NULL,
     stopword boolean NOT NULL,
     spelling text COLLATE "C" NOT NULL,
-    plain text COLLATE "C" NOT NULL,  -- without accents
+    without_accents text COLLATE "C",  -- NULL if it has none
     language text COLLATE "C" NOT NULL  -- empty for an identifier
 );
 CREATE INDEX ON word (id);
-CREATE INDEX ON word (plain);
-CREATE INDEX word_by_length ON word (length(plain), plain) WHERE language <> '';  -- for typos
+-- With the length first, one index serves words, prefixes and typos. See search/term_lookup.sql.
+CREATE INDEX word_by_length
+    ON word (length(coalesce(without_accents, spelling)), coalesce(without_accents, spelling));
 
 -- The long words of languages that join words into compounds, by their runs of four letters.
 CREATE TABLE compound (word_id bigint NOT NULL, plain text COLLATE "C" NOT NULL, grams text[]);
@@ -600,7 +601,7 @@ CREATE INDEX ON scanned_page (version_id) WHERE languages IS NULL;
 CREATE TABLE term_vector (
     document_id integer PRIMARY KEY,
     entries bigint[] NOT NULL,
-    identifiers text NOT NULL,  -- the spellings of the entries that the lexicon may lack
+    identifiers text NOT NULL,  -- the spellings of those that are no token of its text
     low_bits integer[],  -- the rest of each entry's term, while OpenSearch is in use
     is_counted boolean NOT NULL DEFAULT false  -- it has no postings; see term_counts.py
 );
@@ -3093,8 +3094,9 @@ END;
 -- Decodes the tables term_vector and inlink_summary, which the indexer writes.
 --
 -- An entry of a term vector is one bigint. From the top it has the high 32 bits of its term, 12
--- bits of term frequency, 12 of prominence, 2 of tier, and 6 for the spelling that comes first on
--- the page. The entries are sorted, so width_bucket() is a binary search in them.
+-- bits of term frequency, 11 of prominence, 1 for a short symbol (see passages.sql), 2 of tier, and
+-- 6 for the spelling that comes first on the page. The entries are sorted, so width_bucket() is a
+-- binary search in them.
 
 -- What a term, its words and its entries share. That is enough to tell one page's terms apart.
 CREATE FUNCTION term_key(term bigint) RETURNS bigint IMMUTABLE RETURN term >> 32;
@@ -3117,10 +3119,12 @@ CREATE FUNCTION tf_of(entry bigint) RETURNS float8 IMMUTABLE RETURN
 
 -- From the title, the URL and headings.
 CREATE FUNCTION prominence_of(entry bigint) RETURNS float8 IMMUTABLE RETURN
-    ((entry >> 8) & 4095)::float8 / 20;
+    ((entry >> 9) & 2047)::float8 / 20;
 
 CREATE FUNCTION make_entry(tf float8, prominence float8) RETURNS bigint IMMUTABLE RETURN
-    ((128 * sqrt(tf))::bigint << 20) | ((20 * prominence)::bigint << 8);
+    ((128 * sqrt(tf))::bigint << 20) | ((20 * prominence)::bigint << 9);
+
+CREATE FUNCTION has_short_symbol(entry bigint) RETURNS boolean IMMUTABLE RETURN entry & 256 <> 0;
 
 CREATE FUNCTION is_primary(entry bigint) RETURNS boolean IMMUTABLE RETURN (entry >> 6) & 3 = 1;
 CREATE FUNCTION is_secondary(entry bigint) RETURNS boolean IMMUTABLE RETURN (entry >> 6) & 3 = 2;
@@ -3209,12 +3213,36 @@ CREATE FUNCTION words_of(term bigint) RETURNS SETOF word STABLE BEGIN ATOMIC
     SELECT * FROM word WHERE id BETWEEN term AND term + 63;
 END;
 
+-- Words are looked up by their plain form, which has no accents.
+CREATE VIEW plain_word AS
+SELECT id, stopword, spelling, coalesce(without_accents, spelling) AS plain, language FROM word;
+
+CREATE FUNCTION words_spelled(wanted text) RETURNS SETOF plain_word STABLE BEGIN ATOMIC
+    SELECT * FROM plain_word WHERE length(plain) = length(wanted) AND plain = wanted;
+END;
+
+CREATE FUNCTION words_starting(prefix text, size integer) RETURNS SETOF plain_word
+STABLE BEGIN ATOMIC
+    SELECT * FROM plain_word
+    WHERE length(plain) = size AND plain >= prefix AND plain < prefix || chr(1114111);
+END;
+
+-- The words that start with a prefix, but no stop word. The shortest come first, as frequent words
+-- are short, and identifiers last.
+CREATE FUNCTION completions_of(prefix text) RETURNS SETOF plain_word STABLE BEGIN ATOMIC
+    SELECT word.* FROM generate_series(length(prefix), 80) size, LATERAL (
+        SELECT * FROM words_starting(prefix, size) WHERE NOT stopword
+        OFFSET 0  -- one range scan for each length, rather than a join with all words
+    ) word ORDER BY language = '', size, plain;
+END;
+
 -- The terms that a word stands for in the languages of the index, and how many pages have them.
 CREATE FUNCTION look_up_word(
     typed text, OUT terms bigint[], OUT doc_freq bigint, OUT postings bigint,
     OUT exact_words bigint[], OUT stopword boolean)
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
+    plain_typed constant text := unaccented(typed);
     stems bigint[];
     in_stop_list boolean;
 BEGIN
@@ -3228,7 +3256,7 @@ BEGIN
     ) stemmed;
     SELECT array_agg(id), stems || array_agg(term_of_word(id)),
            in_stop_list IS TRUE OR bool_and(word.stopword) FILTER (WHERE spelling = typed) IS TRUE
-    INTO exact_words, stems, stopword FROM word WHERE plain = unaccented(typed);
+    INTO exact_words, stems, stopword FROM words_spelled(plain_typed) word;
     exact_words := coalesce(exact_words, stems);  -- an identifier's id is its term
     -- Its own stems come before those of its accented twins.
     SELECT coalesce(array_agg(term ORDER BY array_position(stems, term)), '{}'),
@@ -3257,10 +3285,10 @@ BEGIN
     INTO terms, doc_freq, postings, exact_words, stopword FROM (
         SELECT term, sum(list.doc_freq) AS documents, sum(size) AS size FROM (
             SELECT DISTINCT term_of_word(id) FROM (
-                SELECT id FROM word
-                WHERE plain > prefix AND plain < prefix || chr(1114111) AND NOT word.stopword
-                  AND octet_length(prefix) > 1 AND term_of_word(id) <> ALL (own.terms)
-                ORDER BY language = '', length(plain), plain LIMIT max_spellings) shortest
+                SELECT id FROM completions_of(prefix)
+                WHERE octet_length(prefix) > 1 AND plain <> prefix
+                  AND term_of_word(id) <> ALL (own.terms)
+                LIMIT max_spellings) shortest
         ) completion (term), posting_lists(term) list
         WHERE may_see_term(term) GROUP BY term HAVING sum(size) > 0
         ORDER BY 2 DESC, 1 LIMIT max_terms) commonest;
@@ -3309,11 +3337,12 @@ BEGIN
         FROM looked_up
     ), added AS (
         INSERT INTO word
-        SELECT id, stopword, typed, unaccented(typed), of_language FROM numbered
-        WHERE known_id IS NULL ORDER BY nth
+        SELECT id, stopword, typed, nullif(unaccented(typed), typed), of_language
+        FROM numbered WHERE known_id IS NULL ORDER BY nth
         RETURNING *
     ), compounds AS (
-        INSERT INTO compound SELECT id, plain, four_grams(plain) FROM added
+        INSERT INTO compound SELECT id, plain, four_grams(plain)
+        FROM added, coalesce(without_accents, spelling) plain
         WHERE language = ANY (compounding_languages()) AND length(plain) >= 7)
     SELECT array_agg(id ORDER BY nth), array_agg(stopword ORDER BY nth) FROM (
         SELECT nth, id, stopword FROM numbered
@@ -3322,7 +3351,7 @@ END $$;
 
 CREATE FUNCTION list_identifiers(spellings text[]) RETURNS void BEGIN ATOMIC
     SELECT lock_lexicon();
-    INSERT INTO word SELECT id, false, typed, unaccented(typed), ''
+    INSERT INTO word SELECT id, false, typed, nullif(unaccented(typed), typed), ''
     FROM unnest(spellings) typed, term_of(typed, NULL) id
     WHERE typed !~ '^[0-9.]+$' AND (SELECT true FROM word WHERE word.id = id.id LIMIT 1) IS NULL;
 END;
@@ -3544,10 +3573,9 @@ CREATE FUNCTION may_be_joined(spelling text, stopword boolean) RETURNS boolean I
 CREATE FUNCTION joined_variants(words query_word[]) RETURNS SETOF query_term STABLE BEGIN ATOMIC
     SELECT n, term_of_word(id), NULL::bigint, (words[n]).bit, (words[n]).weight, NULL::bigint[],
            true, false
-    FROM generate_series(1, cardinality(words) - 1) first, LATERAL (
-        SELECT id FROM word
-        WHERE plain = unaccented((words[first]).spelling || (words[first + 1]).spelling)
-          AND NOT stopword
+    FROM generate_series(1, cardinality(words) - 1) first,
+         unaccented((words[first]).spelling || (words[first + 1]).spelling) together, LATERAL (
+        SELECT id FROM words_spelled(together) WHERE NOT stopword
         OFFSET 0  -- one index lookup for each pair, rather than a join with all words
     ) joined, generate_series(first, first + 1) n
     WHERE NOT (words[first]).is_literal AND NOT (words[first + 1]).is_literal
@@ -3559,12 +3587,11 @@ CREATE FUNCTION splits_of(plain text)
 RETURNS TABLE (head bigint, tail bigint, language text, cut integer) STABLE BEGIN ATOMIC
     SELECT term_of_word(head.id), term_of_word(tail.id), head.language, cut
     FROM generate_series(1, least(length(plain), 30) - 2) cut, LATERAL (
-        SELECT id, language FROM word WHERE word.plain = substr(splits_of.plain, cut + 1)
+        SELECT id, language FROM words_spelled(substr(plain, cut + 1))
         OFFSET 0  -- index lookups for each cut, rather than a join with all words
     ) tail, LATERAL (
-        SELECT id, language FROM word
-        WHERE word.plain = left(splits_of.plain, cut) AND language = tail.language
-          AND may_be_joined(word.plain, stopword)
+        SELECT id, language FROM words_spelled(left(plain, cut)) word
+        WHERE language = tail.language AND may_be_joined(word.plain, stopword)
         OFFSET 0  -- likewise
     ) head
     WHERE length(plain) >= 4;
@@ -4071,9 +4098,8 @@ END $$;
 -- netcopy/search/passages.sql
 -- Scores a document's passages and names, from the token stream that the indexer writes.
 --
--- In a stream each word is one UTF-8 character, its symbol, which is numbered after its term's
--- place in the document's term vector. So position() finds a word or a phrase, in C. Streams are
--- bytea, which it searches four times as fast as text.
+-- In a stream each word is one UTF-8 character, its symbol. So position() finds a word or a phrase,
+-- in C. Streams are bytea, which it searches four times as fast as text.
 --
 --   passages   The first is the title, and the last is boilerplate, which is not scored. A full
 --              stop ends each paragraph.
@@ -4083,9 +4109,14 @@ END $$;
 --
 -- The functions that return tables do so in order to be inlined.
 
--- The symbol of a term vector's i-th entry. Surrogates are no characters, so they are skipped.
-CREATE FUNCTION symbol_at(i integer) RETURNS bytea STABLE RETURN
-    convert_to(chr(least(i + CASE WHEN i < 55250 THEN 46 ELSE 2094 END, 1114111)), 'UTF8');
+-- The code point for a term vector's i-th entry. A frequent term has a short symbol, of one byte.
+-- The others are numbered from 128 on, past the surrogates, which are no characters.
+CREATE FUNCTION symbol_code(entry bigint, i integer) RETURNS integer IMMUTABLE RETURN
+    CASE WHEN has_short_symbol(entry) THEN (term_key(entry) & 127)::integer
+         WHEN i < 55169 THEN i + 127 ELSE least(i + 2175, 1114111) END;
+
+CREATE FUNCTION symbol_at(entries bigint[], i integer) RETURNS bytea STABLE RETURN
+    convert_to(chr(symbol_code(entries[i], i)), 'UTF8');
 
 CREATE FUNCTION has(stream bytea, symbols bytea) RETURNS boolean IMMUTABLE RETURN
     position(symbols IN stream) > 0;
@@ -4200,13 +4231,13 @@ RETURNS TABLE (found boolean) STABLE BEGIN ATOMIC
         WHEN (wanted).in_title AND (wanted).size = 1 THEN EXISTS (  -- a prefix has many terms
             SELECT FROM token_stream, unnest((wanted).terms) term, entry_index(entries, term) i
             WHERE document_id = id AND has_term_at(entries, i, term)
-              AND has(passages[1] || contexts[1], symbol_at(i)))
+              AND has(passages[1] || contexts[1], symbol_at(entries, i)))
         WHEN (wanted).in_title THEN (
             SELECT has(passages[1], symbols) FROM token_stream WHERE document_id = id)
         WHEN (wanted).size = 1 THEN true
         ELSE (SELECT has(stream, symbols) FROM whole_stream(id)) END
     FROM (
-        SELECT count(*) AS words, string_agg(symbol_at(i), '') AS symbols
+        SELECT count(*) AS words, string_agg(symbol_at(entries, i), '') AS symbols
         FROM (
             -- A word has a term for each language, and the page seldom more than one of those.
             SELECT DISTINCT ON (shift) entry_index(entries, term) AS i
@@ -5066,7 +5097,6 @@ RETURNS TABLE (spelling text, plain text, postings bigint, is_english boolean)
 LANGUAGE plpgsql STABLE AS $$
 #variable_conflict use_column
 DECLARE
-    last_character constant text := chr(1114111);
     original constant text[] := ARRAY[unaccented(typed)];
 BEGIN
     IF length(typed) NOT BETWEEN 3 AND 40 OR typed ~ ('[0-9' || unspaced() || ']') THEN
@@ -5075,16 +5105,15 @@ BEGIN
     FOR distance IN 1..CASE WHEN length(typed) BETWEEN 8 AND 24 THEN 2 ELSE 1 END LOOP
         RETURN QUERY
         SELECT spelling, plain, sum(size), bool_or(language = 'en') FROM (
-            SELECT DISTINCT near.*
+            SELECT DISTINCT spelling, plain, language, term_of_word(id) AS term
             -- Two edits are tried only from the third letter on, which keeps the index scans short.
             FROM unnest(CASE distance WHEN 1 THEN edits1(original, 1)
                         ELSE edits1(edits1(original, 3), 3) END) pattern,
-                 split_part(pattern, '?', 1) prefix, LATERAL (
-                SELECT id, spelling, plain, language, term_of_word(id) AS term FROM word
-                WHERE length(plain) = length(pattern) AND language <> ''
-                  AND plain >= prefix AND plain < prefix || last_character
-                  AND plain <> unaccented(typed) AND (length(typed) > 3 OR NOT stopword)
-                  AND plain LIKE translate(replace(pattern, '_', '\_'), '?', '_')
+                 split_part(pattern, '?', 1) prefix,
+                 translate(replace(pattern, '_', '\_'), '?', '_') as_like, LATERAL (
+                SELECT * FROM words_starting(prefix, length(pattern))
+                WHERE plain LIKE as_like AND plain <> original[1] AND language <> ''
+                  AND (length(typed) > 3 OR NOT stopword)
                 OFFSET 0  -- one range scan for each pattern, rather than a join with all words
             ) near WHERE may_see_word(id)
         ) found, posting_lists(term)
@@ -5329,8 +5358,8 @@ CREATE FUNCTION pair_entry(id integer, entries bigint[], head bigint, tail bigin
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
     times integer := (
-        SELECT times_in(
-            stream, symbol_at(entry_index(entries, head)) || symbol_at(entry_index(entries, tail)))
+        SELECT times_in(stream, symbol_at(entries, entry_index(entries, head))
+                                || symbol_at(entries, entry_index(entries, tail)))
         FROM whole_stream(id));
 BEGIN
     RETURN CASE times WHEN 0 THEN 0
@@ -5374,9 +5403,9 @@ STABLE BEGIN ATOMIC
                    prominence_of(entry) AS prominence,
                    weight * CASE WHEN entry = 0 OR (term | form_of(entry)) = ANY (exact_words)
                                  THEN 1 ELSE other_form_weight() END AS typed_weight,
-                   CASE WHEN NOT (is_boilerplate_only(entry) OR is_spam(entry)) THEN symbol_at(i)
-                       || CASE WHEN next_term IS NULL THEN ''
-                               ELSE symbol_at(entry_index(entries, next_term)) END END AS symbol
+                   CASE WHEN NOT (is_boilerplate_only(entry) OR is_spam(entry))
+                   THEN symbol_at(entries, i) || CASE WHEN next_term IS NULL THEN ''
+                       ELSE symbol_at(entries, entry_index(entries, next_term)) END END AS symbol
             FROM (
                 SELECT word_number, bit, weight, term, next_term, exact_words, is_synonym, i,
                        CASE WHEN NOT has_term_at(entries, i, term) THEN 0
@@ -6041,7 +6070,7 @@ BEGIN
         WHERE key = page_key
         OFFSET 0  -- index lookups for each page, and one detoasting
     ) own, LATERAL (
-        SELECT array_agg(bit) AS bits, array_agg(symbol_at(i)) AS symbols
+        SELECT array_agg(bit) AS bits, array_agg(symbol_at(entries, i)) AS symbols
         FROM unnest(parsed.terms), entry_index(entries, term) i
         WHERE bit <> 0 AND next_term IS NULL AND has_term_at(entries, i, term)
     ) wanted, LATERAL (
@@ -6436,7 +6465,16 @@ SELECT page.url, found.*
 FROM page JOIN site ON site.id = page.site_id JOIN document ON page_id = page.id
 JOIN term_vector own ON document_id = document.id
 LEFT JOIN inlink_summary inlinks USING (page_id), LATERAL (
-    WITH direct AS (
+    WITH unlisted (spelling) AS (  -- the page's identifiers, most of which the lexicon lacks
+        SELECT string_to_table(own.identifiers, ' ')
+        UNION
+        SELECT spelling_of(token) FROM (
+            SELECT string_agg(DISTINCT piece, ' ') FROM string_to_table(translate((
+                SELECT string_agg(text, '' ORDER BY nth) FROM text_chunk
+                WHERE document_id = document.id), E'\n', ' ') COLLATE "C", ' ') piece
+            WHERE piece !~ '^[A-Za-z]+[.,]?$'  -- the tokenizer is slow, so spare it plain words
+        ) pieces (text), unnest(tokens_of(text COLLATE "default")) token
+    ), direct AS (
         SELECT term_of_word(word.id) AS term, coalesce(word.spelling, unlisted.spelling) AS keyword,
             CASE WHEN is_spam(entry) THEN 'spam'
                  WHEN anchor.word IS NOT NULL OR is_primary(entry) THEN 'primary'
@@ -6444,7 +6482,7 @@ LEFT JOIN inlink_summary inlinks USING (page_id), LATERAL (
             coalesce(tf_of(entry), 0) + combined_prominence(
                 coalesce(prominence_of(entry), 0), coalesce(anchor.prominence, 0)) AS weight
         FROM unnest(own.entries) entry
-        LEFT JOIN string_to_table(own.identifiers, ' ') unlisted (spelling)
+        LEFT JOIN unlisted
              ON term_key(hashed_term(unlisted.spelling)) = term_key(entry) AND form_of(entry) = 0
         FULL JOIN unnest(inlinks.words, inlinks.prominence) AS anchor (word, prominence)
              ON term_key(anchor.word) = term_key(entry)
@@ -6605,7 +6643,7 @@ SELECT format('notifications to %s fail (%s); events waiting: %s, attempts: %s',
               recipient, trouble, events, attempts) AS note
 FROM notifications WHERE sent_at IS NULL AND trouble IS NOT NULL ORDER BY id LIMIT 20;
 
-INSERT INTO installed_routines VALUES (69, 0, 'fb90cf8477f514ae', '{
+INSERT INTO installed_routines VALUES (71, 0, '1ff98806c9c36566', '{
 "CREATE FUNCTION detoasted(stored anycompatiblearray)": "689c9e61d27692ec",
 "CREATE FUNCTION seconds(double precision)": "f5ec58c8217ef5fb",
 "CREATE FUNCTION utc_today()": "35f9c68a77afe0a8",
@@ -6810,8 +6848,9 @@ INSERT INTO installed_routines VALUES (69, 0, 'fb90cf8477f514ae', '{
 "CREATE FUNCTION has_term_at(entries bigint[], i integer, term bigint)": "e278645afa60e774",
 "CREATE FUNCTION entry_of(entries bigint[], term bigint)": "86b1dd9e15cdf0e8",
 "CREATE FUNCTION tf_of(entry bigint)": "890b92df8733976e",
-"CREATE FUNCTION prominence_of(entry bigint)": "710f1b618d7f4840",
-"CREATE FUNCTION make_entry(tf float8, prominence float8)": "02d04ba434b3b2b1",
+"CREATE FUNCTION prominence_of(entry bigint)": "064e0955ff9e8493",
+"CREATE FUNCTION make_entry(tf float8, prominence float8)": "0e88e31601565378",
+"CREATE FUNCTION has_short_symbol(entry bigint)": "91c0da0e40621e69",
 "CREATE FUNCTION is_primary(entry bigint)": "b202c0561fa57969",
 "CREATE FUNCTION is_secondary(entry bigint)": "393e5d459f7c5a00",
 "CREATE FUNCTION is_spam(entry bigint)": "3016fb6bf4ce6dff",
@@ -6827,12 +6866,16 @@ INSERT INTO installed_routines VALUES (69, 0, 'fb90cf8477f514ae', '{
 "CREATE FUNCTION may_see_term(term bigint)": "37dc1f8f23954cf1",
 "CREATE FUNCTION may_see_word(id bigint)": "97aa2eb9f3a9b5b4",
 "CREATE FUNCTION words_of(term bigint)": "f118828f1576cb0d",
-"CREATE FUNCTION look_up_word( typed text, OUT terms bigint[], OUT doc_freq bigint, OUT postings bigint, OUT exact_words bigint[], OUT stopword boolean)": "d9de6d94dcfb4ba6",
-"CREATE FUNCTION look_up_prefix( typed text, OUT terms bigint[], OUT doc_freq bigint, OUT postings bigint, OUT exact_words bigint[], OUT stopword boolean)": "08f1ce4f4e65da4e",
+"CREATE VIEW plain_word": "88580a83afc3d883",
+"CREATE FUNCTION words_spelled(wanted text)": "048bcd0ec6303511",
+"CREATE FUNCTION words_starting(prefix text, size integer)": "34f50f5d044a820a",
+"CREATE FUNCTION completions_of(prefix text)": "664c2a0cec46277a",
+"CREATE FUNCTION look_up_word( typed text, OUT terms bigint[], OUT doc_freq bigint, OUT postings bigint, OUT exact_words bigint[], OUT stopword boolean)": "ad75fa57d40e2c2f",
+"CREATE FUNCTION look_up_prefix( typed text, OUT terms bigint[], OUT doc_freq bigint, OUT postings bigint, OUT exact_words bigint[], OUT stopword boolean)": "531766f5382c7f82",
 "CREATE FUNCTION compounding_languages()": "b7f0d158b71dd37a",
 "CREATE FUNCTION four_grams(word text)": "19f8e85faa0fdd61",
-"CREATE FUNCTION learn_words(of_language text, spellings text[])": "02e7fc08e1306b7a",
-"CREATE FUNCTION list_identifiers(spellings text[])": "1a603baad32ac4a3",
+"CREATE FUNCTION learn_words(of_language text, spellings text[])": "e0190dadc221bf17",
+"CREATE FUNCTION list_identifiers(spellings text[])": "7208836a97eaa3ba",
 "CREATE FUNCTION punycode(label text)": "0d1c6b069d8b797f",
 "CREATE FUNCTION local_files()": "5b4bc5ed1ae73a3a",
 "CREATE FUNCTION filetypes_named(typed text)": "3c3f7e1a2da9a0e4",
@@ -6849,8 +6892,8 @@ INSERT INTO installed_routines VALUES (69, 0, 'fb90cf8477f514ae', '{
 "CREATE TYPE phrase": "44d80fc57e3fe800",
 "CREATE TYPE parsed_query": "8f67481b56f2871f",
 "CREATE FUNCTION may_be_joined(spelling text, stopword boolean)": "d294656a41cb0338",
-"CREATE FUNCTION joined_variants(words query_word[])": "8f85b7fb7349118c",
-"CREATE FUNCTION splits_of(plain text)": "13a490a028b3e7e8",
+"CREATE FUNCTION joined_variants(words query_word[])": "7c3e1ac028f763bb",
+"CREATE FUNCTION splits_of(plain text)": "3517e625c35c07bc",
 "CREATE FUNCTION split_variants(words query_word[])": "37d9b5b4166b39b4",
 "CREATE FUNCTION compound_variants(words query_word[])": "25a84d506317b94e",
 "CREATE FUNCTION spellings_of(phrase text)": "9d4edc276cff8470",
@@ -6870,14 +6913,15 @@ INSERT INTO installed_routines VALUES (69, 0, 'fb90cf8477f514ae', '{
 "CREATE FUNCTION parse_query(typed text)": "b48cfbc01028e944",
 "CREATE TYPE document_words": "1bdfeabb5d664793",
 "CREATE FUNCTION document_words( numbers integer[], symbols bytea[], weights float8[], phrase integer[])": "5aba950215992efc",
-"CREATE FUNCTION symbol_at(i integer)": "fc5b1a8e2f98f63d",
+"CREATE FUNCTION symbol_code(entry bigint, i integer)": "430aa5f473cbf1e8",
+"CREATE FUNCTION symbol_at(entries bigint[], i integer)": "7a4647e78a6b95e2",
 "CREATE FUNCTION has(stream bytea, symbols bytea)": "dc702d151a78290c",
 "CREATE FUNCTION times_in(stream bytea, symbols bytea)": "c938328196718801",
 "CREATE FUNCTION best_passage( passages bytea[], contexts bytea[], words document_words, pairs_first boolean)": "54226c75f3d1ee4f",
 "CREATE FUNCTION sentence_coverages( passage bytea, context bytea, first_sentence integer, ends smallint[], words document_words)": "98c72878db800b0c",
 "CREATE FUNCTION best_name( names bytea[], name_weights smallint[], name_sizes smallint[], words document_words, whole float8)": "18f0d3cc35def5a3",
 "CREATE FUNCTION whole_stream(id integer)": "497192e09dcc91b3",
-"CREATE FUNCTION has_phrase(id integer, entries bigint[], wanted phrase)": "b7a470612add3847",
+"CREATE FUNCTION has_phrase(id integer, entries bigint[], wanted phrase)": "b468fedadb2418d3",
 "CREATE FUNCTION matches_phrases(id integer, phrases phrase[])": "62408d6e378a9593",
 "CREATE FUNCTION chooses_seeds(query parsed_query)": "4599b0abce690a59",
 "CREATE FUNCTION is_in_collections(collections text[], query parsed_query)": "5848efbeef1c6872",
@@ -6929,7 +6973,7 @@ INSERT INTO installed_routines VALUES (69, 0, 'fb90cf8477f514ae', '{
 "CREATE FUNCTION select_candidates( query parsed_query, query_terms query_term[], shown integer, meaning bit_planes, widening integer, rejected integer[], OUT chosen integer[], OUT with_all_words integer)": "5ff8195e78cc9344",
 "CREATE FUNCTION phrase_occurs(words text)": "9ef1cf2258e2d48e",
 "CREATE FUNCTION edits1(patterns text[], from_letter integer)": "0185e9533cb55964",
-"CREATE FUNCTION similar_words(typed text)": "915e6f8aba794c3d",
+"CREATE FUNCTION similar_words(typed text)": "fdddcac0d6d91ecf",
 "CREATE FUNCTION typo_likelihood(typed text, meant text)": "4aed0d6856f40d8e",
 "CREATE FUNCTION is_real_word(typed text)": "2bd90f33e16f0493",
 "CREATE FUNCTION is_likely_substitution(typed text, meant text)": "266ac819b40dbc49",
@@ -6945,8 +6989,8 @@ INSERT INTO installed_routines VALUES (69, 0, 'fb90cf8477f514ae', '{
 "CREATE FUNCTION association_score(id integer, associated query_term[], matched_bits bigint)": "a127d753300f8e86",
 "CREATE FUNCTION feedback_scores(ranked integer[])": "2c36e1a5aa2ffb2b",
 "CREATE FUNCTION pair_prominence(entries bigint[], head bigint, tail bigint)": "301d3165e323fbdf",
-"CREATE FUNCTION pair_entry(id integer, entries bigint[], head bigint, tail bigint)": "0c732958f1956dca",
-"CREATE FUNCTION page_scores( id integer, entries bigint[], norm float8, anchor_words bigint[], anchor_weights real[], query_terms query_term[], query_weight float8)": "259b91c6d6b475c9",
+"CREATE FUNCTION pair_entry(id integer, entries bigint[], head bigint, tail bigint)": "f701a287d55af673",
+"CREATE FUNCTION page_scores( id integer, entries bigint[], norm float8, anchor_words bigint[], anchor_weights real[], query_terms query_term[], query_weight float8)": "04855157f64c6b82",
 "CREATE TYPE scored_page": "ab6ae9faebb961ac",
 "CREATE FUNCTION score_pages( ids integer[], depths integer[], query parsed_query, associated query_term[], meaning bit_planes)": "ec6e0e09093c97dc",
 "CREATE FUNCTION stream_scores( id integer, words document_words, is_one_word boolean, has_phrase boolean, whole_weight float8)": "963d0423cbb10499",
@@ -6968,7 +7012,7 @@ INSERT INTO installed_routines VALUES (69, 0, 'fb90cf8477f514ae', '{
 "CREATE FUNCTION public.search( query text, max_results integer, region text, skip integer, exact boolean, query_vector real[])": "7c6f9e8378c906aa",
 "COMMENT ON FUNCTION public.search": "a33674b865dae508",
 "CREATE FUNCTION facet_values(query text, query_vector real[], most integer)": "0c60b482cd476b2a",
-"CREATE FUNCTION matching_sections(query text, keys uuid[], most integer)": "b46c3130d2ea529b",
+"CREATE FUNCTION matching_sections(query text, keys uuid[], most integer)": "90301cb22d96b583",
 "CREATE FUNCTION matches_query(of_document integer, query parsed_query)": "c5ffa3d16cfef8fb",
 "CREATE FUNCTION link_text_steps(words bigint[], prominence real[])": "dff1877b29fb510f",
 "CREATE VIEW fed_state": "314a2ba04c34e7ea",
@@ -7008,7 +7052,7 @@ INSERT INTO installed_routines VALUES (69, 0, 'fb90cf8477f514ae', '{
 "CREATE VIEW page_view": "e5cae7e40de04927",
 "CREATE VIEW public.pages": "d5e28e9c87810b75",
 "COMMENT ON VIEW public.pages": "27a6a274aac1d1d4",
-"CREATE VIEW public.keywords": "4c98caa6a0ffca3a",
+"CREATE VIEW public.keywords": "9594302c5d5849c7",
 "COMMENT ON VIEW public.keywords": "25e7001e64288ab5",
 "CREATE VIEW public.links": "6cdbf1c0431e3303",
 "COMMENT ON VIEW public.links": "c81ab6d7274bb3f2",

@@ -42,7 +42,7 @@ FROM document WHERE id = %s ON CONFLICT DO NOTHING
 -- name: add_words
 -- Stores the vectors of words, unless they have been purged meanwhile.
 INSERT INTO word_vector SELECT false, * FROM unnest(%s::text[], %s::bytea[]) new (spelling, nibbles)
-WHERE (SELECT true FROM word WHERE plain = unaccented(new.spelling) LIMIT 1)
+WHERE (SELECT true FROM unaccented(new.spelling) plain, words_spelled(plain) LIMIT 1)
 ON CONFLICT DO NOTHING
 
 -- name: delete_unused_words

@@ -14,11 +14,12 @@ import numpy as np
 
 from netcopy.db import Connection, Queries, fetch_value
 from netcopy.indexer import ocr
-from netcopy.indexer.analysis import boilerplate, passages, term_weights, url_tokens, zones
+from netcopy.indexer.analysis import boilerplate, passages, symbols, term_weights, url_tokens, zones
 from netcopy.indexer.analysis.boilerplate import Checksums, Sample
 from netcopy.indexer.analysis.language_detection import LanguageDetector
-from netcopy.indexer.analysis.lexicon import FORM_BITS, Lexicon
+from netcopy.indexer.analysis.lexicon import FORM_BITS, Lexicon, Occurrences
 from netcopy.indexer.analysis.source_listings import is_listing
+from netcopy.indexer.analysis.zones import Zone
 from netcopy.indexer.arrays import Ints
 from netcopy.indexer.dedupe import minhash
 from netcopy.indexer.expansion import top_terms
@@ -48,7 +49,8 @@ _MAX_CACHED_TOKENS = 200_000
 class Analysis(NamedTuple):
     layout: zones.Layout
     vector: term_weights.TermVector
-    identifiers: list[str]  # the spellings of those of its terms that are identifiers
+    symbols: Ints  # of its terms
+    identifiers: list[str]  # as in the table `term_vector`
     passages: passages.Passages
     is_listing: bool
     signature: minhash.Signature
@@ -206,17 +208,31 @@ class Analyzer:
         url = occurrences(tokens.url[:0] if stuffed else tokens.url)
         text, bold = occurrences(tokens.text), occurrences(tokens.bold)
         vector = term_weights.weigh(layout, text, bold, url, self._ranking, self._tie_breaker)
+        term_symbols = symbols.of_terms(vector)
         document.analysis = Analysis(
             layout,
             vector,
-            identifiers=lexicon.spellings(vector.rows[vector.words & FORM_BITS == 0]),
-            passages=passages.encode(layout, text, vector),
+            term_symbols,
+            identifiers=lexicon.spellings(_identifiers_not_in_text(layout, text, vector)),
+            passages=passages.encode(layout, text, term_symbols[vector.occurrences]),
             is_listing=is_listing(layout.own_text),
             signature=minhash.signature(layout, lexicon.checksums(tokens.text)),
             top_terms=top_terms.extract(layout.own_text, vector),
         )
-        in_name = layout.token_zones[text.token] < zones.Zone.PROSE
+        in_name = layout.token_zones[text.token] < Zone.PROSE
         return [anchors.row[~anchors.is_part], text.row[in_name & ~text.is_part]]
+
+
+def _identifiers_not_in_text(
+    layout: zones.Layout, text: Occurrences, vector: term_weights.TermVector
+) -> Ints:
+    """Their rows in the lexicon. The view `keywords` finds the others by tokenizing the text."""
+    zone = layout.token_zones[text.token]
+    in_block = (zone != Zone.TITLE) & (zone != Zone.URL) & (zone != Zone.BOILERPLATE)
+    wanted = vector.words & FORM_BITS == 0
+    wanted[vector.occurrences[in_block & ~text.is_part]] = False
+    rows: Ints = vector.rows[wanted]
+    return rows
 
 
 def _read_page(document: Document, version: Version, recognized: dict[int, str]) -> None:

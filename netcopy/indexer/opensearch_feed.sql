@@ -119,7 +119,7 @@ WHERE page_id = ANY (ARRAY(SELECT page_id FROM ready_to_feed ORDER BY id LIMIT %
 -- What some pages' documents are made from. The impacts are those of postings, with link text.
 SELECT given AS page, (extract(epoch FROM statement_timestamp()) * 1e6)::bigint AS read_at, fields,
        coalesce(terms, '{}') AS terms, coalesce(impacts, '{}') AS impacts,
-       coalesce(stream, '') AS words, coalesce(title, '') AS title
+       coalesce(symbols, '{}') AS symbols, coalesce(stream, '') AS words, coalesce(title, '') AS title
 FROM unnest(%s::bigint[]) given LEFT JOIN LATERAL (
     SELECT jsonb_build_object(
                'state', (SELECT state FROM fed_state WHERE page_id = given),
@@ -138,17 +138,21 @@ FROM unnest(%s::bigint[]) given LEFT JOIN LATERAL (
 ) own ON true, whole_stream(id), LATERAL (
     SELECT array_agg(term), array_agg(
         impact(tf_of(entry), combined_prominence(prominence_of(entry), in_links), norm)
-        * CASE WHEN is_boilerplate_only(entry) AND in_links = 0 THEN -1 ELSE 1 END)
+        * CASE WHEN is_boilerplate_only(entry) AND in_links = 0 THEN -1 ELSE 1 END),
+        array_agg(symbol) FILTER (WHERE symbol IS NOT NULL)
     FROM (
         SELECT whole_term(entry, low) AS term, entry,
-               anchor_prominence(words, prominence, whole_term(entry, low)) AS in_links
-        FROM (SELECT unnest(entries), unnest(low_bits)) listed (entry, low)
+               anchor_prominence(words, prominence, whole_term(entry, low)) AS in_links,
+               symbol_code(entry, i) AS symbol
+        FROM (
+            SELECT unnest(entries), unnest(low_bits), generate_subscripts(entries, 1)
+        ) listed (entry, low, i)
         UNION ALL
-        SELECT term_of_word(word), 0, amount FROM unnest(words, prominence) AS anchor (word, amount)
-        WHERE entry_of(entries, word) = 0
+        SELECT term_of_word(word), 0, amount, NULL
+        FROM unnest(words, prominence) AS anchor (word, amount) WHERE entry_of(entries, word) = 0
         OFFSET 0  -- give impact() plain columns, so that it is inlined
     ) each_term
-) weighed (terms, impacts)
+) weighed (terms, impacts, symbols)
 
 -- name: complete
 -- Deletes the jobs that are done.

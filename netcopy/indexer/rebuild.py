@@ -14,7 +14,7 @@ log = logging.getLogger(__name__)
 _queries = Queries.beside(__file__)
 
 # Raise this with every change to what is derived from a page. Indexers then rebuild by themselves.
-FORMAT = 4
+FORMAT = 5
 
 
 def start(conn: Connection, settings: Settings) -> None:

@@ -7,6 +7,7 @@ import numpy as np
 
 from netcopy.db import Connection, Queries, as_json, fetch_column, fetch_mapping
 from netcopy.indexer import arrays, ocr, opensearch_feed
+from netcopy.indexer.analysis import symbols
 from netcopy.indexer.analysis.lexicon import FORM_BITS
 from netcopy.indexer.analyzer import Analysis, Document
 from netcopy.indexer.arrays import CopyRow, Ints, copy_rows
@@ -115,12 +116,11 @@ def _term_vector_row(
 ) -> CopyRow:
     """search/term_vectors.sql describes an entry's bits."""
     vector = analysis.vector
-    tf, prominence = (
-        np.minimum(np.round(each), 0xFFF).astype(np.int64)
-        for each in (128 * np.sqrt(vector.tf), 20 * vector.prominence)
-    )
+    tf = np.minimum(np.round(128 * np.sqrt(vector.tf)), 0xFFF).astype(np.int64)
+    prominence = np.minimum(np.round(20 * vector.prominence), 0x7FF).astype(np.int64)
     tiers, forms = vector.tiers.astype(np.int64), vector.words & FORM_BITS
-    entries = vector.terms >> 32 << 32 | tf << 20 | prominence << 8 | tiers << 6 | forms
+    entries = vector.terms >> 32 << 32 | tf << 20 | prominence << 9 | tiers << 6 | forms
+    entries[analysis.symbols < symbols.SHORT] |= 1 << 8
     low_bits = vector.terms.astype(np.int32) if opensearch.alias else None
     identifiers = " ".join(sorted(analysis.identifiers))  # so that they compress well
     return document_id, entries, identifiers, low_bits, opensearch.drops_postings

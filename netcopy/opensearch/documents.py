@@ -7,9 +7,6 @@ from numpy.typing import NDArray
 
 from netcopy.opensearch.schema import MAX_PATH_LENGTH
 
-_FULL_STOP = ord(".")  # a token stream's symbols count the page's terms from here on
-_SURROGATES = range(0xD800, 0xE000)
-
 
 class Row(NamedTuple):
     page: int
@@ -17,6 +14,7 @@ class Row(NamedTuple):
     fields: dict[str, Any] | None  # None if the page is not in the index
     terms: list[int]  # the page's own, sorted, and then those that only link text has
     impacts: list[int]  # negative for a term of boilerplate
+    symbols: list[int]  # of its own terms in these two token streams
     words: bytes
     title: bytes
 
@@ -24,13 +22,15 @@ class Row(NamedTuple):
 def source(row: Row) -> dict[str, Any]:
     assert row.fields
     terms, impacts = np.array(row.terms, ">i8"), np.array(row.impacts, np.int64)
+    keys = np.zeros(max([*row.symbols, ord(".")]) + 1, ">i4")  # no query has the full stop's 0
+    keys[row.symbols] = terms[: len(row.symbols)] >> 32
     return row.fields | {
         "page": row.page,
         "path": row.fields["path"][:MAX_PATH_LENGTH],
         "terms": _features(terms, impacts),
         "boilerplate": _features(terms, -impacts),
-        "words": _tokens(row.words, terms),
-        "title": _tokens(row.title, terms),
+        "words": _tokens(row.words, keys),
+        "title": _tokens(row.title, keys),
     }
 
 
@@ -39,9 +39,7 @@ def _features(terms: NDArray[np.int64], impacts: NDArray[np.int64]) -> dict[str,
     return dict(zip(names, impacts[impacts > 0].tolist(), strict=True))
 
 
-def _tokens(stream: bytes, terms: NDArray[np.int64]) -> str:
-    """What parts two sentences becomes a token that no query has."""
+def _tokens(stream: bytes, keys: NDArray[np.int32]) -> str:
+    """Each symbol as its term's key."""
     symbols = np.frombuffer(stream.decode().encode("utf-32-le"), "<i4")
-    numbers = symbols - _FULL_STOP - len(_SURROGATES) * (symbols >= _SURROGATES.stop)
-    keys: NDArray[np.int32] = np.append(0, terms >> 32)[numbers.clip(0)].astype(">i4")
-    return keys.tobytes().hex(" ", 4)
+    return keys[symbols].tobytes().hex(" ", 4)

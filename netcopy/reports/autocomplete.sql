@@ -5,11 +5,8 @@
 WITH query AS MATERIALIZED (
     SELECT parsed, unaccented(spelling_of(%(prefix)s)) AS prefix FROM parse_query(%(before)s) parsed
 ), candidate AS MATERIALIZED (
-    -- Frequent words are short.
-    SELECT id, term_of_word(id) AS term, spelling FROM word
-    WHERE plain >= (SELECT prefix FROM query) AND plain < (SELECT prefix || chr(1114111) FROM query)
-      AND NOT stopword
-    ORDER BY form_of(id) = 0, length(plain), plain LIMIT 400
+    SELECT id, term_of_word(id) AS term, spelling
+    FROM query, LATERAL (SELECT * FROM completions_of(prefix) LIMIT 400) shortest
 ), in_context AS MATERIALIZED (
     SELECT term, spelling, 1 + 64 * prominence_of(entry) AS weight
     FROM query, select_candidates(parsed, (parsed).terms, 30), unnest(chosen[:60]) best (id),

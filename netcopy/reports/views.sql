@@ -45,7 +45,16 @@ SELECT page.url, found.*
 FROM page JOIN site ON site.id = page.site_id JOIN document ON page_id = page.id
 JOIN term_vector own ON document_id = document.id
 LEFT JOIN inlink_summary inlinks USING (page_id), LATERAL (
-    WITH direct AS (
+    WITH unlisted (spelling) AS (  -- the page's identifiers, most of which the lexicon lacks
+        SELECT string_to_table(own.identifiers, ' ')
+        UNION
+        SELECT spelling_of(token) FROM (
+            SELECT string_agg(DISTINCT piece, ' ') FROM string_to_table(translate((
+                SELECT string_agg(text, '' ORDER BY nth) FROM text_chunk
+                WHERE document_id = document.id), E'\n', ' ') COLLATE "C", ' ') piece
+            WHERE piece !~ '^[A-Za-z]+[.,]?$'  -- the tokenizer is slow, so spare it plain words
+        ) pieces (text), unnest(tokens_of(text COLLATE "default")) token
+    ), direct AS (
         SELECT term_of_word(word.id) AS term, coalesce(word.spelling, unlisted.spelling) AS keyword,
             CASE WHEN is_spam(entry) THEN 'spam'
                  WHEN anchor.word IS NOT NULL OR is_primary(entry) THEN 'primary'
@@ -53,7 +62,7 @@ LEFT JOIN inlink_summary inlinks USING (page_id), LATERAL (
             coalesce(tf_of(entry), 0) + combined_prominence(
                 coalesce(prominence_of(entry), 0), coalesce(anchor.prominence, 0)) AS weight
         FROM unnest(own.entries) entry
-        LEFT JOIN string_to_table(own.identifiers, ' ') unlisted (spelling)
+        LEFT JOIN unlisted
              ON term_key(hashed_term(unlisted.spelling)) = term_key(entry) AND form_of(entry) = 0
         FULL JOIN unnest(inlinks.words, inlinks.prominence) AS anchor (word, prominence)
              ON term_key(anchor.word) = term_key(entry)

@@ -1,8 +1,7 @@
 -- Scores a document's passages and names, from the token stream that the indexer writes.
 --
--- In a stream each word is one UTF-8 character, its symbol, which is numbered after its term's
--- place in the document's term vector. So position() finds a word or a phrase, in C. Streams are
--- bytea, which it searches four times as fast as text.
+-- In a stream each word is one UTF-8 character, its symbol. So position() finds a word or a phrase,
+-- in C. Streams are bytea, which it searches four times as fast as text.
 --
 --   passages   The first is the title, and the last is boilerplate, which is not scored. A full
 --              stop ends each paragraph.
@@ -12,9 +11,14 @@
 --
 -- The functions that return tables do so in order to be inlined.
 
--- The symbol of a term vector's i-th entry. Surrogates are no characters, so they are skipped.
-CREATE FUNCTION symbol_at(i integer) RETURNS bytea STABLE RETURN
-    convert_to(chr(least(i + CASE WHEN i < 55250 THEN 46 ELSE 2094 END, 1114111)), 'UTF8');
+-- The code point for a term vector's i-th entry. A frequent term has a short symbol, of one byte.
+-- The others are numbered from 128 on, past the surrogates, which are no characters.
+CREATE FUNCTION symbol_code(entry bigint, i integer) RETURNS integer IMMUTABLE RETURN
+    CASE WHEN has_short_symbol(entry) THEN (term_key(entry) & 127)::integer
+         WHEN i < 55169 THEN i + 127 ELSE least(i + 2175, 1114111) END;
+
+CREATE FUNCTION symbol_at(entries bigint[], i integer) RETURNS bytea STABLE RETURN
+    convert_to(chr(symbol_code(entries[i], i)), 'UTF8');
 
 CREATE FUNCTION has(stream bytea, symbols bytea) RETURNS boolean IMMUTABLE RETURN
     position(symbols IN stream) > 0;

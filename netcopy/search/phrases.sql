@@ -14,13 +14,13 @@ RETURNS TABLE (found boolean) STABLE BEGIN ATOMIC
         WHEN (wanted).in_title AND (wanted).size = 1 THEN EXISTS (  -- a prefix has many terms
             SELECT FROM token_stream, unnest((wanted).terms) term, entry_index(entries, term) i
             WHERE document_id = id AND has_term_at(entries, i, term)
-              AND has(passages[1] || contexts[1], symbol_at(i)))
+              AND has(passages[1] || contexts[1], symbol_at(entries, i)))
         WHEN (wanted).in_title THEN (
             SELECT has(passages[1], symbols) FROM token_stream WHERE document_id = id)
         WHEN (wanted).size = 1 THEN true
         ELSE (SELECT has(stream, symbols) FROM whole_stream(id)) END
     FROM (
-        SELECT count(*) AS words, string_agg(symbol_at(i), '') AS symbols
+        SELECT count(*) AS words, string_agg(symbol_at(entries, i), '') AS symbols
         FROM (
             -- A word has a term for each language, and the page seldom more than one of those.
             SELECT DISTINCT ON (shift) entry_index(entries, term) AS i

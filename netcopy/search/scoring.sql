@@ -8,8 +8,8 @@ CREATE FUNCTION pair_entry(id integer, entries bigint[], head bigint, tail bigin
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
     times integer := (
-        SELECT times_in(
-            stream, symbol_at(entry_index(entries, head)) || symbol_at(entry_index(entries, tail)))
+        SELECT times_in(stream, symbol_at(entries, entry_index(entries, head))
+                                || symbol_at(entries, entry_index(entries, tail)))
         FROM whole_stream(id));
 BEGIN
     RETURN CASE times WHEN 0 THEN 0
@@ -53,9 +53,9 @@ STABLE BEGIN ATOMIC
                    prominence_of(entry) AS prominence,
                    weight * CASE WHEN entry = 0 OR (term | form_of(entry)) = ANY (exact_words)
                                  THEN 1 ELSE other_form_weight() END AS typed_weight,
-                   CASE WHEN NOT (is_boilerplate_only(entry) OR is_spam(entry)) THEN symbol_at(i)
-                       || CASE WHEN next_term IS NULL THEN ''
-                               ELSE symbol_at(entry_index(entries, next_term)) END END AS symbol
+                   CASE WHEN NOT (is_boilerplate_only(entry) OR is_spam(entry))
+                   THEN symbol_at(entries, i) || CASE WHEN next_term IS NULL THEN ''
+                       ELSE symbol_at(entries, entry_index(entries, next_term)) END END AS symbol
             FROM (
                 SELECT word_number, bit, weight, term, next_term, exact_words, is_synonym, i,
                        CASE WHEN NOT has_term_at(entries, i, term) THEN 0

@@ -19,7 +19,7 @@ BEGIN
         WHERE key = page_key
         OFFSET 0  -- index lookups for each page, and one detoasting
     ) own, LATERAL (
-        SELECT array_agg(bit) AS bits, array_agg(symbol_at(i)) AS symbols
+        SELECT array_agg(bit) AS bits, array_agg(symbol_at(entries, i)) AS symbols
         FROM unnest(parsed.terms), entry_index(entries, term) i
         WHERE bit <> 0 AND next_term IS NULL AND has_term_at(entries, i, term)
     ) wanted, LATERAL (

@@ -22,7 +22,6 @@ RETURNS TABLE (spelling text, plain text, postings bigint, is_english boolean)
 LANGUAGE plpgsql STABLE AS $$
 #variable_conflict use_column
 DECLARE
-    last_character constant text := chr(1114111);
     original constant text[] := ARRAY[unaccented(typed)];
 BEGIN
     IF length(typed) NOT BETWEEN 3 AND 40 OR typed ~ ('[0-9' || unspaced() || ']') THEN
@@ -31,16 +30,15 @@ BEGIN
     FOR distance IN 1..CASE WHEN length(typed) BETWEEN 8 AND 24 THEN 2 ELSE 1 END LOOP
         RETURN QUERY
         SELECT spelling, plain, sum(size), bool_or(language = 'en') FROM (
-            SELECT DISTINCT near.*
+            SELECT DISTINCT spelling, plain, language, term_of_word(id) AS term
             -- Two edits are tried only from the third letter on, which keeps the index scans short.
             FROM unnest(CASE distance WHEN 1 THEN edits1(original, 1)
                         ELSE edits1(edits1(original, 3), 3) END) pattern,
-                 split_part(pattern, '?', 1) prefix, LATERAL (
-                SELECT id, spelling, plain, language, term_of_word(id) AS term FROM word
-                WHERE length(plain) = length(pattern) AND language <> ''
-                  AND plain >= prefix AND plain < prefix || last_character
-                  AND plain <> unaccented(typed) AND (length(typed) > 3 OR NOT stopword)
-                  AND plain LIKE translate(replace(pattern, '_', '\_'), '?', '_')
+                 split_part(pattern, '?', 1) prefix,
+                 translate(replace(pattern, '_', '\_'), '?', '_') as_like, LATERAL (
+                SELECT * FROM words_starting(prefix, length(pattern))
+                WHERE plain LIKE as_like AND plain <> original[1] AND language <> ''
+                  AND (length(typed) > 3 OR NOT stopword)
                 OFFSET 0  -- one range scan for each pattern, rather than a join with all words
             ) near WHERE may_see_word(id)
         ) found, posting_lists(term)

@@ -1,8 +1,9 @@
 -- Decodes the tables term_vector and inlink_summary, which the indexer writes.
 --
 -- An entry of a term vector is one bigint. From the top it has the high 32 bits of its term, 12
--- bits of term frequency, 12 of prominence, 2 of tier, and 6 for the spelling that comes first on
--- the page. The entries are sorted, so width_bucket() is a binary search in them.
+-- bits of term frequency, 11 of prominence, 1 for a short symbol (see passages.sql), 2 of tier, and
+-- 6 for the spelling that comes first on the page. The entries are sorted, so width_bucket() is a
+-- binary search in them.
 
 -- What a term, its words and its entries share. That is enough to tell one page's terms apart.
 CREATE FUNCTION term_key(term bigint) RETURNS bigint IMMUTABLE RETURN term >> 32;
@@ -25,10 +26,12 @@ CREATE FUNCTION tf_of(entry bigint) RETURNS float8 IMMUTABLE RETURN
 
 -- From the title, the URL and headings.
 CREATE FUNCTION prominence_of(entry bigint) RETURNS float8 IMMUTABLE RETURN
-    ((entry >> 8) & 4095)::float8 / 20;
+    ((entry >> 9) & 2047)::float8 / 20;
 
 CREATE FUNCTION make_entry(tf float8, prominence float8) RETURNS bigint IMMUTABLE RETURN
-    ((128 * sqrt(tf))::bigint << 20) | ((20 * prominence)::bigint << 8);
+    ((128 * sqrt(tf))::bigint << 20) | ((20 * prominence)::bigint << 9);
+
+CREATE FUNCTION has_short_symbol(entry bigint) RETURNS boolean IMMUTABLE RETURN entry & 256 <> 0;
 
 CREATE FUNCTION is_primary(entry bigint) RETURNS boolean IMMUTABLE RETURN (entry >> 6) & 3 = 1;
 CREATE FUNCTION is_secondary(entry bigint) RETURNS boolean IMMUTABLE RETURN (entry >> 6) & 3 = 2;

@@ -9,10 +9,9 @@ CREATE FUNCTION may_be_joined(spelling text, stopword boolean) RETURNS boolean I
 CREATE FUNCTION joined_variants(words query_word[]) RETURNS SETOF query_term STABLE BEGIN ATOMIC
     SELECT n, term_of_word(id), NULL::bigint, (words[n]).bit, (words[n]).weight, NULL::bigint[],
            true, false
-    FROM generate_series(1, cardinality(words) - 1) first, LATERAL (
-        SELECT id FROM word
-        WHERE plain = unaccented((words[first]).spelling || (words[first + 1]).spelling)
-          AND NOT stopword
+    FROM generate_series(1, cardinality(words) - 1) first,
+         unaccented((words[first]).spelling || (words[first + 1]).spelling) together, LATERAL (
+        SELECT id FROM words_spelled(together) WHERE NOT stopword
         OFFSET 0  -- one index lookup for each pair, rather than a join with all words
     ) joined, generate_series(first, first + 1) n
     WHERE NOT (words[first]).is_literal AND NOT (words[first + 1]).is_literal
@@ -24,12 +23,11 @@ CREATE FUNCTION splits_of(plain text)
 RETURNS TABLE (head bigint, tail bigint, language text, cut integer) STABLE BEGIN ATOMIC
     SELECT term_of_word(head.id), term_of_word(tail.id), head.language, cut
     FROM generate_series(1, least(length(plain), 30) - 2) cut, LATERAL (
-        SELECT id, language FROM word WHERE word.plain = substr(splits_of.plain, cut + 1)
+        SELECT id, language FROM words_spelled(substr(plain, cut + 1))
         OFFSET 0  -- index lookups for each cut, rather than a join with all words
     ) tail, LATERAL (
-        SELECT id, language FROM word
-        WHERE word.plain = left(splits_of.plain, cut) AND language = tail.language
-          AND may_be_joined(word.plain, stopword)
+        SELECT id, language FROM words_spelled(left(plain, cut)) word
+        WHERE language = tail.language AND may_be_joined(word.plain, stopword)
         OFFSET 0  -- likewise
     ) head
     WHERE length(plain) >= 4;

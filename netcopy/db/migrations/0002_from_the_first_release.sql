@@ -143,12 +143,12 @@ CREATE TABLE word (
     id bigint NOT NULL,
     stopword boolean NOT NULL,
     spelling text COLLATE "C" NOT NULL,
-    plain text COLLATE "C" NOT NULL,
+    without_accents text COLLATE "C",
     language text COLLATE "C" NOT NULL
 );
 CREATE INDEX ON word (id);
-CREATE INDEX ON word (plain);
-CREATE INDEX word_by_length ON word (length(plain), plain) WHERE language <> '';
+CREATE INDEX word_by_length
+    ON word (length(coalesce(without_accents, spelling)), coalesce(without_accents, spelling));
 CREATE TABLE compound (word_id bigint NOT NULL, plain text COLLATE "C" NOT NULL, grams text[]);
 CREATE INDEX ON compound USING gin (grams) WITH (fastupdate = off);
 CREATE TABLE dictionary (initial text PRIMARY KEY, words text NOT NULL);
@@ -271,11 +271,12 @@ BEGIN
 END $$;
 
 INSERT INTO word
-SELECT DISTINCT ON (id, spelling) id, supportive, spelling, plain, language FROM old_word;
+SELECT DISTINCT ON (id, spelling) id, supportive, spelling, nullif(plain, spelling), language
+FROM old_word;
 INSERT INTO compound
 SELECT id, plain, ARRAY(SELECT substr(plain, at, 4) FROM generate_series(1, length(plain) - 3) at)
-FROM word WHERE language IN ('da', 'de', 'fi', 'hu', 'nl', 'no', 'sv') AND length(plain) >= 7
-  AND id & 63 <> 0;
+FROM word, coalesce(without_accents, spelling) plain
+WHERE language IN ('da', 'de', 'fi', 'hu', 'nl', 'no', 'sv') AND length(plain) >= 7 AND id & 63 <> 0;
 INSERT INTO association TABLE old_association;
 INSERT INTO top_terms
 SELECT document_id, cardinality(cues), pg_temp.new_words(cues), names FROM gist;
@@ -310,7 +311,7 @@ BEGIN
         ), vector AS (
             INSERT INTO term_vector SELECT old.document_id, coalesce(array_agg(
                 (id >> 32 << 32) | (least(128 * sqrt(tf), 4095)::bigint << 20)
-                | (least(20 * prominence, 4095)::bigint << 8) | (get_byte(old.tiers, i - 1) << 6)
+                | (least(20 * prominence, 2047)::bigint << 9) | (get_byte(old.tiers, i - 1) << 6)
                 | (id & 63)), '{}'), ''
             FROM entry
         ), posted AS (
@@ -325,7 +326,7 @@ BEGIN
                    string_agg(symbol, '') FILTER (WHERE at % 2 = 1) AS parts
             FROM (
                 SELECT unnest(old.positions[old.ends[i] + 1 : old.ends[i + 1]]) AS at,
-                       chr(place + CASE WHEN place < 55250 THEN 46 ELSE 2094 END) AS symbol
+                       chr(place + CASE WHEN place < 55169 THEN 127 ELSE 2175 END) AS symbol
                 FROM entry ORDER BY 1) token
             GROUP BY 1
         ), passage AS (

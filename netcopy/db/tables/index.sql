@@ -70,12 +70,13 @@ CREATE TABLE word (
     id bigint NOT NULL,
     stopword boolean NOT NULL,
     spelling text COLLATE "C" NOT NULL,
-    plain text COLLATE "C" NOT NULL,  -- without accents
+    without_accents text COLLATE "C",  -- NULL if it has none
     language text COLLATE "C" NOT NULL  -- empty for an identifier
 );
 CREATE INDEX ON word (id);
-CREATE INDEX ON word (plain);
-CREATE INDEX word_by_length ON word (length(plain), plain) WHERE language <> '';  -- for typos
+-- With the length first, one index serves words, prefixes and typos. See search/term_lookup.sql.
+CREATE INDEX word_by_length
+    ON word (length(coalesce(without_accents, spelling)), coalesce(without_accents, spelling));
 
 -- The long words of languages that join words into compounds, by their runs of four letters.
 CREATE TABLE compound (word_id bigint NOT NULL, plain text COLLATE "C" NOT NULL, grams text[]);
@@ -139,7 +140,7 @@ CREATE INDEX ON scanned_page (version_id) WHERE languages IS NULL;
 CREATE TABLE term_vector (
     document_id integer PRIMARY KEY,
     entries bigint[] NOT NULL,
-    identifiers text NOT NULL,  -- the spellings of the entries that the lexicon may lack
+    identifiers text NOT NULL,  -- the spellings of those that are no token of its text
     low_bits integer[],  -- the rest of each entry's term, while OpenSearch is in use
     is_counted boolean NOT NULL DEFAULT false  -- it has no postings; see term_counts.py
 );

@@ -32,11 +32,12 @@ BEGIN
         FROM looked_up
     ), added AS (
         INSERT INTO word
-        SELECT id, stopword, typed, unaccented(typed), of_language FROM numbered
-        WHERE known_id IS NULL ORDER BY nth
+        SELECT id, stopword, typed, nullif(unaccented(typed), typed), of_language
+        FROM numbered WHERE known_id IS NULL ORDER BY nth
         RETURNING *
     ), compounds AS (
-        INSERT INTO compound SELECT id, plain, four_grams(plain) FROM added
+        INSERT INTO compound SELECT id, plain, four_grams(plain)
+        FROM added, coalesce(without_accents, spelling) plain
         WHERE language = ANY (compounding_languages()) AND length(plain) >= 7)
     SELECT array_agg(id ORDER BY nth), array_agg(stopword ORDER BY nth) FROM (
         SELECT nth, id, stopword FROM numbered
@@ -45,7 +46,7 @@ END $$;
 
 CREATE FUNCTION list_identifiers(spellings text[]) RETURNS void BEGIN ATOMIC
     SELECT lock_lexicon();
-    INSERT INTO word SELECT id, false, typed, unaccented(typed), ''
+    INSERT INTO word SELECT id, false, typed, nullif(unaccented(typed), typed), ''
     FROM unnest(spellings) typed, term_of(typed, NULL) id
     WHERE typed !~ '^[0-9.]+$' AND (SELECT true FROM word WHERE word.id = id.id LIMIT 1) IS NULL;
 END;

@@ -13,14 +13,10 @@ from typing import NamedTuple
 import numpy as np
 
 from netcopy.indexer.analysis.lexicon import Occurrences
-from netcopy.indexer.analysis.term_weights import TermVector
 from netcopy.indexer.analysis.zones import NAME_WEIGHTS, Layout, Zone
 from netcopy.indexer.arrays import Flags, Ints, is_first
 
 _PASSAGE_TOKENS = 120
-_FIRST_SYMBOL = 46  # the first term's is the character after the full stop
-_SURROGATES = range(0xD800, 0xE000)
-_LAST_SYMBOL = 0x10FFFF
 _SHORT_TITLE_WEIGHT = 95  # of the title without the words that the site's titles share
 _MIN_HEADINGS, _COMMON_SHARE = 4, 0.6  # of one level, that share a word which names none of them
 
@@ -48,8 +44,9 @@ class Passages(NamedTuple):
     snippet_lengths: Ints
 
 
-def encode(layout: Layout, text: Occurrences, vector: TermVector) -> Passages:
-    words, parts, keywords = _symbols_by_sentence(layout, text, vector)
+def encode(layout: Layout, text: Occurrences, symbols: Ints) -> Passages:
+    """`symbols` has one for each occurrence."""
+    words, parts, keywords = _symbols_by_sentence(layout, text, symbols)
     title = np.flatnonzero(layout.zones == Zone.TITLE)
     is_body = (layout.zones > Zone.TITLE) & (layout.zones <= Zone.PROSE)
     body = np.flatnonzero(is_body & (layout.zones != Zone.URL))
@@ -89,21 +86,17 @@ def encode(layout: Layout, text: Occurrences, vector: TermVector) -> Passages:
 
 
 def _symbols_by_sentence(
-    layout: Layout, text: Occurrences, vector: TermVector
+    layout: Layout, text: Occurrences, symbols: Ints
 ) -> tuple[list[str], list[str], list[str]]:
     """The symbols of each sentence's words and of their parts, and of each name's keywords."""
-    high_bits = vector.terms >> 32
-    of_terms = _FIRST_SYMBOL + high_bits.searchsorted(high_bits, "right")
-    of_terms += len(_SURROGATES) * (of_terms >= _SURROGATES.start)
-    symbols = np.minimum(of_terms, _LAST_SYMBOL)[vector.occurrences]
     sentence = np.arange(len(layout.sizes)).repeat(layout.sizes)[text.token]
 
     def strings(chosen: Flags, count: int) -> list[str]:
-        """Each symbol moves right by the line ends before it."""
+        """Each symbol moves right by the NULs that end the sentences before it."""
         lines = sentence[chosen]
-        codes = np.full(len(lines) + count, ord("\n"), "<u4")
+        codes = np.zeros(len(lines) + count, "<u4")
         codes[np.arange(len(lines)) + lines] = symbols[chosen]
-        return codes.tobytes().decode("utf-32-le").split("\n")
+        return codes.tobytes().decode("utf-32-le").split("\0")
 
     names = len(layout.name_spans)
     return (
