@@ -3723,6 +3723,9 @@ END;
 -- parse_query() splits the text into clauses, the clauses into words, and finds each word's terms.
 -- Each word that a page should have gets a bit, so "has all the words" is a test of a bit mask.
 
+CREATE FUNCTION operator_pattern() RETURNS text IMMUTABLE RETURN
+    '\+?site|\+?filetype|\+?in|intitle|lang|after|since|before|sort';
+
 -- A query's clauses. Those joined by OR share a group. A group is required if it has a phrase or
 -- `intitle:`. In a question of more than ten plain words, quotation marks are only punctuation.
 CREATE FUNCTION parse_clauses(typed text)
@@ -3737,8 +3740,7 @@ STABLE BEGIN ATOMIC
         FROM regexp_matches(
             regexp_replace(translate(left(typed, 2000), '“”„«»', '"""""'),
                 '[\u00a0\u2000-\u200a\u3000]', ' ', 'g'),
-            '(?:(?<!\S)(-)(?=[^\s-]))?'
-            '(?:(\+?site|\+?filetype|\+?in|intitle|lang|after|since|before|sort):)?'
+            '(?:(?<!\S)(-)(?=[^\s-]))?(?:(' || operator_pattern() || '):)?'
             '(?:"([^"]*)"?|([^\s"]+))', 'gi'
         ) WITH ORDINALITY AS found (part, nth)
     ), linked AS (
@@ -5093,7 +5095,7 @@ RETURNS text[] IMMUTABLE RETURN ARRAY(
 
 -- The lexicon's words at edit distance 1 from a typed one or, for a long word without any, at 2.
 CREATE FUNCTION similar_words(typed text)
-RETURNS TABLE (spelling text, plain text, postings bigint, is_english boolean)
+RETURNS TABLE (spelling text, plain text, postings bigint, is_english boolean, stopword boolean)
 LANGUAGE plpgsql STABLE AS $$
 #variable_conflict use_column
 DECLARE
@@ -5104,8 +5106,8 @@ BEGIN
     END IF;
     FOR distance IN 1..CASE WHEN length(typed) BETWEEN 8 AND 24 THEN 2 ELSE 1 END LOOP
         RETURN QUERY
-        SELECT spelling, plain, sum(size), bool_or(language = 'en') FROM (
-            SELECT DISTINCT spelling, plain, language, term_of_word(id) AS term
+        SELECT spelling, plain, sum(size), bool_or(language = 'en'), bool_and(stopword) FROM (
+            SELECT DISTINCT spelling, plain, language, stopword, term_of_word(id) AS term
             -- Two edits are tried only from the third letter on, which keeps the index scans short.
             FROM unnest(CASE distance WHEN 1 THEN edits1(original, 1)
                         ELSE edits1(edits1(original, 3), 3) END) pattern,
@@ -5113,7 +5115,6 @@ BEGIN
                  translate(replace(pattern, '_', '\_'), '?', '_') as_like, LATERAL (
                 SELECT * FROM words_starting(prefix, length(pattern))
                 WHERE plain LIKE as_like AND plain <> original[1] AND language <> ''
-                  AND (length(typed) > 3 OR NOT stopword)
                 OFFSET 0  -- one range scan for each pattern, rather than a join with all words
             ) near WHERE may_see_word(id)
         ) found, posting_lists(term)
@@ -5171,15 +5172,17 @@ CREATE FUNCTION is_prefixed_word(typed text) RETURNS boolean STABLE RETURN EXIST
 
 -- Whether a word that is in no dictionary is a typo of another beyond much doubt, rather than a
 -- name or a word of a language that we have no dictionary of. Most short names are one letter away
--- from some word (`redis`, `vite`), so a short typo needs more than that.
-CREATE FUNCTION is_surely_typo(typed text, meant text, is_english boolean) RETURNS boolean STABLE
-RETURN length(typed) > 3 AND (
+-- from some word (`redis`, `vite`), so a short typo needs more than that. Many longer ones are
+-- near some rare word (`pydantic`, `pedantic`), so a wrong or extra letter needs a common one.
+CREATE FUNCTION is_surely_typo(typed text, meant text, postings bigint, is_english boolean)
+RETURNS boolean STABLE RETURN length(typed) > 3 AND (
     typo_likelihood(typed, meant) = 1
     OR is_english AND EXISTS (SELECT FROM dictionary) AND (
-        length(meant) > length(typed) OR length(typed) > 5 AND NOT is_prefixed_word(typed)
-        OR length(meant) = length(typed) AND length(typed) <= 5 AND is_real_word(meant) AND (
-            length(typed) = 5 AND is_likely_substitution(typed, meant)
-            OR has_unknown_trigram(typed))));
+        length(meant) > length(typed) OR postings >= least(document_count() / 300, 10) AND (
+            length(typed) > 5 AND NOT is_prefixed_word(typed)
+            OR length(meant) = length(typed) AND length(typed) <= 5 AND is_real_word(meant) AND (
+                length(typed) = 5 AND is_likely_substitution(typed, meant)
+                OR has_unknown_trigram(typed)))));
 
 -- Replaces whole words only, in any letter case. It leaves alone the name of an operator, and a
 -- filter's value, as in `site:example.org`.
@@ -5187,7 +5190,7 @@ CREATE FUNCTION replace_word(phrase text, old text, new text) RETURNS text IMMUT
     regexp_replace(phrase COLLATE "und-x-icu",
         '(?<![_' || letters() || '])'
         || '(?<!(?:^|[\s+-])(?:site|filetype|in|lang):\S*)'
-        || '(?!(?:site|filetype|in|intitle|lang|after|since|before|sort):)'
+        || '(?!(?:' || operator_pattern() || '):)'
         || regexp_replace(old, '[.+]', '\\\&', 'g')
         || '(?![_' || letters() || '])', new, 'gi') COLLATE "default";
 
@@ -5240,15 +5243,19 @@ BEGIN
                     WHERE word_number = typo.ordinality AND next_term IS NULL)
             OR EXISTS (SELECT FROM splits_of(unaccented(typo.spelling)) WHERE phrase_occurs(
                            overlay(typo.spelling PLACING ' ' FROM cut + 1 FOR 0))));
-        SELECT spelling, plain, is_english INTO meant FROM (
+        SELECT spelling, plain, postings, is_english INTO meant FROM (
             SELECT * FROM similar_words(typo.spelling),
                           typo_likelihood(unaccented(typo.spelling), plain) likelihood
             WHERE postings > min_ratio * typo.postings
+              -- Most abbreviations are one letter away from some stop word, but `teh` is `the`.
+              AND (length(typo.spelling) > 3 OR NOT stopword OR likelihood > 0.5)
             ORDER BY likelihood * ln(1 + postings) DESC, spelling LIMIT max_trials
         ) trial, evidence_for(replace_word(corrected, typo.spelling, spelling), spelling) evidence
         WHERE evidence > 0 ORDER BY likelihood * evidence DESC, spelling LIMIT 1;
         CONTINUE WHEN NOT FOUND;
-        IF NOT sure OR is_surely_typo(unaccented(typo.spelling), meant.plain, meant.is_english) THEN
+        IF NOT sure
+            OR is_surely_typo(unaccented(typo.spelling), meant.plain, meant.postings, meant.is_english)
+        THEN
             corrected := replace_word(corrected, typo.spelling, meant.spelling);
         END IF;
     END LOOP;
@@ -6643,7 +6650,7 @@ SELECT format('notifications to %s fail (%s); events waiting: %s, attempts: %s',
               recipient, trouble, events, attempts) AS note
 FROM notifications WHERE sent_at IS NULL AND trouble IS NOT NULL ORDER BY id LIMIT 20;
 
-INSERT INTO installed_routines VALUES (71, 0, '1ff98806c9c36566', '{
+INSERT INTO installed_routines VALUES (72, 0, '3f5cc88d90fd1994', '{
 "CREATE FUNCTION detoasted(stored anycompatiblearray)": "689c9e61d27692ec",
 "CREATE FUNCTION seconds(double precision)": "f5ec58c8217ef5fb",
 "CREATE FUNCTION utc_today()": "35f9c68a77afe0a8",
@@ -6904,7 +6911,8 @@ INSERT INTO installed_routines VALUES (71, 0, '1ff98806c9c36566', '{
 "CREATE FUNCTION is_named_version(label text, named text[])": "1053f603f45be312",
 "CREATE FUNCTION preferred_versions(ids integer[], named text[])": "fda110b66e174739",
 "CREATE FUNCTION other_versions(of_document integer, of_key uuid)": "8552abfb128b9a2e",
-"CREATE FUNCTION parse_clauses(typed text)": "6d2758d1266fc731",
+"CREATE FUNCTION operator_pattern()": "3c0980c1428a7375",
+"CREATE FUNCTION parse_clauses(typed text)": "f70e45f9b7d381ef",
 "CREATE FUNCTION is_option(before text, typed text)": "3000039246f8cb9b",
 "CREATE FUNCTION clause_words(clause text, literally boolean, is_prefix boolean)": "03aaca68b877da8f",
 "CREATE FUNCTION is_text(field text, value text)": "6e7f619c712177d9",
@@ -6973,16 +6981,16 @@ INSERT INTO installed_routines VALUES (71, 0, '1ff98806c9c36566', '{
 "CREATE FUNCTION select_candidates( query parsed_query, query_terms query_term[], shown integer, meaning bit_planes, widening integer, rejected integer[], OUT chosen integer[], OUT with_all_words integer)": "5ff8195e78cc9344",
 "CREATE FUNCTION phrase_occurs(words text)": "9ef1cf2258e2d48e",
 "CREATE FUNCTION edits1(patterns text[], from_letter integer)": "0185e9533cb55964",
-"CREATE FUNCTION similar_words(typed text)": "fdddcac0d6d91ecf",
+"CREATE FUNCTION similar_words(typed text)": "d02520bc76ab34c4",
 "CREATE FUNCTION typo_likelihood(typed text, meant text)": "4aed0d6856f40d8e",
 "CREATE FUNCTION is_real_word(typed text)": "2bd90f33e16f0493",
 "CREATE FUNCTION is_likely_substitution(typed text, meant text)": "266ac819b40dbc49",
 "CREATE FUNCTION has_unknown_trigram(typed text)": "906975bcbd329947",
 "CREATE FUNCTION is_prefixed_word(typed text)": "275735674cf8f50d",
-"CREATE FUNCTION is_surely_typo(typed text, meant text, is_english boolean)": "8e81373f8ff2fc61",
-"CREATE FUNCTION replace_word(phrase text, old text, new text)": "84821915ad4fa55c",
+"CREATE FUNCTION is_surely_typo(typed text, meant text, postings bigint, is_english boolean)": "8758cf37aafc0e89",
+"CREATE FUNCTION replace_word(phrase text, old text, new text)": "1580e574510de40d",
 "CREATE FUNCTION evidence_for(query text, spelling text)": "0914ea3240b8fefc",
-"CREATE FUNCTION corrected_query(query text, parsed parsed_query, sure boolean)": "2df5f8a8df565f68",
+"CREATE FUNCTION corrected_query(query text, parsed parsed_query, sure boolean)": "94eea597a181eb2b",
 "CREATE FUNCTION public.did_you_mean(query text)": "bf67389f02cdc375",
 "COMMENT ON FUNCTION public.did_you_mean": "7c77fd8cda03d8f1",
 "CREATE FUNCTION associated_terms(query parsed_query)": "27cdcb27339b0a1f",

@@ -3,6 +3,9 @@
 -- parse_query() splits the text into clauses, the clauses into words, and finds each word's terms.
 -- Each word that a page should have gets a bit, so "has all the words" is a test of a bit mask.
 
+CREATE FUNCTION operator_pattern() RETURNS text IMMUTABLE RETURN
+    '\+?site|\+?filetype|\+?in|intitle|lang|after|since|before|sort';
+
 -- A query's clauses. Those joined by OR share a group. A group is required if it has a phrase or
 -- `intitle:`. In a question of more than ten plain words, quotation marks are only punctuation.
 CREATE FUNCTION parse_clauses(typed text)
@@ -17,8 +20,7 @@ STABLE BEGIN ATOMIC
         FROM regexp_matches(
             regexp_replace(translate(left(typed, 2000), '“”„«»', '"""""'),
                 '[\u00a0\u2000-\u200a\u3000]', ' ', 'g'),
-            '(?:(?<!\S)(-)(?=[^\s-]))?'
-            '(?:(\+?site|\+?filetype|\+?in|intitle|lang|after|since|before|sort):)?'
+            '(?:(?<!\S)(-)(?=[^\s-]))?(?:(' || operator_pattern() || '):)?'
             '(?:"([^"]*)"?|([^\s"]+))', 'gi'
         ) WITH ORDINALITY AS found (part, nth)
     ), linked AS (

@@ -18,7 +18,7 @@ RETURNS text[] IMMUTABLE RETURN ARRAY(
 
 -- The lexicon's words at edit distance 1 from a typed one or, for a long word without any, at 2.
 CREATE FUNCTION similar_words(typed text)
-RETURNS TABLE (spelling text, plain text, postings bigint, is_english boolean)
+RETURNS TABLE (spelling text, plain text, postings bigint, is_english boolean, stopword boolean)
 LANGUAGE plpgsql STABLE AS $$
 #variable_conflict use_column
 DECLARE
@@ -29,8 +29,8 @@ BEGIN
     END IF;
     FOR distance IN 1..CASE WHEN length(typed) BETWEEN 8 AND 24 THEN 2 ELSE 1 END LOOP
         RETURN QUERY
-        SELECT spelling, plain, sum(size), bool_or(language = 'en') FROM (
-            SELECT DISTINCT spelling, plain, language, term_of_word(id) AS term
+        SELECT spelling, plain, sum(size), bool_or(language = 'en'), bool_and(stopword) FROM (
+            SELECT DISTINCT spelling, plain, language, stopword, term_of_word(id) AS term
             -- Two edits are tried only from the third letter on, which keeps the index scans short.
             FROM unnest(CASE distance WHEN 1 THEN edits1(original, 1)
                         ELSE edits1(edits1(original, 3), 3) END) pattern,
@@ -38,7 +38,6 @@ BEGIN
                  translate(replace(pattern, '_', '\_'), '?', '_') as_like, LATERAL (
                 SELECT * FROM words_starting(prefix, length(pattern))
                 WHERE plain LIKE as_like AND plain <> original[1] AND language <> ''
-                  AND (length(typed) > 3 OR NOT stopword)
                 OFFSET 0  -- one range scan for each pattern, rather than a join with all words
             ) near WHERE may_see_word(id)
         ) found, posting_lists(term)
@@ -96,15 +95,17 @@ CREATE FUNCTION is_prefixed_word(typed text) RETURNS boolean STABLE RETURN EXIST
 
 -- Whether a word that is in no dictionary is a typo of another beyond much doubt, rather than a
 -- name or a word of a language that we have no dictionary of. Most short names are one letter away
--- from some word (`redis`, `vite`), so a short typo needs more than that.
-CREATE FUNCTION is_surely_typo(typed text, meant text, is_english boolean) RETURNS boolean STABLE
-RETURN length(typed) > 3 AND (
+-- from some word (`redis`, `vite`), so a short typo needs more than that. Many longer ones are
+-- near some rare word (`pydantic`, `pedantic`), so a wrong or extra letter needs a common one.
+CREATE FUNCTION is_surely_typo(typed text, meant text, postings bigint, is_english boolean)
+RETURNS boolean STABLE RETURN length(typed) > 3 AND (
     typo_likelihood(typed, meant) = 1
     OR is_english AND EXISTS (SELECT FROM dictionary) AND (
-        length(meant) > length(typed) OR length(typed) > 5 AND NOT is_prefixed_word(typed)
-        OR length(meant) = length(typed) AND length(typed) <= 5 AND is_real_word(meant) AND (
-            length(typed) = 5 AND is_likely_substitution(typed, meant)
-            OR has_unknown_trigram(typed))));
+        length(meant) > length(typed) OR postings >= least(document_count() / 300, 10) AND (
+            length(typed) > 5 AND NOT is_prefixed_word(typed)
+            OR length(meant) = length(typed) AND length(typed) <= 5 AND is_real_word(meant) AND (
+                length(typed) = 5 AND is_likely_substitution(typed, meant)
+                OR has_unknown_trigram(typed)))));
 
 -- Replaces whole words only, in any letter case. It leaves alone the name of an operator, and a
 -- filter's value, as in `site:example.org`.
@@ -112,7 +113,7 @@ CREATE FUNCTION replace_word(phrase text, old text, new text) RETURNS text IMMUT
     regexp_replace(phrase COLLATE "und-x-icu",
         '(?<![_' || letters() || '])'
         || '(?<!(?:^|[\s+-])(?:site|filetype|in|lang):\S*)'
-        || '(?!(?:site|filetype|in|intitle|lang|after|since|before|sort):)'
+        || '(?!(?:' || operator_pattern() || '):)'
         || regexp_replace(old, '[.+]', '\\\&', 'g')
         || '(?![_' || letters() || '])', new, 'gi') COLLATE "default";
 
@@ -165,15 +166,19 @@ BEGIN
                     WHERE word_number = typo.ordinality AND next_term IS NULL)
             OR EXISTS (SELECT FROM splits_of(unaccented(typo.spelling)) WHERE phrase_occurs(
                            overlay(typo.spelling PLACING ' ' FROM cut + 1 FOR 0))));
-        SELECT spelling, plain, is_english INTO meant FROM (
+        SELECT spelling, plain, postings, is_english INTO meant FROM (
             SELECT * FROM similar_words(typo.spelling),
                           typo_likelihood(unaccented(typo.spelling), plain) likelihood
             WHERE postings > min_ratio * typo.postings
+              -- Most abbreviations are one letter away from some stop word, but `teh` is `the`.
+              AND (length(typo.spelling) > 3 OR NOT stopword OR likelihood > 0.5)
             ORDER BY likelihood * ln(1 + postings) DESC, spelling LIMIT max_trials
         ) trial, evidence_for(replace_word(corrected, typo.spelling, spelling), spelling) evidence
         WHERE evidence > 0 ORDER BY likelihood * evidence DESC, spelling LIMIT 1;
         CONTINUE WHEN NOT FOUND;
-        IF NOT sure OR is_surely_typo(unaccented(typo.spelling), meant.plain, meant.is_english) THEN
+        IF NOT sure
+            OR is_surely_typo(unaccented(typo.spelling), meant.plain, meant.postings, meant.is_english)
+        THEN
             corrected := replace_word(corrected, typo.spelling, meant.spelling);
         END IF;
     END LOOP;

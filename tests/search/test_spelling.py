@@ -85,3 +85,18 @@ def test_a_rare_option_is_not_taken_for_a_typo(home, publish):
     common = {f"/{n}": page(n, "<p>find a name") for n in range(21)}
     publish({**common, "/option": page("o", "<p>find -name")})
     assert did_you_mean(home.conn, "find -name") is None
+
+
+def test_a_name_near_a_rare_word_of_a_large_index_is_not_replaced(home, publish):
+    common = {f"/{n}": page(n, "<p>repository") for n in range(10)}
+    publish({**common, "/rare": page("r", "<p>pedantic")})
+    home.conn.execute("UPDATE language SET documents = 5000 WHERE code = 'en'")
+    assert (home.found("pydantic"), did_you_mean(home.conn, "pydantic")) == ([], "pedantic")
+    assert home.search("pedatnic")[0].corrected == "pedantic"
+    assert home.search("repositury")[0].corrected == "repository"
+
+
+def test_three_letters_are_taken_for_a_stop_word_only_after_a_likely_slip(home, publish):
+    publish({"/p": page(1, "<p>the commit, and the 4 th log")})
+    assert did_you_mean(home.conn, "teh commit") == "the commit"
+    assert did_you_mean(home.conn, "anf commit") is None
