@@ -609,7 +609,8 @@ CREATE TABLE term_vector (
 -- A document's passages and names, with one character for each word. See search/passages.sql.
 CREATE TABLE token_stream (
     document_id integer PRIMARY KEY,
-    passages bytea[] NOT NULL,
+    stream bytea NOT NULL,
+    bounds integer[] NOT NULL,  -- passage n has its bytes bounds[n] + 1 to bounds[n + 1]
     contexts bytea[] NOT NULL,  -- each passage's parts of identifiers, and its heading path
     passage_starts integer[] NOT NULL,  -- each one's first sentence; all are numbered from 1
     sentence_ends smallint[] NOT NULL,  -- in bytes from the start of the passage
@@ -753,7 +754,7 @@ CREATE INDEX ON inlink_summary (votes);
 DO $$
 BEGIN
     ALTER TABLE token_stream
-        ALTER passages SET COMPRESSION lz4, ALTER contexts SET COMPRESSION lz4,
+        ALTER stream SET COMPRESSION lz4, ALTER contexts SET COMPRESSION lz4,
         ALTER names SET COMPRESSION lz4;
     ALTER TABLE dense_list ALTER postings SET COMPRESSION lz4;
     ALTER TABLE dictionary ALTER words SET COMPRESSION lz4;
@@ -1207,6 +1208,8 @@ CREATE TABLE query_count (
 -- each use, so select this in a subquery with OFFSET 0.
 CREATE FUNCTION detoasted(stored anycompatiblearray) RETURNS anycompatiblearray
 LANGUAGE sql IMMUTABLE AS 'SELECT array_cat(stored, NULL)';
+
+CREATE FUNCTION detoasted(stored bytea) RETURNS bytea IMMUTABLE RETURN substr(stored, 1);
 
 ----------------------------------------------------------------------------------------------------
 -- netcopy/db/time.sql
@@ -2960,7 +2963,10 @@ CREATE FUNCTION stem_phrase(words text[]) RETURNS text STABLE RETURN (
 -- BM25, in the manner of BM25F: a term's frequency in the text and its prominence (title, headings,
 -- URL and anchor text) are summed before they saturate. The constants are in weights.sql.
 
-CREATE FUNCTION document_count() RETURNS bigint STABLE RETURN (SELECT sum(documents) FROM language);
+CREATE FUNCTION document_count() RETURNS bigint LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN (SELECT sum(documents) FROM language);
+END $$;
 
 -- Inverse document frequency, in the form that is never negative.
 CREATE FUNCTION idf(doc_freq bigint, documents bigint) RETURNS float8 IMMUTABLE RETURN
@@ -4103,8 +4109,8 @@ END $$;
 -- In a stream each word is one UTF-8 character, its symbol. So position() finds a word or a phrase,
 -- in C. Streams are bytea, which it searches four times as fast as text.
 --
---   passages   The first is the title, and the last is boilerplate, which is not scored. A full
---              stop ends each paragraph.
+--   stream     All passages in a row. The first is the title, and the last is boilerplate, which is
+--              not scored. A full stop ends each paragraph, which may span passages.
 --   contexts   For each passage but the last: for each sentence the parts of its identifiers and a
 --              full stop, and then the keywords of its heading path. The title's path is in all.
 --   names      Each has its words, a full stop, and the parts of its identifiers.
@@ -4120,6 +4126,9 @@ CREATE FUNCTION symbol_code(entry bigint, i integer) RETURNS integer IMMUTABLE R
 CREATE FUNCTION symbol_at(entries bigint[], i integer) RETURNS bytea STABLE RETURN
     convert_to(chr(symbol_code(entries[i], i)), 'UTF8');
 
+CREATE FUNCTION passage_at(stream bytea, bounds integer[], nth integer) RETURNS bytea IMMUTABLE
+RETURN substr(stream, bounds[nth] + 1, bounds[nth + 1] - bounds[nth]);
+
 CREATE FUNCTION has(stream bytea, symbols bytea) RETURNS boolean IMMUTABLE RETURN
     position(symbols IN stream) > 0;
 
@@ -4128,13 +4137,21 @@ CREATE FUNCTION times_in(stream bytea, symbols bytea) RETURNS integer IMMUTABLE 
     CASE position(symbols IN stream) WHEN 0 THEN 0
     ELSE 1 + has(substr(stream, position(symbols IN stream) + 1), symbols)::integer END;
 
+-- The passages that are scored. The arguments should be detoasted.
+CREATE FUNCTION passages_of(stream bytea, bounds integer[], contexts bytea[])
+RETURNS TABLE (nth integer, passage bytea, context bytea) IMMUTABLE BEGIN ATOMIC
+    SELECT nth, passage_at(stream, bounds, nth), context
+    FROM (SELECT generate_series(1, cardinality(contexts)), unnest(contexts)) listed (nth, context)
+    OFFSET 0;  -- cut once, not at each use
+END;
+
 -- Scores passages by BM25, where the heading path counts as text and a pair of words as a term.
 -- They are of like length, so there is no length normalisation. Only the opening, which is the
 -- title and two passages, and the six others with most of the heaviest words are scored. It gives
 -- the best passage, which for a phrase is one that has it; its score; the opening's; and the most
 -- weight of pairs in any.
 CREATE FUNCTION best_passage(
-    passages bytea[], contexts bytea[], words document_words, pairs_first boolean)
+    stream bytea, bounds integer[], contexts bytea[], words document_words, pairs_first boolean)
 RETURNS TABLE (passage integer, score float8, opening_score float8, adjacency float8)
 IMMUTABLE BEGIN ATOMIC
     SELECT -(max(ARRAY[pairs * pairs_first::integer, score, -nth]))[3], max(score),
@@ -4157,10 +4174,7 @@ IMMUTABLE BEGIN ATOMIC
                     FROM (SELECT (words).heaviest, (words).heaviest_weights) top (h, w)
                     OFFSET 0  -- take the arrays apart once, not for each passage
                 ) probe, LATERAL (
-                    SELECT * FROM (
-                        SELECT unnest(passages) AS passage, unnest(contexts) AS context,
-                               generate_series(1, cardinality(contexts)) AS nth) each_passage
-                    WHERE nth IS NOT NULL
+                    SELECT * FROM passages_of(stream, bounds, contexts)
                     ORDER BY CASE WHEN nth <= 3 THEN 9 ELSE
                         CASE WHEN has(passage, a) OR has(context, a) THEN wa ELSE 0 END
                         + CASE WHEN has(passage, b) OR has(context, b) THEN wb ELSE 0 END
@@ -4219,12 +4233,6 @@ END;
 -- netcopy/search/phrases.sql
 -- Phrase matching in a document's token stream. `intitle:` and negated words are phrases too.
 
--- A document's words in a row, since a paragraph may run on from one passage into the next.
-CREATE FUNCTION whole_stream(id integer) RETURNS TABLE (stream bytea) STABLE BEGIN ATOMIC
-    SELECT string_agg(passage, '')
-    FROM (SELECT unnest(passages) FROM token_stream WHERE document_id = id) own (passage);
-END;
-
 -- Whether a document has a phrase. It returns a table so that it is inlined.
 CREATE FUNCTION has_phrase(id integer, entries bigint[], wanted phrase)
 RETURNS TABLE (found boolean) STABLE BEGIN ATOMIC
@@ -4233,11 +4241,11 @@ RETURNS TABLE (found boolean) STABLE BEGIN ATOMIC
         WHEN (wanted).in_title AND (wanted).size = 1 THEN EXISTS (  -- a prefix has many terms
             SELECT FROM token_stream, unnest((wanted).terms) term, entry_index(entries, term) i
             WHERE document_id = id AND has_term_at(entries, i, term)
-              AND has(passages[1] || contexts[1], symbol_at(entries, i)))
+              AND has(passage_at(stream, bounds, 1) || contexts[1], symbol_at(entries, i)))
         WHEN (wanted).in_title THEN (
-            SELECT has(passages[1], symbols) FROM token_stream WHERE document_id = id)
+            SELECT has(passage_at(stream, bounds, 1), symbols) FROM token_stream WHERE document_id = id)
         WHEN (wanted).size = 1 THEN true
-        ELSE (SELECT has(stream, symbols) FROM whole_stream(id)) END
+        ELSE (SELECT has(stream, symbols) FROM token_stream WHERE document_id = id) END
     FROM (
         SELECT count(*) AS words, string_agg(symbol_at(entries, i), '') AS symbols
         FROM (
@@ -5367,7 +5375,10 @@ DECLARE
     times integer := (
         SELECT times_in(stream, symbol_at(entries, entry_index(entries, head))
                                 || symbol_at(entries, entry_index(entries, tail)))
-        FROM whole_stream(id));
+        FROM (
+            SELECT detoasted(stream) FROM token_stream WHERE document_id = id
+            OFFSET 0  -- detoast once, not at each use
+        ) own (stream));
 BEGIN
     RETURN CASE times WHEN 0 THEN 0
            ELSE make_entry(times, pair_prominence(entries, head, tail)) END;
@@ -5531,13 +5542,14 @@ STABLE BEGIN ATOMIC
     FROM token_stream LEFT JOIN LATERAL (
         SELECT best.*, (
             SELECT max(coverage) FROM sentence_coverages(
-                passages[passage], contexts[passage], 1,
+                passage_at(stream, bounds, passage), contexts[passage], 1,
                 sentence_ends[passage_starts[passage] : passage_starts[passage + 1] - 1], words))
         FROM (
-            SELECT detoasted(passages) AS passages, detoasted(contexts) AS contexts
+            SELECT detoasted(stream) AS stream, detoasted(bounds) AS bounds,
+                   detoasted(contexts) AS contexts
             WHERE NOT is_one_word
-            OFFSET 0  -- detoast each array once, not at each use
-        ) own, best_passage(passages, contexts, words, has_phrase) best
+            OFFSET 0  -- detoast each once, not at each use
+        ) own, best_passage(stream, bounds, contexts, words, has_phrase) best
     ) best (passage, score, opening_score, adjacency, coverage) ON true
     LEFT JOIN best_name(names, name_weights, name_sizes, words, whole_weight) named ON true
     WHERE document_id = id;
@@ -5602,9 +5614,16 @@ END $$;
 -- the ranks up to each depth are filled from its candidates alone.
 
 -- Each is ten times the one before, and the last reaches this rank.
-CREATE FUNCTION retrieval_depths(last_rank integer) RETURNS integer[] IMMUTABLE RETURN ARRAY(
-    SELECT (first_depth() * 10 ^ step)::integer FROM generate_series(0, 6) step
-    WHERE step = 0 OR first_depth() * 10 ^ (step - 1) < last_rank ORDER BY step);
+CREATE FUNCTION retrieval_depths(last_rank integer) RETURNS integer[]
+LANGUAGE plpgsql IMMUTABLE AS $$
+DECLARE
+    depths integer[] := ARRAY[first_depth()];
+BEGIN
+    WHILE depths[cardinality(depths)] < last_rank LOOP
+        depths := depths || 10 * depths[cardinality(depths)];
+    END LOOP;
+    RETURN depths;
+END $$;
 
 -- With the versions that would be shown in place of some, which retrieval may have passed over.
 CREATE FUNCTION with_preferred_versions(ids integer[], query parsed_query) RETURNS integer[]
@@ -5777,15 +5796,17 @@ CREATE FUNCTION best_sentence(
     headings integer[])
 RETURNS TABLE (sentence integer) STABLE BEGIN ATOMIC
     SELECT sentence FROM token_stream, LATERAL (
-        SELECT passages[passage], contexts[passage], passage WHERE passage IS NOT NULL
+        SELECT passage, passage_at(stream, bounds, passage), contexts[passage]
+        WHERE passage IS NOT NULL
         UNION ALL
-        (SELECT * FROM (
-             SELECT unnest(passages) AS own, unnest(contexts) AS context,
-                    generate_series(1, cardinality(passage_starts) - 1) AS nth
-             WHERE passage IS NULL) each_passage
+        (SELECT each_passage.* FROM (
+             SELECT detoasted(stream), detoasted(bounds), detoasted(contexts) WHERE passage IS NULL
+             OFFSET 0  -- detoast each once, not for each passage
+         ) whole (stream, bounds, contexts),
+         passages_of(whole.stream, whole.bounds, whole.contexts) each_passage (nth, own, context)
          WHERE nth > 1 AND (has(own, (words).heaviest[1]) OR has(context, (words).heaviest[1]))
          LIMIT 2)
-    ) chosen (own, context, nth), sentence_coverages(
+    ) chosen (nth, own, context), sentence_coverages(
         own, context, passage_starts[nth],
         sentence_ends[passage_starts[nth] : passage_starts[nth + 1] - 1], words)
     WHERE document_id = id AND coverage > 0 AND snippet_lengths[sentence] > 0
@@ -6083,10 +6104,10 @@ BEGIN
     ) wanted, LATERAL (
         SELECT name FROM (
             SELECT detoasted(names) AS names, detoasted(name_weights) AS name_weights,
-                   detoasted(name_sizes) AS name_sizes, passages[1] AS title
+                   detoasted(name_sizes) AS name_sizes, passage_at(stream, bounds, 1) AS title
             FROM token_stream WHERE document_id = id
             OFFSET 0  -- detoast each array once, not at each use
-        ) stream, LATERAL (
+        ) streams, LATERAL (
             SELECT unnest(names), unnest(name_weights), unnest(name_sizes),
                    generate_series(1, cardinality(name_sizes))
         ) each_name (symbols_of_name, worth, size, name)
@@ -6650,8 +6671,9 @@ SELECT format('notifications to %s fail (%s); events waiting: %s, attempts: %s',
               recipient, trouble, events, attempts) AS note
 FROM notifications WHERE sent_at IS NULL AND trouble IS NOT NULL ORDER BY id LIMIT 20;
 
-INSERT INTO installed_routines VALUES (72, 0, '3f5cc88d90fd1994', '{
+INSERT INTO installed_routines VALUES (74, 0, '4679dc80a38d72fe', '{
 "CREATE FUNCTION detoasted(stored anycompatiblearray)": "689c9e61d27692ec",
+"CREATE FUNCTION detoasted(stored bytea)": "c2bea19a4eff9436",
 "CREATE FUNCTION seconds(double precision)": "f5ec58c8217ef5fb",
 "CREATE FUNCTION utc_today()": "35f9c68a77afe0a8",
 "CREATE FUNCTION origin_in(url text)": "a7cb1eff327cc2c9",
@@ -6830,7 +6852,7 @@ INSERT INTO installed_routines VALUES (72, 0, '3f5cc88d90fd1994', '{
 "CREATE FUNCTION hashed_term(word text)": "bdb912f05a3c2334",
 "CREATE FUNCTION term_of(stem text, language text)": "6d48c3872c66d359",
 "CREATE FUNCTION stem_phrase(words text[])": "7bbff4ae0635e9e0",
-"CREATE FUNCTION document_count()": "13104e26e630a033",
+"CREATE FUNCTION document_count()": "7a533eed256b0df0",
 "CREATE FUNCTION idf(doc_freq bigint, documents bigint)": "b20ad95cc2b2f2e9",
 "CREATE FUNCTION length_norm(length float8)": "2fba238fea007f44",
 "CREATE FUNCTION saturation(tf float8, k1 float8)": "a6962fc48875d343",
@@ -6923,13 +6945,14 @@ INSERT INTO installed_routines VALUES (72, 0, '3f5cc88d90fd1994', '{
 "CREATE FUNCTION document_words( numbers integer[], symbols bytea[], weights float8[], phrase integer[])": "5aba950215992efc",
 "CREATE FUNCTION symbol_code(entry bigint, i integer)": "430aa5f473cbf1e8",
 "CREATE FUNCTION symbol_at(entries bigint[], i integer)": "7a4647e78a6b95e2",
+"CREATE FUNCTION passage_at(stream bytea, bounds integer[], nth integer)": "de23d327e33ce40b",
 "CREATE FUNCTION has(stream bytea, symbols bytea)": "dc702d151a78290c",
 "CREATE FUNCTION times_in(stream bytea, symbols bytea)": "c938328196718801",
-"CREATE FUNCTION best_passage( passages bytea[], contexts bytea[], words document_words, pairs_first boolean)": "54226c75f3d1ee4f",
+"CREATE FUNCTION passages_of(stream bytea, bounds integer[], contexts bytea[])": "49da267d91bdd66b",
+"CREATE FUNCTION best_passage( stream bytea, bounds integer[], contexts bytea[], words document_words, pairs_first boolean)": "4180c572f7bacc3c",
 "CREATE FUNCTION sentence_coverages( passage bytea, context bytea, first_sentence integer, ends smallint[], words document_words)": "98c72878db800b0c",
 "CREATE FUNCTION best_name( names bytea[], name_weights smallint[], name_sizes smallint[], words document_words, whole float8)": "18f0d3cc35def5a3",
-"CREATE FUNCTION whole_stream(id integer)": "497192e09dcc91b3",
-"CREATE FUNCTION has_phrase(id integer, entries bigint[], wanted phrase)": "b468fedadb2418d3",
+"CREATE FUNCTION has_phrase(id integer, entries bigint[], wanted phrase)": "fed5fcc6c3010cd1",
 "CREATE FUNCTION matches_phrases(id integer, phrases phrase[])": "62408d6e378a9593",
 "CREATE FUNCTION chooses_seeds(query parsed_query)": "4599b0abce690a59",
 "CREATE FUNCTION is_in_collections(collections text[], query parsed_query)": "5848efbeef1c6872",
@@ -6997,14 +7020,14 @@ INSERT INTO installed_routines VALUES (72, 0, '3f5cc88d90fd1994', '{
 "CREATE FUNCTION association_score(id integer, associated query_term[], matched_bits bigint)": "a127d753300f8e86",
 "CREATE FUNCTION feedback_scores(ranked integer[])": "2c36e1a5aa2ffb2b",
 "CREATE FUNCTION pair_prominence(entries bigint[], head bigint, tail bigint)": "301d3165e323fbdf",
-"CREATE FUNCTION pair_entry(id integer, entries bigint[], head bigint, tail bigint)": "f701a287d55af673",
+"CREATE FUNCTION pair_entry(id integer, entries bigint[], head bigint, tail bigint)": "dc7450d9b9175486",
 "CREATE FUNCTION page_scores( id integer, entries bigint[], norm float8, anchor_words bigint[], anchor_weights real[], query_terms query_term[], query_weight float8)": "04855157f64c6b82",
 "CREATE TYPE scored_page": "ab6ae9faebb961ac",
 "CREATE FUNCTION score_pages( ids integer[], depths integer[], query parsed_query, associated query_term[], meaning bit_planes)": "ec6e0e09093c97dc",
-"CREATE FUNCTION stream_scores( id integer, words document_words, is_one_word boolean, has_phrase boolean, whole_weight float8)": "963d0423cbb10499",
+"CREATE FUNCTION stream_scores( id integer, words document_words, is_one_word boolean, has_phrase boolean, whole_weight float8)": "4549dd3ae9e98bfe",
 "CREATE FUNCTION with_all_words(query parsed_query, among integer[])": "1ef2c360eab862cd",
 "CREATE FUNCTION newest_matches(query parsed_query, wanted integer)": "97c0d54a57fc22ff",
-"CREATE FUNCTION retrieval_depths(last_rank integer)": "5b6bb783a38204ae",
+"CREATE FUNCTION retrieval_depths(last_rank integer)": "e28b6db6a7031a0e",
 "CREATE FUNCTION with_preferred_versions(ids integer[], query parsed_query)": "0fea56210e4c87da",
 "CREATE FUNCTION scored_candidates(parsed parsed_query, meaning bit_planes, last_rank integer)": "1934b7ce8f09b42c",
 "CREATE FUNCTION paging_order(ids integer[], depths integer[], last_rank integer)": "89def16684442bf9",
@@ -7014,13 +7037,13 @@ INSERT INTO installed_routines VALUES (72, 0, '3f5cc88d90fd1994', '{
 "CREATE FUNCTION static_boosts(votes float8, site_id bigint, page_id bigint, region text)": "ffb83087fd85fdfc",
 "CREATE FUNCTION highlight_patterns(query parsed_query, OUT spaced text, OUT unspaced text)": "0ca2f5ce4dd6b256",
 "CREATE FUNCTION highlighted(snippet text, spaced text, unspaced text)": "f2f826b3c0dbc7c9",
-"CREATE FUNCTION best_sentence( id integer, passage integer, words document_words, snippet_lengths smallint[], headings integer[])": "8ada89cf33d30447",
+"CREATE FUNCTION best_sentence( id integer, passage integer, words document_words, snippet_lengths smallint[], headings integer[])": "2d96f5310afda783",
 "CREATE FUNCTION excerpt_of(id integer, name integer, passage integer, words document_words)": "d4e603fa714f78c3",
 "CREATE FUNCTION spelling_factor(id integer, name integer, others text, word text)": "373c0b3c2ee01179",
 "CREATE FUNCTION public.search( query text, max_results integer, region text, skip integer, exact boolean, query_vector real[])": "7c6f9e8378c906aa",
 "COMMENT ON FUNCTION public.search": "a33674b865dae508",
 "CREATE FUNCTION facet_values(query text, query_vector real[], most integer)": "0c60b482cd476b2a",
-"CREATE FUNCTION matching_sections(query text, keys uuid[], most integer)": "90301cb22d96b583",
+"CREATE FUNCTION matching_sections(query text, keys uuid[], most integer)": "9103b4b9d57e82ff",
 "CREATE FUNCTION matches_query(of_document integer, query parsed_query)": "c5ffa3d16cfef8fb",
 "CREATE FUNCTION link_text_steps(words bigint[], prominence real[])": "dff1877b29fb510f",
 "CREATE VIEW fed_state": "314a2ba04c34e7ea",

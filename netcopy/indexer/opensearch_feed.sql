@@ -130,12 +130,12 @@ FROM unnest(%s::bigint[]) given LEFT JOIN LATERAL (
            document.id, length_norm(length) AS norm, detoasted(entries) AS entries,
            detoasted(low_bits) AS low_bits, detoasted(words) AS words,
            detoasted(prominence) AS prominence,
-           (SELECT passages[1] || '.' || contexts[1] FROM token_stream
-            WHERE document_id = document.id) AS title
+           stream, passage_at(stream, bounds, 1) || '.' || contexts[1] AS title
     FROM document JOIN page ON page.id = page_id JOIN term_vector ON document_id = document.id
+    JOIN token_stream USING (document_id)
     LEFT JOIN inlink_summary USING (page_id) WHERE page_id = given AND low_bits IS NOT NULL
     OFFSET 0  -- index lookups for each page, and one detoasting
-) own ON true, whole_stream(id), LATERAL (
+) own ON true, LATERAL (
     SELECT array_agg(term), array_agg(
         impact(tf_of(entry), combined_prominence(prominence_of(entry), in_links), norm)
         * CASE WHEN is_boilerplate_only(entry) AND in_links = 0 THEN -1 ELSE 1 END),

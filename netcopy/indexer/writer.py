@@ -130,7 +130,8 @@ def _token_stream_row(document_id: np.int32, analysis: Analysis) -> CopyRow:
     passages, names = analysis.passages, analysis.passages.names
     return (
         document_id,
-        arrays.dump_strings(passages.streams),
+        passages.stream,
+        passages.bounds,
         arrays.dump_strings(passages.contexts),
         passages.starts,
         passages.sentence_ends,

@@ -82,7 +82,8 @@ UPDATE corpus SET counted_documents = counted_documents + %s
 -- name: copy_token_stream
 -- Loads each document's passages and names.
 COPY token_stream (
-    document_id, passages, contexts, passage_starts, sentence_ends, names, name_weights, name_sizes
+    document_id, stream, bounds, contexts, passage_starts, sentence_ends, names, name_weights,
+    name_sizes
 ) FROM STDIN (FORMAT binary)
 
 -- name: copy_outline

@@ -1,7 +1,10 @@
 -- BM25, in the manner of BM25F: a term's frequency in the text and its prominence (title, headings,
 -- URL and anchor text) are summed before they saturate. The constants are in weights.sql.
 
-CREATE FUNCTION document_count() RETURNS bigint STABLE RETURN (SELECT sum(documents) FROM language);
+CREATE FUNCTION document_count() RETURNS bigint LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN (SELECT sum(documents) FROM language);
+END $$;
 
 -- Inverse document frequency, in the form that is never negative.
 CREATE FUNCTION idf(doc_freq bigint, documents bigint) RETURNS float8 IMMUTABLE RETURN

@@ -5,9 +5,16 @@
 -- the ranks up to each depth are filled from its candidates alone.
 
 -- Each is ten times the one before, and the last reaches this rank.
-CREATE FUNCTION retrieval_depths(last_rank integer) RETURNS integer[] IMMUTABLE RETURN ARRAY(
-    SELECT (first_depth() * 10 ^ step)::integer FROM generate_series(0, 6) step
-    WHERE step = 0 OR first_depth() * 10 ^ (step - 1) < last_rank ORDER BY step);
+CREATE FUNCTION retrieval_depths(last_rank integer) RETURNS integer[]
+LANGUAGE plpgsql IMMUTABLE AS $$
+DECLARE
+    depths integer[] := ARRAY[first_depth()];
+BEGIN
+    WHILE depths[cardinality(depths)] < last_rank LOOP
+        depths := depths || 10 * depths[cardinality(depths)];
+    END LOOP;
+    RETURN depths;
+END $$;
 
 -- With the versions that would be shown in place of some, which retrieval may have passed over.
 CREATE FUNCTION with_preferred_versions(ids integer[], query parsed_query) RETURNS integer[]

@@ -3,8 +3,8 @@
 -- In a stream each word is one UTF-8 character, its symbol. So position() finds a word or a phrase,
 -- in C. Streams are bytea, which it searches four times as fast as text.
 --
---   passages   The first is the title, and the last is boilerplate, which is not scored. A full
---              stop ends each paragraph.
+--   stream     All passages in a row. The first is the title, and the last is boilerplate, which is
+--              not scored. A full stop ends each paragraph, which may span passages.
 --   contexts   For each passage but the last: for each sentence the parts of its identifiers and a
 --              full stop, and then the keywords of its heading path. The title's path is in all.
 --   names      Each has its words, a full stop, and the parts of its identifiers.
@@ -20,6 +20,9 @@ CREATE FUNCTION symbol_code(entry bigint, i integer) RETURNS integer IMMUTABLE R
 CREATE FUNCTION symbol_at(entries bigint[], i integer) RETURNS bytea STABLE RETURN
     convert_to(chr(symbol_code(entries[i], i)), 'UTF8');
 
+CREATE FUNCTION passage_at(stream bytea, bounds integer[], nth integer) RETURNS bytea IMMUTABLE
+RETURN substr(stream, bounds[nth] + 1, bounds[nth + 1] - bounds[nth]);
+
 CREATE FUNCTION has(stream bytea, symbols bytea) RETURNS boolean IMMUTABLE RETURN
     position(symbols IN stream) > 0;
 
@@ -28,13 +31,21 @@ CREATE FUNCTION times_in(stream bytea, symbols bytea) RETURNS integer IMMUTABLE 
     CASE position(symbols IN stream) WHEN 0 THEN 0
     ELSE 1 + has(substr(stream, position(symbols IN stream) + 1), symbols)::integer END;
 
+-- The passages that are scored. The arguments should be detoasted.
+CREATE FUNCTION passages_of(stream bytea, bounds integer[], contexts bytea[])
+RETURNS TABLE (nth integer, passage bytea, context bytea) IMMUTABLE BEGIN ATOMIC
+    SELECT nth, passage_at(stream, bounds, nth), context
+    FROM (SELECT generate_series(1, cardinality(contexts)), unnest(contexts)) listed (nth, context)
+    OFFSET 0;  -- cut once, not at each use
+END;
+
 -- Scores passages by BM25, where the heading path counts as text and a pair of words as a term.
 -- They are of like length, so there is no length normalisation. Only the opening, which is the
 -- title and two passages, and the six others with most of the heaviest words are scored. It gives
 -- the best passage, which for a phrase is one that has it; its score; the opening's; and the most
 -- weight of pairs in any.
 CREATE FUNCTION best_passage(
-    passages bytea[], contexts bytea[], words document_words, pairs_first boolean)
+    stream bytea, bounds integer[], contexts bytea[], words document_words, pairs_first boolean)
 RETURNS TABLE (passage integer, score float8, opening_score float8, adjacency float8)
 IMMUTABLE BEGIN ATOMIC
     SELECT -(max(ARRAY[pairs * pairs_first::integer, score, -nth]))[3], max(score),
@@ -57,10 +68,7 @@ IMMUTABLE BEGIN ATOMIC
                     FROM (SELECT (words).heaviest, (words).heaviest_weights) top (h, w)
                     OFFSET 0  -- take the arrays apart once, not for each passage
                 ) probe, LATERAL (
-                    SELECT * FROM (
-                        SELECT unnest(passages) AS passage, unnest(contexts) AS context,
-                               generate_series(1, cardinality(contexts)) AS nth) each_passage
-                    WHERE nth IS NOT NULL
+                    SELECT * FROM passages_of(stream, bounds, contexts)
                     ORDER BY CASE WHEN nth <= 3 THEN 9 ELSE
                         CASE WHEN has(passage, a) OR has(context, a) THEN wa ELSE 0 END
                         + CASE WHEN has(passage, b) OR has(context, b) THEN wb ELSE 0 END

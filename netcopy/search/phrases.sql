@@ -1,11 +1,5 @@
 -- Phrase matching in a document's token stream. `intitle:` and negated words are phrases too.
 
--- A document's words in a row, since a paragraph may run on from one passage into the next.
-CREATE FUNCTION whole_stream(id integer) RETURNS TABLE (stream bytea) STABLE BEGIN ATOMIC
-    SELECT string_agg(passage, '')
-    FROM (SELECT unnest(passages) FROM token_stream WHERE document_id = id) own (passage);
-END;
-
 -- Whether a document has a phrase. It returns a table so that it is inlined.
 CREATE FUNCTION has_phrase(id integer, entries bigint[], wanted phrase)
 RETURNS TABLE (found boolean) STABLE BEGIN ATOMIC
@@ -14,11 +8,11 @@ RETURNS TABLE (found boolean) STABLE BEGIN ATOMIC
         WHEN (wanted).in_title AND (wanted).size = 1 THEN EXISTS (  -- a prefix has many terms
             SELECT FROM token_stream, unnest((wanted).terms) term, entry_index(entries, term) i
             WHERE document_id = id AND has_term_at(entries, i, term)
-              AND has(passages[1] || contexts[1], symbol_at(entries, i)))
+              AND has(passage_at(stream, bounds, 1) || contexts[1], symbol_at(entries, i)))
         WHEN (wanted).in_title THEN (
-            SELECT has(passages[1], symbols) FROM token_stream WHERE document_id = id)
+            SELECT has(passage_at(stream, bounds, 1), symbols) FROM token_stream WHERE document_id = id)
         WHEN (wanted).size = 1 THEN true
-        ELSE (SELECT has(stream, symbols) FROM whole_stream(id)) END
+        ELSE (SELECT has(stream, symbols) FROM token_stream WHERE document_id = id) END
     FROM (
         SELECT count(*) AS words, string_agg(symbol_at(entries, i), '') AS symbols
         FROM (

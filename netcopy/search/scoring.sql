@@ -10,7 +10,10 @@ DECLARE
     times integer := (
         SELECT times_in(stream, symbol_at(entries, entry_index(entries, head))
                                 || symbol_at(entries, entry_index(entries, tail)))
-        FROM whole_stream(id));
+        FROM (
+            SELECT detoasted(stream) FROM token_stream WHERE document_id = id
+            OFFSET 0  -- detoast once, not at each use
+        ) own (stream));
 BEGIN
     RETURN CASE times WHEN 0 THEN 0
            ELSE make_entry(times, pair_prominence(entries, head, tail)) END;
@@ -174,13 +177,14 @@ STABLE BEGIN ATOMIC
     FROM token_stream LEFT JOIN LATERAL (
         SELECT best.*, (
             SELECT max(coverage) FROM sentence_coverages(
-                passages[passage], contexts[passage], 1,
+                passage_at(stream, bounds, passage), contexts[passage], 1,
                 sentence_ends[passage_starts[passage] : passage_starts[passage + 1] - 1], words))
         FROM (
-            SELECT detoasted(passages) AS passages, detoasted(contexts) AS contexts
+            SELECT detoasted(stream) AS stream, detoasted(bounds) AS bounds,
+                   detoasted(contexts) AS contexts
             WHERE NOT is_one_word
-            OFFSET 0  -- detoast each array once, not at each use
-        ) own, best_passage(passages, contexts, words, has_phrase) best
+            OFFSET 0  -- detoast each once, not at each use
+        ) own, best_passage(stream, bounds, contexts, words, has_phrase) best
     ) best (passage, score, opening_score, adjacency, coverage) ON true
     LEFT JOIN best_name(names, name_weights, name_sizes, words, whole_weight) named ON true
     WHERE document_id = id;

@@ -25,10 +25,10 @@ BEGIN
     ) wanted, LATERAL (
         SELECT name FROM (
             SELECT detoasted(names) AS names, detoasted(name_weights) AS name_weights,
-                   detoasted(name_sizes) AS name_sizes, passages[1] AS title
+                   detoasted(name_sizes) AS name_sizes, passage_at(stream, bounds, 1) AS title
             FROM token_stream WHERE document_id = id
             OFFSET 0  -- detoast each array once, not at each use
-        ) stream, LATERAL (
+        ) streams, LATERAL (
             SELECT unnest(names), unnest(name_weights), unnest(name_sizes),
                    generate_series(1, cardinality(name_sizes))
         ) each_name (symbols_of_name, worth, size, name)

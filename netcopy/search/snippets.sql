@@ -48,15 +48,17 @@ CREATE FUNCTION best_sentence(
     headings integer[])
 RETURNS TABLE (sentence integer) STABLE BEGIN ATOMIC
     SELECT sentence FROM token_stream, LATERAL (
-        SELECT passages[passage], contexts[passage], passage WHERE passage IS NOT NULL
+        SELECT passage, passage_at(stream, bounds, passage), contexts[passage]
+        WHERE passage IS NOT NULL
         UNION ALL
-        (SELECT * FROM (
-             SELECT unnest(passages) AS own, unnest(contexts) AS context,
-                    generate_series(1, cardinality(passage_starts) - 1) AS nth
-             WHERE passage IS NULL) each_passage
+        (SELECT each_passage.* FROM (
+             SELECT detoasted(stream), detoasted(bounds), detoasted(contexts) WHERE passage IS NULL
+             OFFSET 0  -- detoast each once, not for each passage
+         ) whole (stream, bounds, contexts),
+         passages_of(whole.stream, whole.bounds, whole.contexts) each_passage (nth, own, context)
          WHERE nth > 1 AND (has(own, (words).heaviest[1]) OR has(context, (words).heaviest[1]))
          LIMIT 2)
-    ) chosen (own, context, nth), sentence_coverages(
+    ) chosen (nth, own, context), sentence_coverages(
         own, context, passage_starts[nth],
         sentence_ends[passage_starts[nth] : passage_starts[nth + 1] - 1], words)
     WHERE document_id = id AND coverage > 0 AND snippet_lengths[sentence] > 0

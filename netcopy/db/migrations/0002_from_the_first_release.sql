@@ -159,7 +159,8 @@ CREATE TABLE term_vector (
 );
 CREATE TABLE token_stream (
     document_id integer PRIMARY KEY,
-    passages bytea[] NOT NULL,
+    stream bytea NOT NULL,
+    bounds integer[] NOT NULL,
     contexts bytea[] NOT NULL,
     passage_starts integer[] NOT NULL,
     sentence_ends smallint[] NOT NULL,
@@ -238,7 +239,7 @@ ALTER TABLE link ALTER target DROP NOT NULL, ALTER words DROP NOT NULL,
 DO $$
 BEGIN
     ALTER TABLE token_stream
-        ALTER passages SET COMPRESSION lz4, ALTER contexts SET COMPRESSION lz4,
+        ALTER stream SET COMPRESSION lz4, ALTER contexts SET COMPRESSION lz4,
         ALTER names SET COMPRESSION lz4;
     ALTER TABLE dense_list ALTER postings SET COMPRESSION lz4;
     ALTER TABLE dictionary ALTER words SET COMPRESSION lz4;
@@ -336,11 +337,12 @@ BEGIN
             FROM generate_series(1, cardinality(old.starts)) nth LEFT JOIN sentence USING (nth)
             ORDER BY nth)
         INSERT INTO token_stream
-        SELECT old.document_id, array_agg(stream), (array_agg(context))[:count(*) - 1],
+        SELECT old.document_id, string_agg(stream, ''), 0 || array_agg(bound::integer),
+               (array_agg(context))[:count(*) - 1],
                array_agg(nth), array_agg(least(length(stream), 32767)),
                (array_agg(stream || '.'::bytea || context))[:cardinality(old.name_sizes)],
                old.name_weights, old.name_sizes
-        FROM passage;
+        FROM (SELECT *, sum(length(stream)) OVER (ORDER BY nth) AS bound FROM passage) summed;
     END LOOP;
 END $$;
 

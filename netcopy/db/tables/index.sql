@@ -148,7 +148,8 @@ CREATE TABLE term_vector (
 -- A document's passages and names, with one character for each word. See search/passages.sql.
 CREATE TABLE token_stream (
     document_id integer PRIMARY KEY,
-    passages bytea[] NOT NULL,
+    stream bytea NOT NULL,
+    bounds integer[] NOT NULL,  -- passage n has its bytes bounds[n] + 1 to bounds[n + 1]
     contexts bytea[] NOT NULL,  -- each passage's parts of identifiers, and its heading path
     passage_starts integer[] NOT NULL,  -- each one's first sentence; all are numbered from 1
     sentence_ends smallint[] NOT NULL,  -- in bytes from the start of the passage
@@ -292,7 +293,7 @@ CREATE INDEX ON inlink_summary (votes);
 DO $$
 BEGIN
     ALTER TABLE token_stream
-        ALTER passages SET COMPRESSION lz4, ALTER contexts SET COMPRESSION lz4,
+        ALTER stream SET COMPRESSION lz4, ALTER contexts SET COMPRESSION lz4,
         ALTER names SET COMPRESSION lz4;
     ALTER TABLE dense_list ALTER postings SET COMPRESSION lz4;
     ALTER TABLE dictionary ALTER words SET COMPRESSION lz4;

@@ -34,7 +34,8 @@ class Name(NamedTuple):
 class Passages(NamedTuple):
     """As in the tables `token_stream` and `outline`."""
 
-    streams: list[bytes]
+    stream: bytes
+    bounds: Ints
     contexts: list[bytes]
     names: list[Name]
     lead_sentence: int | None
@@ -61,9 +62,8 @@ def encode(layout: Layout, text: Occurrences, symbols: Ints) -> Passages:
     sentences = [(words[n] + stop).encode() for n, stop in zip(order.tolist(), stops, strict=False)]
     their_parts = [parts[n] + "." for n in scored.tolist()]
     paths = _heading_paths(scored.tolist(), layout.zones[scored].tolist(), bounds, keywords)
-    spans = list(pairwise([*bounds, len(order)]))
-    ends = np.cumsum([0, *map(len, sentences[: len(scored)])])
-    ends = ends[1:] - np.repeat(ends[bounds[:-1]], np.diff(bounds))
+    offsets = np.cumsum([0, *map(len, sentences)], dtype=np.int32)
+    ends = offsets[1 : len(scored) + 1] - np.repeat(offsets[bounds[:-1]], np.diff(bounds))
 
     # The lead of a page that has nothing but links lies past the passages that are scored.
     lead = layout.lead_sentence
@@ -71,10 +71,11 @@ def encode(layout: Layout, text: Occurrences, symbols: Ints) -> Passages:
     number[order] = np.arange(1, len(order) + 1)
     shown = order[: max(len(scored), 0 if lead is None else number[lead])]
     return Passages(
-        streams=[b"".join(sentences[start:end]) for start, end in spans],
+        stream=b"".join(sentences),
+        bounds=offsets[[*bounds, -1]],
         contexts=[
             ("".join(their_parts[start:end]) + path).encode()
-            for (start, end), path in zip(spans, paths, strict=False)
+            for (start, end), path in zip(pairwise(bounds), paths, strict=True)
         ],
         names=_names(layout, words, parts, number.tolist()),
         lead_sentence=None if lead is None else int(number[lead]),
