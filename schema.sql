@@ -3674,6 +3674,16 @@ BEGIN
         ) others, terms_of_phrase(phrase), generate_series(first, last) n);
 END $$;
 
+-- All of these. A literal word has none.
+CREATE FUNCTION word_variants(words query_word[]) RETURNS query_term[] LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN ARRAY(
+        SELECT variant FROM joined_variants(words[:16]) variant
+        UNION ALL SELECT variant FROM split_variants(words[:16]) variant
+    ) || CASE WHEN EXISTS (SELECT FROM compound) THEN compound_variants(words) END
+      || CASE WHEN EXISTS (SELECT FROM synonym) THEN synonym_variants(words) END;
+END $$;
+
 ----------------------------------------------------------------------------------------------------
 -- netcopy/search/docs_versions.sql
 -- Versioned docs: search shows one of the pages that differ only in a version in their URLs.
@@ -3886,10 +3896,10 @@ DECLARE
     keyword_bits bigint := 0;
     stopwords integer := 0;
     heaviest float8;  -- of the words that are not options
-    has_compounds constant boolean := EXISTS (SELECT FROM compound);
-    has_synonyms constant boolean := EXISTS (SELECT FROM synonym);
+    has_plain_words boolean := false;
 BEGIN
     FOR n IN 1..cardinality(words) LOOP
+        has_plain_words := has_plain_words OR NOT (words[n]).is_literal;
         CONTINUE WHEN (words[n]).stopword;
         keyword_bits := keyword_bits | (words[n]).bit;
         CONTINUE WHEN starts_with((words[n]).spelling, '-');
@@ -3923,11 +3933,10 @@ BEGIN
     parsed.terms := ARRAY(
         SELECT ROW(ordinality, unnest(terms), NULL, bit, weight, exact_words,
                    bit <> 0 OR NOT stopword, false)::query_term
-        FROM unnest(words) WITH ORDINALITY
-        UNION ALL SELECT variant FROM joined_variants(words[:16]) variant
-        UNION ALL SELECT variant FROM split_variants(words[:16]) variant
-    ) || CASE WHEN has_compounds THEN compound_variants(words) END
-      || CASE WHEN has_synonyms THEN synonym_variants(words) END;
+        FROM unnest(words) WITH ORDINALITY);
+    IF has_plain_words THEN
+        parsed.terms := parsed.terms || word_variants(words);
+    END IF;
     RETURN parsed;
 END $$;
 
@@ -4043,7 +4052,8 @@ CREATE TYPE document_words AS (
     pairs bytea[],  -- words that follow each other in the query, with the lighter one's weight
     pair_weights float8[],
     heaviest bytea[],  -- the three heaviest words, and the query's phrase or heaviest pair,
-    heaviest_weights float8[]  -- by which the passages and names worth scoring are picked
+    heaviest_weights float8[],  -- by which the passages and names worth scoring are picked
+    is_one_phrase boolean  -- the query has a phrase, and the document no other word of it
 );
 
 -- From the words in the query's order, and the numbers of those in its first phrase. Stop words
@@ -4063,6 +4073,7 @@ DECLARE
     pair bytea;
     pair_weight float8;
     word_number integer;
+    has_phrase constant boolean := cardinality(phrase) > 1 AND phrase <@ numbers;
 BEGIN
     FOR n IN 1..cardinality(symbols) LOOP
         CONTINUE WHEN weights[n] < min_weight AND cardinality(symbols) > 2;
@@ -4090,7 +4101,7 @@ BEGIN
         END IF;
     END LOOP;
 
-    IF cardinality(phrase) > 1 AND phrase <@ numbers THEN
+    IF has_phrase THEN
         top[4] := '';
         top_weights[4] := 1;
         FOREACH word_number IN ARRAY phrase LOOP
@@ -4099,7 +4110,8 @@ BEGIN
         pairs := pairs || top[4];
         pair_weights := pair_weights || 0.5::float8;
     END IF;
-    RETURN ROW(kept, kept_weights, pairs, pair_weights, top, top_weights);
+    RETURN ROW(kept, kept_weights, pairs, pair_weights, top, top_weights,
+               has_phrase AND phrase @> numbers);
 END $$;
 
 ----------------------------------------------------------------------------------------------------
@@ -4147,9 +4159,9 @@ END;
 
 -- Scores passages by BM25, where the heading path counts as text and a pair of words as a term.
 -- They are of like length, so there is no length normalisation. Only the opening, which is the
--- title and two passages, and the six others with most of the heaviest words are scored. It gives
--- the best passage, which for a phrase is one that has it; its score; the opening's; and the most
--- weight of pairs in any.
+-- title and two passages, and the six others with most of the heaviest words are scored, or two
+-- others for nothing but a phrase. It gives the best passage, which for a phrase is one that has
+-- it; its score; the opening's; and the most weight of pairs in any.
 CREATE FUNCTION best_passage(
     stream bytea, bounds integer[], contexts bytea[], words document_words, pairs_first boolean)
 RETURNS TABLE (passage integer, score float8, opening_score float8, adjacency float8)
@@ -4180,7 +4192,7 @@ IMMUTABLE BEGIN ATOMIC
                         + CASE WHEN has(passage, b) OR has(context, b) THEN wb ELSE 0 END
                         + CASE WHEN has(passage, c) THEN wc ELSE 0 END
                         + CASE WHEN has(passage, pair) THEN wpair ELSE 0 END END DESC, nth
-                    LIMIT 9) likely
+                    LIMIT 3 + CASE WHEN (words).is_one_phrase THEN 2 ELSE 6 END) likely
                 OFFSET 0  -- concatenate once, not for each word
             ) picked
             OFFSET 0  -- sum once, not at each use
@@ -4938,21 +4950,17 @@ CREATE FUNCTION cosine_budget() RETURNS integer STABLE RETURN
 -- How many documents may be tested against filters and phrases.
 CREATE FUNCTION check_budget() RETURNS integer STABLE RETURN 2000 * budget_growth();
 
--- The retrieved documents, by what the first pass of search() is likely to give them. Only the best
--- get their cosines.
+-- What the first pass of search() is likely to give some documents, which come in the order of their
+-- scores by words. Only the best get their cosines.
 CREATE FUNCTION estimated_scores(
-    query parsed_query, query_terms query_term[], among integer[], budget bigint,
-    max_documents bigint, max_cosines bigint, meaning bit_planes, is_boosted boolean)
-RETURNS TABLE (id integer, estimate float8, has_all boolean, cut_short boolean)
-STABLE BEGIN ATOMIC
-    SELECT found.id, (impact_sum / (impact_scale() * query.weight)
-                      + coalesce(own, max(own) OVER (ORDER BY impact_sum), 0) / 2)
-               * CASE WHEN is_boosted THEN coalesce(boost_of(found.id), 0) ELSE 1 END,
-           has_all, cut_short
+    query parsed_query, ids integer[], by_words float8[], max_cosines bigint, meaning bit_planes,
+    is_boosted boolean)
+RETURNS TABLE (id integer, nth integer, estimate float8) STABLE BEGIN ATOMIC
+    SELECT found.id, nth, (score + coalesce(own, max(own) OVER (ORDER BY score), 0) / 2)
+           * CASE WHEN is_boosted THEN coalesce(boost_of(found.id), 0) ELSE 1 END
     FROM (
-        SELECT *, row_number() OVER (ORDER BY impact_sum DESC, id) AS nth
-        FROM retrieve_candidates(query, query_terms, among, budget, max_documents)
-    ) found LEFT JOIN LATERAL (
+        SELECT unnest(ids), unnest(by_words), generate_subscripts(ids, 1)
+    ) found (id, score, nth) LEFT JOIN LATERAL (
         SELECT meaning_score(cosine, query.length, query.has_vector) FROM (
             SELECT cosine(scale, signs, low_planes, meaning)
             FROM document JOIN page_vector USING (page_id)
@@ -4960,7 +4968,7 @@ STABLE BEGIN ATOMIC
             OFFSET 0  -- index lookups for each document, and one cosine
         ) compared
     ) meant (own) ON true
-    ORDER BY 2 DESC, 1;
+    ORDER BY 3 DESC, 1;
 END;
 
 -- The documents worth scoring exactly, which are in search and pass the filters and phrases, for a
@@ -5019,15 +5027,20 @@ BEGIN
     IF is_selective THEN
         among := filtered_documents(query);
     END IF;
-    SELECT array_agg(id) FILTER (WHERE may_pass), array_agg(estimate) FILTER (WHERE may_pass),
+    SELECT array_agg(id) FILTER (WHERE may_pass),
+           array_agg(impact_sum / (impact_scale() * query.weight)) FILTER (WHERE may_pass),
            array_agg(has_all) FILTER (WHERE may_pass), bool_or(found.cut_short),
            count(*) = max_retrieved
     INTO retrieved, scores, complete, cut_short, has_more FROM (
         SELECT *, id NOT IN (SELECT unnest(rejected)) AS may_pass
-        FROM estimated_scores(
-            query, query_terms, among, budget, max_retrieved, max_compared, meaning, is_boosted)
+        FROM retrieve_candidates(query, query_terms, among, budget, max_retrieved)
         OFFSET 0  -- test once, not at each use
     ) found;
+    IF meaning.scale IS NOT NULL OR is_boosted THEN
+        SELECT array_agg(id), array_agg(estimate), array_agg(complete[nth])
+        INTO retrieved, scores, complete
+        FROM estimated_scores(query, retrieved, scores, max_compared, meaning, is_boosted);
+    END IF;
 
     OPEN passing FOR SELECT * FROM admitted(retrieved, query);
     LOOP
@@ -5540,10 +5553,13 @@ RETURNS TABLE (
 STABLE BEGIN ATOMIC
     SELECT best.passage, best.score, opening_score, adjacency, best.coverage, named.*
     FROM token_stream LEFT JOIN LATERAL (
-        SELECT best.*, (
-            SELECT max(coverage) FROM sentence_coverages(
+        SELECT best.*, CASE
+            WHEN (words).is_one_phrase
+             AND has(passage_at(stream, bounds, passage), (words).heaviest[4])
+            THEN (SELECT sum(weight) FROM unnest((words).weights) weight)
+            ELSE (SELECT max(coverage) FROM sentence_coverages(
                 passage_at(stream, bounds, passage), contexts[passage], 1,
-                sentence_ends[passage_starts[passage] : passage_starts[passage + 1] - 1], words))
+                sentence_ends[passage_starts[passage] : passage_starts[passage + 1] - 1], words)) END
         FROM (
             SELECT detoasted(stream) AS stream, detoasted(bounds) AS bounds,
                    detoasted(contexts) AS contexts
@@ -6671,7 +6687,7 @@ SELECT format('notifications to %s fail (%s); events waiting: %s, attempts: %s',
               recipient, trouble, events, attempts) AS note
 FROM notifications WHERE sent_at IS NULL AND trouble IS NOT NULL ORDER BY id LIMIT 20;
 
-INSERT INTO installed_routines VALUES (74, 0, '4679dc80a38d72fe', '{
+INSERT INTO installed_routines VALUES (76, 0, '49d876977b605cfc', '{
 "CREATE FUNCTION detoasted(stored anycompatiblearray)": "689c9e61d27692ec",
 "CREATE FUNCTION detoasted(stored bytea)": "c2bea19a4eff9436",
 "CREATE FUNCTION seconds(double precision)": "f5ec58c8217ef5fb",
@@ -6928,6 +6944,7 @@ INSERT INTO installed_routines VALUES (74, 0, '4679dc80a38d72fe', '{
 "CREATE FUNCTION spellings_of(phrase text)": "9d4edc276cff8470",
 "CREATE FUNCTION terms_of_phrase(phrase text)": "5574398a8692d075",
 "CREATE FUNCTION synonym_variants(words query_word[])": "b096c52263499f5a",
+"CREATE FUNCTION word_variants(words query_word[])": "24cb96e79a000af0",
 "CREATE FUNCTION version_number(label text)": "f41ea866364d4143",
 "CREATE FUNCTION named_versions(spellings text[], sites text[])": "b1696b61d4b5a680",
 "CREATE FUNCTION is_named_version(label text, named text[])": "1053f603f45be312",
@@ -6939,17 +6956,17 @@ INSERT INTO installed_routines VALUES (74, 0, '4679dc80a38d72fe', '{
 "CREATE FUNCTION clause_words(clause text, literally boolean, is_prefix boolean)": "03aaca68b877da8f",
 "CREATE FUNCTION is_text(field text, value text)": "6e7f619c712177d9",
 "CREATE FUNCTION parse_filters(typed text)": "bc071e42a60cd922",
-"CREATE FUNCTION with_query_terms(parsed parsed_query)": "31bf1cdc2fefc085",
+"CREATE FUNCTION with_query_terms(parsed parsed_query)": "2e95bd9d6e77184f",
 "CREATE FUNCTION parse_query(typed text)": "b48cfbc01028e944",
-"CREATE TYPE document_words": "1bdfeabb5d664793",
-"CREATE FUNCTION document_words( numbers integer[], symbols bytea[], weights float8[], phrase integer[])": "5aba950215992efc",
+"CREATE TYPE document_words": "e655f01b074271b0",
+"CREATE FUNCTION document_words( numbers integer[], symbols bytea[], weights float8[], phrase integer[])": "0a6e4a4fc6a2e32c",
 "CREATE FUNCTION symbol_code(entry bigint, i integer)": "430aa5f473cbf1e8",
 "CREATE FUNCTION symbol_at(entries bigint[], i integer)": "7a4647e78a6b95e2",
 "CREATE FUNCTION passage_at(stream bytea, bounds integer[], nth integer)": "de23d327e33ce40b",
 "CREATE FUNCTION has(stream bytea, symbols bytea)": "dc702d151a78290c",
 "CREATE FUNCTION times_in(stream bytea, symbols bytea)": "c938328196718801",
 "CREATE FUNCTION passages_of(stream bytea, bounds integer[], contexts bytea[])": "49da267d91bdd66b",
-"CREATE FUNCTION best_passage( stream bytea, bounds integer[], contexts bytea[], words document_words, pairs_first boolean)": "4180c572f7bacc3c",
+"CREATE FUNCTION best_passage( stream bytea, bounds integer[], contexts bytea[], words document_words, pairs_first boolean)": "d0cb8b87a9c620fe",
 "CREATE FUNCTION sentence_coverages( passage bytea, context bytea, first_sentence integer, ends smallint[], words document_words)": "98c72878db800b0c",
 "CREATE FUNCTION best_name( names bytea[], name_weights smallint[], name_sizes smallint[], words document_words, whole float8)": "18f0d3cc35def5a3",
 "CREATE FUNCTION has_phrase(id integer, entries bigint[], wanted phrase)": "fed5fcc6c3010cd1",
@@ -7000,8 +7017,8 @@ INSERT INTO installed_routines VALUES (74, 0, '4679dc80a38d72fe', '{
 "CREATE FUNCTION candidate_budget()": "dcd001580a66a973",
 "CREATE FUNCTION cosine_budget()": "99562595e72f2be6",
 "CREATE FUNCTION check_budget()": "4747028383319661",
-"CREATE FUNCTION estimated_scores( query parsed_query, query_terms query_term[], among integer[], budget bigint, max_documents bigint, max_cosines bigint, meaning bit_planes, is_boosted boolean)": "3a7798878102b7c7",
-"CREATE FUNCTION select_candidates( query parsed_query, query_terms query_term[], shown integer, meaning bit_planes, widening integer, rejected integer[], OUT chosen integer[], OUT with_all_words integer)": "5ff8195e78cc9344",
+"CREATE FUNCTION estimated_scores( query parsed_query, ids integer[], by_words float8[], max_cosines bigint, meaning bit_planes, is_boosted boolean)": "9708efa64aa7cc1a",
+"CREATE FUNCTION select_candidates( query parsed_query, query_terms query_term[], shown integer, meaning bit_planes, widening integer, rejected integer[], OUT chosen integer[], OUT with_all_words integer)": "710a86e9c2e0632d",
 "CREATE FUNCTION phrase_occurs(words text)": "9ef1cf2258e2d48e",
 "CREATE FUNCTION edits1(patterns text[], from_letter integer)": "0185e9533cb55964",
 "CREATE FUNCTION similar_words(typed text)": "d02520bc76ab34c4",
@@ -7024,7 +7041,7 @@ INSERT INTO installed_routines VALUES (74, 0, '4679dc80a38d72fe', '{
 "CREATE FUNCTION page_scores( id integer, entries bigint[], norm float8, anchor_words bigint[], anchor_weights real[], query_terms query_term[], query_weight float8)": "04855157f64c6b82",
 "CREATE TYPE scored_page": "ab6ae9faebb961ac",
 "CREATE FUNCTION score_pages( ids integer[], depths integer[], query parsed_query, associated query_term[], meaning bit_planes)": "ec6e0e09093c97dc",
-"CREATE FUNCTION stream_scores( id integer, words document_words, is_one_word boolean, has_phrase boolean, whole_weight float8)": "4549dd3ae9e98bfe",
+"CREATE FUNCTION stream_scores( id integer, words document_words, is_one_word boolean, has_phrase boolean, whole_weight float8)": "738076ec090a6a6b",
 "CREATE FUNCTION with_all_words(query parsed_query, among integer[])": "1ef2c360eab862cd",
 "CREATE FUNCTION newest_matches(query parsed_query, wanted integer)": "97c0d54a57fc22ff",
 "CREATE FUNCTION retrieval_depths(last_rank integer)": "e28b6db6a7031a0e",

@@ -7,7 +7,8 @@ CREATE TYPE document_words AS (
     pairs bytea[],  -- words that follow each other in the query, with the lighter one's weight
     pair_weights float8[],
     heaviest bytea[],  -- the three heaviest words, and the query's phrase or heaviest pair,
-    heaviest_weights float8[]  -- by which the passages and names worth scoring are picked
+    heaviest_weights float8[],  -- by which the passages and names worth scoring are picked
+    is_one_phrase boolean  -- the query has a phrase, and the document no other word of it
 );
 
 -- From the words in the query's order, and the numbers of those in its first phrase. Stop words
@@ -27,6 +28,7 @@ DECLARE
     pair bytea;
     pair_weight float8;
     word_number integer;
+    has_phrase constant boolean := cardinality(phrase) > 1 AND phrase <@ numbers;
 BEGIN
     FOR n IN 1..cardinality(symbols) LOOP
         CONTINUE WHEN weights[n] < min_weight AND cardinality(symbols) > 2;
@@ -54,7 +56,7 @@ BEGIN
         END IF;
     END LOOP;
 
-    IF cardinality(phrase) > 1 AND phrase <@ numbers THEN
+    IF has_phrase THEN
         top[4] := '';
         top_weights[4] := 1;
         FOREACH word_number IN ARRAY phrase LOOP
@@ -63,5 +65,6 @@ BEGIN
         pairs := pairs || top[4];
         pair_weights := pair_weights || 0.5::float8;
     END IF;
-    RETURN ROW(kept, kept_weights, pairs, pair_weights, top, top_weights);
+    RETURN ROW(kept, kept_weights, pairs, pair_weights, top, top_weights,
+               has_phrase AND phrase @> numbers);
 END $$;

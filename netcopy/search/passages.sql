@@ -41,9 +41,9 @@ END;
 
 -- Scores passages by BM25, where the heading path counts as text and a pair of words as a term.
 -- They are of like length, so there is no length normalisation. Only the opening, which is the
--- title and two passages, and the six others with most of the heaviest words are scored. It gives
--- the best passage, which for a phrase is one that has it; its score; the opening's; and the most
--- weight of pairs in any.
+-- title and two passages, and the six others with most of the heaviest words are scored, or two
+-- others for nothing but a phrase. It gives the best passage, which for a phrase is one that has
+-- it; its score; the opening's; and the most weight of pairs in any.
 CREATE FUNCTION best_passage(
     stream bytea, bounds integer[], contexts bytea[], words document_words, pairs_first boolean)
 RETURNS TABLE (passage integer, score float8, opening_score float8, adjacency float8)
@@ -74,7 +74,7 @@ IMMUTABLE BEGIN ATOMIC
                         + CASE WHEN has(passage, b) OR has(context, b) THEN wb ELSE 0 END
                         + CASE WHEN has(passage, c) THEN wc ELSE 0 END
                         + CASE WHEN has(passage, pair) THEN wpair ELSE 0 END END DESC, nth
-                    LIMIT 9) likely
+                    LIMIT 3 + CASE WHEN (words).is_one_phrase THEN 2 ELSE 6 END) likely
                 OFFSET 0  -- concatenate once, not for each word
             ) picked
             OFFSET 0  -- sum once, not at each use

@@ -160,10 +160,10 @@ DECLARE
     keyword_bits bigint := 0;
     stopwords integer := 0;
     heaviest float8;  -- of the words that are not options
-    has_compounds constant boolean := EXISTS (SELECT FROM compound);
-    has_synonyms constant boolean := EXISTS (SELECT FROM synonym);
+    has_plain_words boolean := false;
 BEGIN
     FOR n IN 1..cardinality(words) LOOP
+        has_plain_words := has_plain_words OR NOT (words[n]).is_literal;
         CONTINUE WHEN (words[n]).stopword;
         keyword_bits := keyword_bits | (words[n]).bit;
         CONTINUE WHEN starts_with((words[n]).spelling, '-');
@@ -197,11 +197,10 @@ BEGIN
     parsed.terms := ARRAY(
         SELECT ROW(ordinality, unnest(terms), NULL, bit, weight, exact_words,
                    bit <> 0 OR NOT stopword, false)::query_term
-        FROM unnest(words) WITH ORDINALITY
-        UNION ALL SELECT variant FROM joined_variants(words[:16]) variant
-        UNION ALL SELECT variant FROM split_variants(words[:16]) variant
-    ) || CASE WHEN has_compounds THEN compound_variants(words) END
-      || CASE WHEN has_synonyms THEN synonym_variants(words) END;
+        FROM unnest(words) WITH ORDINALITY);
+    IF has_plain_words THEN
+        parsed.terms := parsed.terms || word_variants(words);
+    END IF;
     RETURN parsed;
 END $$;
 

@@ -175,10 +175,13 @@ RETURNS TABLE (
 STABLE BEGIN ATOMIC
     SELECT best.passage, best.score, opening_score, adjacency, best.coverage, named.*
     FROM token_stream LEFT JOIN LATERAL (
-        SELECT best.*, (
-            SELECT max(coverage) FROM sentence_coverages(
+        SELECT best.*, CASE
+            WHEN (words).is_one_phrase
+             AND has(passage_at(stream, bounds, passage), (words).heaviest[4])
+            THEN (SELECT sum(weight) FROM unnest((words).weights) weight)
+            ELSE (SELECT max(coverage) FROM sentence_coverages(
                 passage_at(stream, bounds, passage), contexts[passage], 1,
-                sentence_ends[passage_starts[passage] : passage_starts[passage + 1] - 1], words))
+                sentence_ends[passage_starts[passage] : passage_starts[passage + 1] - 1], words)) END
         FROM (
             SELECT detoasted(stream) AS stream, detoasted(bounds) AS bounds,
                    detoasted(contexts) AS contexts

@@ -11,21 +11,17 @@ CREATE FUNCTION cosine_budget() RETURNS integer STABLE RETURN
 -- How many documents may be tested against filters and phrases.
 CREATE FUNCTION check_budget() RETURNS integer STABLE RETURN 2000 * budget_growth();
 
--- The retrieved documents, by what the first pass of search() is likely to give them. Only the best
--- get their cosines.
+-- What the first pass of search() is likely to give some documents, which come in the order of their
+-- scores by words. Only the best get their cosines.
 CREATE FUNCTION estimated_scores(
-    query parsed_query, query_terms query_term[], among integer[], budget bigint,
-    max_documents bigint, max_cosines bigint, meaning bit_planes, is_boosted boolean)
-RETURNS TABLE (id integer, estimate float8, has_all boolean, cut_short boolean)
-STABLE BEGIN ATOMIC
-    SELECT found.id, (impact_sum / (impact_scale() * query.weight)
-                      + coalesce(own, max(own) OVER (ORDER BY impact_sum), 0) / 2)
-               * CASE WHEN is_boosted THEN coalesce(boost_of(found.id), 0) ELSE 1 END,
-           has_all, cut_short
+    query parsed_query, ids integer[], by_words float8[], max_cosines bigint, meaning bit_planes,
+    is_boosted boolean)
+RETURNS TABLE (id integer, nth integer, estimate float8) STABLE BEGIN ATOMIC
+    SELECT found.id, nth, (score + coalesce(own, max(own) OVER (ORDER BY score), 0) / 2)
+           * CASE WHEN is_boosted THEN coalesce(boost_of(found.id), 0) ELSE 1 END
     FROM (
-        SELECT *, row_number() OVER (ORDER BY impact_sum DESC, id) AS nth
-        FROM retrieve_candidates(query, query_terms, among, budget, max_documents)
-    ) found LEFT JOIN LATERAL (
+        SELECT unnest(ids), unnest(by_words), generate_subscripts(ids, 1)
+    ) found (id, score, nth) LEFT JOIN LATERAL (
         SELECT meaning_score(cosine, query.length, query.has_vector) FROM (
             SELECT cosine(scale, signs, low_planes, meaning)
             FROM document JOIN page_vector USING (page_id)
@@ -33,7 +29,7 @@ STABLE BEGIN ATOMIC
             OFFSET 0  -- index lookups for each document, and one cosine
         ) compared
     ) meant (own) ON true
-    ORDER BY 2 DESC, 1;
+    ORDER BY 3 DESC, 1;
 END;
 
 -- The documents worth scoring exactly, which are in search and pass the filters and phrases, for a
@@ -92,15 +88,20 @@ BEGIN
     IF is_selective THEN
         among := filtered_documents(query);
     END IF;
-    SELECT array_agg(id) FILTER (WHERE may_pass), array_agg(estimate) FILTER (WHERE may_pass),
+    SELECT array_agg(id) FILTER (WHERE may_pass),
+           array_agg(impact_sum / (impact_scale() * query.weight)) FILTER (WHERE may_pass),
            array_agg(has_all) FILTER (WHERE may_pass), bool_or(found.cut_short),
            count(*) = max_retrieved
     INTO retrieved, scores, complete, cut_short, has_more FROM (
         SELECT *, id NOT IN (SELECT unnest(rejected)) AS may_pass
-        FROM estimated_scores(
-            query, query_terms, among, budget, max_retrieved, max_compared, meaning, is_boosted)
+        FROM retrieve_candidates(query, query_terms, among, budget, max_retrieved)
         OFFSET 0  -- test once, not at each use
     ) found;
+    IF meaning.scale IS NOT NULL OR is_boosted THEN
+        SELECT array_agg(id), array_agg(estimate), array_agg(complete[nth])
+        INTO retrieved, scores, complete
+        FROM estimated_scores(query, retrieved, scores, max_compared, meaning, is_boosted);
+    END IF;
 
     OPEN passing FOR SELECT * FROM admitted(retrieved, query);
     LOOP

@@ -103,3 +103,13 @@ BEGIN
             OFFSET 0  -- one index lookup for each run, and terms only for those that match
         ) others, terms_of_phrase(phrase), generate_series(first, last) n);
 END $$;
+
+-- All of these. A literal word has none.
+CREATE FUNCTION word_variants(words query_word[]) RETURNS query_term[] LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN ARRAY(
+        SELECT variant FROM joined_variants(words[:16]) variant
+        UNION ALL SELECT variant FROM split_variants(words[:16]) variant
+    ) || CASE WHEN EXISTS (SELECT FROM compound) THEN compound_variants(words) END
+      || CASE WHEN EXISTS (SELECT FROM synonym) THEN synonym_variants(words) END;
+END $$;

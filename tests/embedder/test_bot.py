@@ -220,8 +220,9 @@ def test_meaning_has_its_say_in_which_pages_are_scored_exactly(home, publish):
     vector = QueryEncoder(home.folder).encode(home.conn, "water drips from the kitchen faucet")
     ordered = """
         SELECT url FROM parse_query('leak') q,
-            estimated_scores(q, q.terms, NULL, 999, 999, 999, quantized(%s::real[]), false) found
-        JOIN document USING (id) JOIN page ON page.id = page_id ORDER BY estimate DESC"""
+            select_candidates(q, q.terms, 12, quantized(%s::real[])),
+            unnest(chosen) WITH ORDINALITY AS found (id, nth)
+        JOIN document USING (id) JOIN page ON page.id = page_id ORDER BY nth"""
     assert home.sql(ordered, None)[-1].url.endswith("/tap")
     assert home.sql(ordered, vector)[0].url.endswith("/tap")
 
