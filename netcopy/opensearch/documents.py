@@ -42,4 +42,4 @@ def _features(terms: NDArray[np.int64], impacts: NDArray[np.int64]) -> dict[str,
 def _tokens(stream: bytes, keys: NDArray[np.int32]) -> str:
     """Each symbol as its term's key."""
     symbols = np.frombuffer(stream.decode().encode("utf-32-le"), "<i4")
-    return keys[symbols].tobytes().hex(" ", 4)
+    return keys.take(symbols).tobytes().hex(" ", 4)

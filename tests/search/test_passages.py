@@ -98,3 +98,11 @@ def test_a_word_of_most_of_a_pages_headings_does_not_dilute_them(home, publish):
 def test_a_name_counts_most_with_the_ending_that_was_typed(home, publish):
     publish({"/a": page("a", title="Cafés"), "/z": page("z", "<h1>Café</h1>", title="Menu")})
     assert [result.explanation["name"] for result in home.search("cafe")] == [1.4, 1.05]
+
+
+def test_a_phrase_gives_no_proximity_for_a_word_that_the_page_lacks(home, publish):
+    publish({"/a": page("a", "<p>red kite nests"), "/b": page("b", "<p>red kite")})
+    with_all, without = (each.explanation["proximity"] for each in home.search('"red kite" nests'))
+    [alone, *_] = home.search('"red kite"')
+    assert without < with_all
+    assert without < alone.explanation["proximity"]

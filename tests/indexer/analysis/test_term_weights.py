@@ -63,3 +63,16 @@ def test_a_word_stops_gaining_past_the_spam_threshold_and_counts_once_far_past_i
     assert kiwi[115][1] == pytest.approx(kiwi[100][1], rel=0.02)
     assert kiwi[300][1] == 1
     assert keywords(home, site.url("/r"))["publication"][0] == "primary"
+
+
+def test_every_identifier_is_a_keyword_wherever_it_stands(home, publish):
+    body = (
+        "<nav>only_in_menu</nav><h2>in_heading</h2><dl><dt id=pkg.mod.run>run()</dl>"
+        "<p>Call os.path.join, with -x (or C++) on an iPhone15. Ｗｉｄｅ＿１ is 3.14."
+    )
+    site = publish({"/in_url": page(1, body, title="in_title 2031")})
+    assert {word for word in keywords(home, site.url("/in_url")) if not word.isalpha()} == {
+        *("only_in_menu", "in_heading", "pkg.mod.run", "pkg.mod", "mod.run", "in_url", "in_title"),
+        *("os.path.join", "os.path", "path.join", "-x", "c++", "iphone15", "phone15", "wide_1"),
+        *("1", "3.14", "2031"),
+    }
