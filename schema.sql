@@ -601,7 +601,7 @@ CREATE INDEX ON scanned_page (version_id) WHERE languages IS NULL;
 CREATE TABLE term_vector (
     document_id integer PRIMARY KEY,
     entries bigint[] NOT NULL,
-    identifiers text NOT NULL,  -- the spellings of those that are no token of its text
+    identifiers text NOT NULL,  -- the identifiers that tokenizing its text does not yield
     low_bits integer[],  -- the rest of each entry's term, while OpenSearch is in use
     is_counted boolean NOT NULL DEFAULT false  -- it has no postings; see term_counts.py
 );
@@ -2897,9 +2897,11 @@ CREATE FUNCTION tokens_of(phrase text) RETURNS text[] IMMUTABLE RETURN ARRAY(
         generate_series(1, greatest(length(run[1]) - 1, 1)) bigram
     ORDER BY nth, bigram);
 
+CREATE FUNCTION max_word_length() RETURNS integer IMMUTABLE RETURN 80;
+
 -- Case folding, and the limit on a word's length.
 CREATE FUNCTION spelling_of(token text) RETURNS text IMMUTABLE RETURN
-    left(lower(token COLLATE "und-x-icu"), 80) COLLATE "default";
+    left(lower(token COLLATE "und-x-icu"), max_word_length()) COLLATE "default";
 
 -- The parts of an identifier: snake_case, camelCase or dotted. A number has none:
 -- 3.14 is not about 14.
@@ -3236,7 +3238,7 @@ END;
 -- The words that start with a prefix, but no stop word. The shortest come first, as frequent words
 -- are short, and identifiers last.
 CREATE FUNCTION completions_of(prefix text) RETURNS SETOF plain_word STABLE BEGIN ATOMIC
-    SELECT word.* FROM generate_series(length(prefix), 80) size, LATERAL (
+    SELECT word.* FROM generate_series(length(prefix), max_word_length()) size, LATERAL (
         SELECT * FROM words_starting(prefix, size) WHERE NOT stopword
         OFFSET 0  -- one range scan for each length, rather than a join with all words
     ) word ORDER BY language = '', size, plain;
@@ -3674,7 +3676,7 @@ BEGIN
         ) others, terms_of_phrase(phrase), generate_series(first, last) n);
 END $$;
 
--- All of these. A literal word has none.
+-- The variants of all kinds. A literal word has none.
 CREATE FUNCTION word_variants(words query_word[]) RETURNS query_term[] LANGUAGE plpgsql STABLE AS $$
 BEGIN
     RETURN ARRAY(
@@ -4053,7 +4055,7 @@ CREATE TYPE document_words AS (
     pair_weights float8[],
     heaviest bytea[],  -- the three heaviest words, and the query's phrase or heaviest pair,
     heaviest_weights float8[],  -- by which the passages and names worth scoring are picked
-    is_one_phrase boolean  -- the query has a phrase, and the document no other word of it
+    is_one_phrase boolean  -- of the query's words, the document has just those of its phrase
 );
 
 -- From the words in the query's order, and the numbers of those in its first phrase. Stop words
@@ -4764,6 +4766,7 @@ STABLE BEGIN ATOMIC
     ORDER BY 2 DESC, id LIMIT max_documents;
 END;
 
+-- From the postings or from OpenSearch. Either way the highest sums come first.
 CREATE FUNCTION retrieve_candidates(
     query parsed_query, query_terms query_term[], among integer[], budget bigint,
     max_documents bigint)
@@ -5116,7 +5119,7 @@ RETURNS text[] IMMUTABLE RETURN ARRAY(
 
 -- The lexicon's words at edit distance 1 from a typed one or, for a long word without any, at 2.
 CREATE FUNCTION similar_words(typed text)
-RETURNS TABLE (spelling text, plain text, postings bigint, is_english boolean, stopword boolean)
+RETURNS TABLE (spelling text, plain text, postings bigint, is_english boolean, is_stop_term boolean)
 LANGUAGE plpgsql STABLE AS $$
 #variable_conflict use_column
 DECLARE
@@ -5127,8 +5130,10 @@ BEGIN
     END IF;
     FOR distance IN 1..CASE WHEN length(typed) BETWEEN 8 AND 24 THEN 2 ELSE 1 END LOOP
         RETURN QUERY
-        SELECT spelling, plain, sum(size), bool_or(language = 'en'), bool_and(stopword) FROM (
-            SELECT DISTINCT spelling, plain, language, stopword, term_of_word(id) AS term
+        SELECT spelling, plain, sum(size), bool_or(language = 'en'),
+               bool_or(EXISTS (SELECT FROM words_of(term) WHERE stopword))
+        FROM (
+            SELECT DISTINCT spelling, plain, language, term_of_word(id) AS term
             -- Two edits are tried only from the third letter on, which keeps the index scans short.
             FROM unnest(CASE distance WHEN 1 THEN edits1(original, 1)
                         ELSE edits1(edits1(original, 3), 3) END) pattern,
@@ -5191,19 +5196,42 @@ CREATE FUNCTION is_prefixed_word(typed text) RETURNS boolean STABLE RETURN EXIST
     WHERE starts_with(typed, prefix) AND length(typed) >= length(prefix) + 3
       AND is_real_word(substr(typed, length(prefix) + 1)));
 
+-- Whether enough pages have this very spelling: a rare one may share the term of a common word, as
+-- `redos` does. It is estimated from the spellings that come first on some pages of its term.
+CREATE FUNCTION is_common_spelling(meant text) RETURNS boolean LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    enough constant integer := least(document_count() / 600, 5);
+BEGIN
+    RETURN enough = 0 OR enough <= (
+        SELECT coalesce(sum(document_frequency(term) * share), 0)
+        FROM words_spelled(meant) word, term_of_word(word.id) term, LATERAL (
+            SELECT avg((form_of(entry_of(entries, term)) = form_of(word.id))::integer) AS share
+            FROM term_vector WHERE document_id = ANY (documents_with(term, NULL, NULL, 100))
+        ) sampled);
+END $$;
+
 -- Whether a word that is in no dictionary is a typo of another beyond much doubt, rather than a
--- name or a word of a language that we have no dictionary of. Most short names are one letter away
--- from some word (`redis`, `vite`), so a short typo needs more than that. Many longer ones are
--- near some rare word (`pydantic`, `pedantic`), so a wrong or extra letter needs a common one.
-CREATE FUNCTION is_surely_typo(typed text, meant text, postings bigint, is_english boolean)
-RETURNS boolean STABLE RETURN length(typed) > 3 AND (
-    typo_likelihood(typed, meant) = 1
-    OR is_english AND EXISTS (SELECT FROM dictionary) AND (
-        length(meant) > length(typed) OR postings >= least(document_count() / 300, 10) AND (
-            length(typed) > 5 AND NOT is_prefixed_word(typed)
-            OR length(meant) = length(typed) AND length(typed) <= 5 AND is_real_word(meant) AND (
-                length(typed) = 5 AND is_likely_substitution(typed, meant)
-                OR has_unknown_trigram(typed)))));
+-- name or a word of a language that we have no dictionary of.
+CREATE FUNCTION is_surely_typo(typed text, meant text, is_english boolean) RETURNS boolean
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    IF length(typed) <= 3 THEN
+        RETURN false;
+    ELSIF typo_likelihood(typed, meant) = 1 THEN
+        RETURN true;
+    ELSIF NOT (is_english AND EXISTS (SELECT FROM dictionary)) THEN
+        RETURN false;
+    ELSIF length(meant) > length(typed) THEN
+        RETURN true;
+    -- A letter is wrong or too many. Many names are that near some rare word (`pydantic`),
+    ELSIF length(typed) > 5 THEN
+        RETURN NOT is_prefixed_word(typed) AND is_common_spelling(meant);
+    END IF;
+    -- and most short ones are near a common word (`vite`), so the letter must be a telling one.
+    RETURN length(meant) = length(typed) AND is_real_word(meant)
+        AND (length(typed) = 5 AND is_likely_substitution(typed, meant) OR has_unknown_trigram(typed))
+        AND is_common_spelling(meant);
+END $$;
 
 -- Replaces whole words only, in any letter case. It leaves alone the name of an operator, and a
 -- filter's value, as in `site:example.org`.
@@ -5264,19 +5292,17 @@ BEGIN
                     WHERE word_number = typo.ordinality AND next_term IS NULL)
             OR EXISTS (SELECT FROM splits_of(unaccented(typo.spelling)) WHERE phrase_occurs(
                            overlay(typo.spelling PLACING ' ' FROM cut + 1 FOR 0))));
-        SELECT spelling, plain, postings, is_english INTO meant FROM (
+        SELECT spelling, plain, is_english INTO meant FROM (
             SELECT * FROM similar_words(typo.spelling),
                           typo_likelihood(unaccented(typo.spelling), plain) likelihood
             WHERE postings > min_ratio * typo.postings
               -- Most abbreviations are one letter away from some stop word, but `teh` is `the`.
-              AND (length(typo.spelling) > 3 OR NOT stopword OR likelihood > 0.5)
+              AND (length(typo.spelling) > 3 OR NOT is_stop_term OR likelihood > 0.5)
             ORDER BY likelihood * ln(1 + postings) DESC, spelling LIMIT max_trials
         ) trial, evidence_for(replace_word(corrected, typo.spelling, spelling), spelling) evidence
         WHERE evidence > 0 ORDER BY likelihood * evidence DESC, spelling LIMIT 1;
         CONTINUE WHEN NOT FOUND;
-        IF NOT sure
-            OR is_surely_typo(unaccented(typo.spelling), meant.plain, meant.postings, meant.is_english)
-        THEN
+        IF NOT sure OR is_surely_typo(unaccented(typo.spelling), meant.plain, meant.is_english) THEN
             corrected := replace_word(corrected, typo.spelling, meant.spelling);
         END IF;
     END LOOP;
@@ -6687,7 +6713,7 @@ SELECT format('notifications to %s fail (%s); events waiting: %s, attempts: %s',
               recipient, trouble, events, attempts) AS note
 FROM notifications WHERE sent_at IS NULL AND trouble IS NOT NULL ORDER BY id LIMIT 20;
 
-INSERT INTO installed_routines VALUES (76, 0, '49d876977b605cfc', '{
+INSERT INTO installed_routines VALUES (78, 0, '43068ec37c4be8dd', '{
 "CREATE FUNCTION detoasted(stored anycompatiblearray)": "689c9e61d27692ec",
 "CREATE FUNCTION detoasted(stored bytea)": "c2bea19a4eff9436",
 "CREATE FUNCTION seconds(double precision)": "f5ec58c8217ef5fb",
@@ -6856,7 +6882,8 @@ INSERT INTO installed_routines VALUES (76, 0, '49d876977b605cfc', '{
 "CREATE FUNCTION letters()": "53e3d0bd71c3c1b9",
 "CREATE FUNCTION unspaced()": "86fce62a05248ea0",
 "CREATE FUNCTION tokens_of(phrase text)": "9c5f5c5fab2ecc8e",
-"CREATE FUNCTION spelling_of(token text)": "1b4dc83efd4d7696",
+"CREATE FUNCTION max_word_length()": "6dbf2951fd014b33",
+"CREATE FUNCTION spelling_of(token text)": "3023d035a3ecdd86",
 "CREATE FUNCTION parts_of(token text)": "1158c9a66698350f",
 "CREATE FUNCTION unaccented(word text)": "48794bedf9d54eef",
 "CREATE FUNCTION is_identifier(word text)": "31dbe4aa7658e87f",
@@ -6914,7 +6941,7 @@ INSERT INTO installed_routines VALUES (76, 0, '49d876977b605cfc', '{
 "CREATE VIEW plain_word": "88580a83afc3d883",
 "CREATE FUNCTION words_spelled(wanted text)": "048bcd0ec6303511",
 "CREATE FUNCTION words_starting(prefix text, size integer)": "34f50f5d044a820a",
-"CREATE FUNCTION completions_of(prefix text)": "664c2a0cec46277a",
+"CREATE FUNCTION completions_of(prefix text)": "c80d95a613989a72",
 "CREATE FUNCTION look_up_word( typed text, OUT terms bigint[], OUT doc_freq bigint, OUT postings bigint, OUT exact_words bigint[], OUT stopword boolean)": "ad75fa57d40e2c2f",
 "CREATE FUNCTION look_up_prefix( typed text, OUT terms bigint[], OUT doc_freq bigint, OUT postings bigint, OUT exact_words bigint[], OUT stopword boolean)": "531766f5382c7f82",
 "CREATE FUNCTION compounding_languages()": "b7f0d158b71dd37a",
@@ -6958,7 +6985,7 @@ INSERT INTO installed_routines VALUES (76, 0, '49d876977b605cfc', '{
 "CREATE FUNCTION parse_filters(typed text)": "bc071e42a60cd922",
 "CREATE FUNCTION with_query_terms(parsed parsed_query)": "2e95bd9d6e77184f",
 "CREATE FUNCTION parse_query(typed text)": "b48cfbc01028e944",
-"CREATE TYPE document_words": "e655f01b074271b0",
+"CREATE TYPE document_words": "694cb28d460b14bd",
 "CREATE FUNCTION document_words( numbers integer[], symbols bytea[], weights float8[], phrase integer[])": "0a6e4a4fc6a2e32c",
 "CREATE FUNCTION symbol_code(entry bigint, i integer)": "430aa5f473cbf1e8",
 "CREATE FUNCTION symbol_at(entries bigint[], i integer)": "7a4647e78a6b95e2",
@@ -7021,16 +7048,17 @@ INSERT INTO installed_routines VALUES (76, 0, '49d876977b605cfc', '{
 "CREATE FUNCTION select_candidates( query parsed_query, query_terms query_term[], shown integer, meaning bit_planes, widening integer, rejected integer[], OUT chosen integer[], OUT with_all_words integer)": "710a86e9c2e0632d",
 "CREATE FUNCTION phrase_occurs(words text)": "9ef1cf2258e2d48e",
 "CREATE FUNCTION edits1(patterns text[], from_letter integer)": "0185e9533cb55964",
-"CREATE FUNCTION similar_words(typed text)": "d02520bc76ab34c4",
+"CREATE FUNCTION similar_words(typed text)": "b96d8dd6e4dab2bf",
 "CREATE FUNCTION typo_likelihood(typed text, meant text)": "4aed0d6856f40d8e",
 "CREATE FUNCTION is_real_word(typed text)": "2bd90f33e16f0493",
 "CREATE FUNCTION is_likely_substitution(typed text, meant text)": "266ac819b40dbc49",
 "CREATE FUNCTION has_unknown_trigram(typed text)": "906975bcbd329947",
 "CREATE FUNCTION is_prefixed_word(typed text)": "275735674cf8f50d",
-"CREATE FUNCTION is_surely_typo(typed text, meant text, postings bigint, is_english boolean)": "8758cf37aafc0e89",
+"CREATE FUNCTION is_common_spelling(meant text)": "50c44051054d2c85",
+"CREATE FUNCTION is_surely_typo(typed text, meant text, is_english boolean)": "6466bbfc561240a7",
 "CREATE FUNCTION replace_word(phrase text, old text, new text)": "1580e574510de40d",
 "CREATE FUNCTION evidence_for(query text, spelling text)": "0914ea3240b8fefc",
-"CREATE FUNCTION corrected_query(query text, parsed parsed_query, sure boolean)": "94eea597a181eb2b",
+"CREATE FUNCTION corrected_query(query text, parsed parsed_query, sure boolean)": "62ebedc6f9e8b89e",
 "CREATE FUNCTION public.did_you_mean(query text)": "bf67389f02cdc375",
 "COMMENT ON FUNCTION public.did_you_mean": "7c77fd8cda03d8f1",
 "CREATE FUNCTION associated_terms(query parsed_query)": "27cdcb27339b0a1f",

@@ -14,7 +14,7 @@ class Row(NamedTuple):
     fields: dict[str, Any] | None  # None if the page is not in the index
     terms: list[int]  # the page's own, sorted, and then those that only link text has
     impacts: list[int]  # negative for a term of boilerplate
-    symbols: list[int]  # of its own terms in these two token streams
+    symbols: list[int]  # what stands for each of its own terms in `words` and `title`
     words: bytes
     title: bytes
 

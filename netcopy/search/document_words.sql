@@ -8,7 +8,7 @@ CREATE TYPE document_words AS (
     pair_weights float8[],
     heaviest bytea[],  -- the three heaviest words, and the query's phrase or heaviest pair,
     heaviest_weights float8[],  -- by which the passages and names worth scoring are picked
-    is_one_phrase boolean  -- the query has a phrase, and the document no other word of it
+    is_one_phrase boolean  -- of the query's words, the document has just those of its phrase
 );
 
 -- From the words in the query's order, and the numbers of those in its first phrase. Stop words

@@ -96,6 +96,7 @@ STABLE BEGIN ATOMIC
     ORDER BY 2 DESC, id LIMIT max_documents;
 END;
 
+-- From the postings or from OpenSearch. Either way the highest sums come first.
 CREATE FUNCTION retrieve_candidates(
     query parsed_query, query_terms query_term[], among integer[], budget bigint,
     max_documents bigint)

@@ -18,7 +18,7 @@ RETURNS text[] IMMUTABLE RETURN ARRAY(
 
 -- The lexicon's words at edit distance 1 from a typed one or, for a long word without any, at 2.
 CREATE FUNCTION similar_words(typed text)
-RETURNS TABLE (spelling text, plain text, postings bigint, is_english boolean, stopword boolean)
+RETURNS TABLE (spelling text, plain text, postings bigint, is_english boolean, is_stop_term boolean)
 LANGUAGE plpgsql STABLE AS $$
 #variable_conflict use_column
 DECLARE
@@ -29,8 +29,10 @@ BEGIN
     END IF;
     FOR distance IN 1..CASE WHEN length(typed) BETWEEN 8 AND 24 THEN 2 ELSE 1 END LOOP
         RETURN QUERY
-        SELECT spelling, plain, sum(size), bool_or(language = 'en'), bool_and(stopword) FROM (
-            SELECT DISTINCT spelling, plain, language, stopword, term_of_word(id) AS term
+        SELECT spelling, plain, sum(size), bool_or(language = 'en'),
+               bool_or(EXISTS (SELECT FROM words_of(term) WHERE stopword))
+        FROM (
+            SELECT DISTINCT spelling, plain, language, term_of_word(id) AS term
             -- Two edits are tried only from the third letter on, which keeps the index scans short.
             FROM unnest(CASE distance WHEN 1 THEN edits1(original, 1)
                         ELSE edits1(edits1(original, 3), 3) END) pattern,
@@ -93,19 +95,42 @@ CREATE FUNCTION is_prefixed_word(typed text) RETURNS boolean STABLE RETURN EXIST
     WHERE starts_with(typed, prefix) AND length(typed) >= length(prefix) + 3
       AND is_real_word(substr(typed, length(prefix) + 1)));
 
+-- Whether enough pages have this very spelling: a rare one may share the term of a common word, as
+-- `redos` does. It is estimated from the spellings that come first on some pages of its term.
+CREATE FUNCTION is_common_spelling(meant text) RETURNS boolean LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    enough constant integer := least(document_count() / 600, 5);
+BEGIN
+    RETURN enough = 0 OR enough <= (
+        SELECT coalesce(sum(document_frequency(term) * share), 0)
+        FROM words_spelled(meant) word, term_of_word(word.id) term, LATERAL (
+            SELECT avg((form_of(entry_of(entries, term)) = form_of(word.id))::integer) AS share
+            FROM term_vector WHERE document_id = ANY (documents_with(term, NULL, NULL, 100))
+        ) sampled);
+END $$;
+
 -- Whether a word that is in no dictionary is a typo of another beyond much doubt, rather than a
--- name or a word of a language that we have no dictionary of. Most short names are one letter away
--- from some word (`redis`, `vite`), so a short typo needs more than that. Many longer ones are
--- near some rare word (`pydantic`, `pedantic`), so a wrong or extra letter needs a common one.
-CREATE FUNCTION is_surely_typo(typed text, meant text, postings bigint, is_english boolean)
-RETURNS boolean STABLE RETURN length(typed) > 3 AND (
-    typo_likelihood(typed, meant) = 1
-    OR is_english AND EXISTS (SELECT FROM dictionary) AND (
-        length(meant) > length(typed) OR postings >= least(document_count() / 300, 10) AND (
-            length(typed) > 5 AND NOT is_prefixed_word(typed)
-            OR length(meant) = length(typed) AND length(typed) <= 5 AND is_real_word(meant) AND (
-                length(typed) = 5 AND is_likely_substitution(typed, meant)
-                OR has_unknown_trigram(typed)))));
+-- name or a word of a language that we have no dictionary of.
+CREATE FUNCTION is_surely_typo(typed text, meant text, is_english boolean) RETURNS boolean
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    IF length(typed) <= 3 THEN
+        RETURN false;
+    ELSIF typo_likelihood(typed, meant) = 1 THEN
+        RETURN true;
+    ELSIF NOT (is_english AND EXISTS (SELECT FROM dictionary)) THEN
+        RETURN false;
+    ELSIF length(meant) > length(typed) THEN
+        RETURN true;
+    -- A letter is wrong or too many. Many names are that near some rare word (`pydantic`),
+    ELSIF length(typed) > 5 THEN
+        RETURN NOT is_prefixed_word(typed) AND is_common_spelling(meant);
+    END IF;
+    -- and most short ones are near a common word (`vite`), so the letter must be a telling one.
+    RETURN length(meant) = length(typed) AND is_real_word(meant)
+        AND (length(typed) = 5 AND is_likely_substitution(typed, meant) OR has_unknown_trigram(typed))
+        AND is_common_spelling(meant);
+END $$;
 
 -- Replaces whole words only, in any letter case. It leaves alone the name of an operator, and a
 -- filter's value, as in `site:example.org`.
@@ -166,19 +191,17 @@ BEGIN
                     WHERE word_number = typo.ordinality AND next_term IS NULL)
             OR EXISTS (SELECT FROM splits_of(unaccented(typo.spelling)) WHERE phrase_occurs(
                            overlay(typo.spelling PLACING ' ' FROM cut + 1 FOR 0))));
-        SELECT spelling, plain, postings, is_english INTO meant FROM (
+        SELECT spelling, plain, is_english INTO meant FROM (
             SELECT * FROM similar_words(typo.spelling),
                           typo_likelihood(unaccented(typo.spelling), plain) likelihood
             WHERE postings > min_ratio * typo.postings
               -- Most abbreviations are one letter away from some stop word, but `teh` is `the`.
-              AND (length(typo.spelling) > 3 OR NOT stopword OR likelihood > 0.5)
+              AND (length(typo.spelling) > 3 OR NOT is_stop_term OR likelihood > 0.5)
             ORDER BY likelihood * ln(1 + postings) DESC, spelling LIMIT max_trials
         ) trial, evidence_for(replace_word(corrected, typo.spelling, spelling), spelling) evidence
         WHERE evidence > 0 ORDER BY likelihood * evidence DESC, spelling LIMIT 1;
         CONTINUE WHEN NOT FOUND;
-        IF NOT sure
-            OR is_surely_typo(unaccented(typo.spelling), meant.plain, meant.postings, meant.is_english)
-        THEN
+        IF NOT sure OR is_surely_typo(unaccented(typo.spelling), meant.plain, meant.is_english) THEN
             corrected := replace_word(corrected, typo.spelling, meant.spelling);
         END IF;
     END LOOP;

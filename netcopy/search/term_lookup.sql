@@ -22,7 +22,7 @@ END;
 -- The words that start with a prefix, but no stop word. The shortest come first, as frequent words
 -- are short, and identifiers last.
 CREATE FUNCTION completions_of(prefix text) RETURNS SETOF plain_word STABLE BEGIN ATOMIC
-    SELECT word.* FROM generate_series(length(prefix), 80) size, LATERAL (
+    SELECT word.* FROM generate_series(length(prefix), max_word_length()) size, LATERAL (
         SELECT * FROM words_starting(prefix, size) WHERE NOT stopword
         OFFSET 0  -- one range scan for each length, rather than a join with all words
     ) word ORDER BY language = '', size, plain;

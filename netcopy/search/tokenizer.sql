@@ -23,9 +23,11 @@ CREATE FUNCTION tokens_of(phrase text) RETURNS text[] IMMUTABLE RETURN ARRAY(
         generate_series(1, greatest(length(run[1]) - 1, 1)) bigram
     ORDER BY nth, bigram);
 
+CREATE FUNCTION max_word_length() RETURNS integer IMMUTABLE RETURN 80;
+
 -- Case folding, and the limit on a word's length.
 CREATE FUNCTION spelling_of(token text) RETURNS text IMMUTABLE RETURN
-    left(lower(token COLLATE "und-x-icu"), 80) COLLATE "default";
+    left(lower(token COLLATE "und-x-icu"), max_word_length()) COLLATE "default";
 
 -- The parts of an identifier: snake_case, camelCase or dotted. A number has none:
 -- 3.14 is not about 14.

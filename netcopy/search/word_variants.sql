@@ -104,7 +104,7 @@ BEGIN
         ) others, terms_of_phrase(phrase), generate_series(first, last) n);
 END $$;
 
--- All of these. A literal word has none.
+-- The variants of all kinds. A literal word has none.
 CREATE FUNCTION word_variants(words query_word[]) RETURNS query_term[] LANGUAGE plpgsql STABLE AS $$
 BEGIN
     RETURN ARRAY(

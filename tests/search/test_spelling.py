@@ -88,15 +88,16 @@ def test_a_rare_option_is_not_taken_for_a_typo(home, publish):
 
 
 def test_a_name_near_a_rare_word_of_a_large_index_is_not_replaced(home, publish):
-    common = {f"/{n}": page(n, "<p>repository") for n in range(10)}
-    publish({**common, "/rare": page("r", "<p>pedantic")})
+    common = {f"/{n}": page(n, f"<p>repository redo {filler(-n, 1)}") for n in range(12)}
+    publish({**common, "/rare": page("r", "<p>pedantic redos")})
     home.conn.execute("UPDATE language SET documents = 5000 WHERE code = 'en'")
     assert (home.found("pydantic"), did_you_mean(home.conn, "pydantic")) == ([], "pedantic")
+    assert (home.found("redis"), did_you_mean(home.conn, "redis")) == ([], "redos")
     assert home.search("pedatnic")[0].corrected == "pedantic"
     assert home.search("repositury")[0].corrected == "repository"
 
 
 def test_three_letters_are_taken_for_a_stop_word_only_after_a_likely_slip(home, publish):
-    publish({"/p": page(1, "<p>the commit, and the 4 th log")})
+    publish({"/p": page(1, "<p>the commit, and an ans in the 4 th log")})
     assert did_you_mean(home.conn, "teh commit") == "the commit"
     assert did_you_mean(home.conn, "anf commit") is None

@@ -140,7 +140,7 @@ CREATE INDEX ON scanned_page (version_id) WHERE languages IS NULL;
 CREATE TABLE term_vector (
     document_id integer PRIMARY KEY,
     entries bigint[] NOT NULL,
-    identifiers text NOT NULL,  -- the spellings of those that are no token of its text
+    identifiers text NOT NULL,  -- the identifiers that tokenizing its text does not yield
     low_bits integer[],  -- the rest of each entry's term, while OpenSearch is in use
     is_counted boolean NOT NULL DEFAULT false  -- it has no postings; see term_counts.py
 );

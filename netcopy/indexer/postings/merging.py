@@ -52,7 +52,7 @@ def step(conn: Connection) -> bool:
     merged = _summed(postings) if merge.of_anchors else postings
     with conn.transaction():
         segments.write_lists(
-            conn, merge.id, merged, of_anchors=merge.of_anchors, of_counts=merge.of_counts
+            conn, merge.id, merged, with_dense=not (merge.of_anchors or merge.of_counts)
         )
         conn.execute(_queries.advance, (last, len(postings.terms), merge.id))
         if last == _LAST_TERM:

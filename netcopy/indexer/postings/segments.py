@@ -68,18 +68,16 @@ def add(
 ) -> None:
     """As a new segment, which is live when the caller's transaction commits."""
     segment = fetch_value(conn, int, _queries.create, (len(postings.terms), of_anchors, of_counts))
-    write_lists(conn, segment, postings, of_anchors=of_anchors, of_counts=of_counts)
+    write_lists(conn, segment, postings, with_dense=not (of_anchors or of_counts))
 
 
-def write_lists(
-    conn: Connection, segment: int, postings: Postings, *, of_anchors: bool, of_counts: bool
-) -> None:
+def write_lists(conn: Connection, segment: int, postings: Postings, *, with_dense: bool) -> None:
     order = _by_term_and_impact(postings)
     terms, values = postings.terms[order], postings.values[order]
     bounds = np.append(group_starts(terms), len(terms))
     lists, segment_id = _Lists(terms[bounds[:-1]], bounds, values), np.int32(segment)
     copy_rows(conn, _queries.copy_blocks, ((segment_id, *row) for row in _cut_into_blocks(lists)))
-    if not (of_anchors or of_counts):
+    if with_dense:
         rows = ((segment_id, *row) for row in _dense_lists(lists))
         copy_rows(conn, _queries.copy_dense_lists, rows)
 
