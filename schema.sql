@@ -2842,6 +2842,9 @@ CREATE FUNCTION meaning_score(cosine float8, length float8, has_vector boolean) 
 IMMUTABLE RETURN
     2.4 * least(0.07 + 0.235 * length, CASE WHEN has_vector THEN 1 ELSE 0.75 END)
     * (cosine - least(cosine, 0.1));
+-- What it gains by the page's cosine with the best results, which grows as `feedback` does.
+CREATE FUNCTION closeness_weight(keywords integer) RETURNS float8 IMMUTABLE RETURN
+    2.5 * feedback_weight(keywords);
 -- The sum of a query's word vectors gives lower cosines than the model's vector does, by this
 -- factor.
 CREATE FUNCTION word_sum_factor() RETURNS float8 IMMUTABLE RETURN 1.12;
@@ -4938,6 +4941,27 @@ BEGIN
     RETURN ARRAY(SELECT id FROM admitted(ids, query) WHERE NOT is_duplicate LIMIT wanted);
 END $$;
 
+-- Pseudo-relevance feedback by meaning, for documents in the order of their scores: each one's mean
+-- cosine with the best three, which weigh by their ranks. None is compared with itself.
+CREATE FUNCTION closeness_to_best(ranked integer[]) RETURNS TABLE (id integer, closeness float8)
+LANGUAGE plpgsql STABLE AS $$
+#variable_conflict use_column
+BEGIN
+    RETURN QUERY
+    WITH result AS MATERIALIZED (
+        SELECT * FROM unnest(ranked) WITH ORDINALITY AS listed (id, rank), LATERAL (
+            SELECT scale, signs, low_planes FROM document JOIN page_vector USING (page_id)
+            WHERE document.id = listed.id
+            OFFSET 0  -- index lookups for each document, rather than a join with whole tables
+        ) own
+    ), best (best_id, weight, planes) AS MATERIALIZED (
+        SELECT id, 1 / sqrt(rank),
+               ROW(scale, signs, low_planes[1], low_planes[2], low_planes[3])::bit_planes
+        FROM result WHERE rank <= 3)
+    SELECT id, greatest(sum(weight * cosine(scale, signs, low_planes, planes)) / sum(weight), 0)
+    FROM result JOIN best ON best_id <> id GROUP BY id;
+END $$;
+
 ----------------------------------------------------------------------------------------------------
 -- netcopy/search/selection.sql
 -- Chooses, of the documents that retrieval brings in, those that are worth scoring exactly.
@@ -6011,19 +6035,25 @@ BEGIN
                 OFFSET 0  -- test nth before the stream is read, not after
             ) found, stream_scores(id, words, is_one_word, has_phrase, parsed.whole_weight)
         ) stream ON true
+    ), feedback_from (ids) AS MATERIALIZED (
+        SELECT ARRAY(
+            SELECT id FROM reranked WHERE is_reranked
+            ORDER BY (page_score + passage_score + proximity_score + name_score
+                      + coalesce(own_meaning, 0)) * usefulness DESC, nth)
+        WHERE feedback_weight(keywords) > 0 AND NOT is_literal
     ), with_feedback AS (
-        SELECT reranked.*, coalesce(feedback_weight(keywords) * shared.score, 0) AS feedback_score
-        FROM reranked LEFT JOIN (
-            SELECT * FROM feedback_scores(ARRAY(
-                SELECT id FROM reranked WHERE is_reranked
-                ORDER BY (page_score + passage_score + proximity_score + name_score
-                          + coalesce(own_meaning, 0)) * usefulness DESC, nth))
-            WHERE feedback_weight(keywords) > 0 AND NOT is_literal
-        ) shared USING (id)
+        SELECT reranked.*, coalesce(feedback_weight(keywords) * shared.score, 0) AS feedback_score,
+               own_meaning + coalesce(closeness_weight(keywords) * closeness, 0) AS whole_meaning
+        FROM reranked
+        LEFT JOIN (SELECT found.* FROM feedback_from, feedback_scores(ids) found) shared USING (id)
+        LEFT JOIN (
+            SELECT found.* FROM feedback_from, closeness_to_best(ids) found
+            WHERE meaning.scale IS NOT NULL
+        ) near USING (id)
     ), boosted AS (
         -- A page without a vector gets the most that any page below it gets for its meaning. So
         -- none of those passes it, and it ranks no worse than without an embedder.
-        SELECT *, coalesce(own_meaning, max(own_meaning) OVER (
+        SELECT *, coalesce(whole_meaning, max(whole_meaning) OVER (
             ORDER BY by_words * completeness * usefulness * boost), 0) AS meaning_score
         FROM with_feedback, static_boosts(votes, site_id, cluster_id, region), LATERAL (
             SELECT page_score + passage_score + proximity_score + name_score + feedback_score,
@@ -6713,7 +6743,7 @@ SELECT format('notifications to %s fail (%s); events waiting: %s, attempts: %s',
               recipient, trouble, events, attempts) AS note
 FROM notifications WHERE sent_at IS NULL AND trouble IS NOT NULL ORDER BY id LIMIT 20;
 
-INSERT INTO installed_routines VALUES (78, 0, '43068ec37c4be8dd', '{
+INSERT INTO installed_routines VALUES (79, 0, '14c33bae58556cd1', '{
 "CREATE FUNCTION detoasted(stored anycompatiblearray)": "689c9e61d27692ec",
 "CREATE FUNCTION detoasted(stored bytea)": "c2bea19a4eff9436",
 "CREATE FUNCTION seconds(double precision)": "f5ec58c8217ef5fb",
@@ -6871,6 +6901,7 @@ INSERT INTO installed_routines VALUES (78, 0, '43068ec37c4be8dd', '{
 "CREATE FUNCTION first_depth()": "d4c15efdb426f532",
 "CREATE FUNCTION rerank_depth()": "957550de1a903f8b",
 "CREATE FUNCTION meaning_score(cosine float8, length float8, has_vector boolean)": "7e052557561f1912",
+"CREATE FUNCTION closeness_weight(keywords integer)": "23b6e9abea89d20f",
 "CREATE FUNCTION word_sum_factor()": "86eb66c81efd36fe",
 "CREATE FUNCTION min_cosine(length float8)": "44a63636bab45177",
 "CREATE FUNCTION completeness(has_all boolean, length float8)": "149ab3d10373e0c0",
@@ -7041,6 +7072,7 @@ INSERT INTO installed_routines VALUES (78, 0, '43068ec37c4be8dd', '{
 "CREATE FUNCTION word_sum(query parsed_query, dimensions integer)": "0d87c086e3cc88e2",
 "CREATE FUNCTION query_meaning(query parsed_query, given real[])": "f829544eeedf400f",
 "CREATE FUNCTION nearest_documents(query parsed_query, meaning bit_planes, wanted integer)": "c9bb4971b8b5d804",
+"CREATE FUNCTION closeness_to_best(ranked integer[])": "7efade11b943f9f2",
 "CREATE FUNCTION candidate_budget()": "dcd001580a66a973",
 "CREATE FUNCTION cosine_budget()": "99562595e72f2be6",
 "CREATE FUNCTION check_budget()": "4747028383319661",
@@ -7085,7 +7117,7 @@ INSERT INTO installed_routines VALUES (78, 0, '43068ec37c4be8dd', '{
 "CREATE FUNCTION best_sentence( id integer, passage integer, words document_words, snippet_lengths smallint[], headings integer[])": "2d96f5310afda783",
 "CREATE FUNCTION excerpt_of(id integer, name integer, passage integer, words document_words)": "d4e603fa714f78c3",
 "CREATE FUNCTION spelling_factor(id integer, name integer, others text, word text)": "373c0b3c2ee01179",
-"CREATE FUNCTION public.search( query text, max_results integer, region text, skip integer, exact boolean, query_vector real[])": "7c6f9e8378c906aa",
+"CREATE FUNCTION public.search( query text, max_results integer, region text, skip integer, exact boolean, query_vector real[])": "8d4358b3882b7788",
 "COMMENT ON FUNCTION public.search": "a33674b865dae508",
 "CREATE FUNCTION facet_values(query text, query_vector real[], most integer)": "0c60b482cd476b2a",
 "CREATE FUNCTION matching_sections(query text, keys uuid[], most integer)": "9103b4b9d57e82ff",

@@ -1,7 +1,8 @@
 """What the model reads of a page: its title and opening, and the starts of some of its passages.
 
 The model's time goes by the token. For the same time, several short excerpts from all over a page
-describe it better than a few whole passages.
+describe it better than a few whole passages. The lead, which is the title and the first words, often
+says what a page is for, so it is read once more by itself.
 """
 
 from bisect import bisect_left
@@ -12,10 +13,10 @@ import numpy as np
 
 from netcopy.embedder.model import Model, Vectors, unit
 
-_OPENING_TOKENS, _EXCERPT_TOKENS = 128, 48
+_OPENING_TOKENS, _LEAD_TOKENS, _EXCERPT_TOKENS = 128, 32, 48
 _CHARACTERS_PER_TOKEN = 8  # at most, so that enough text is at hand
 _MAX_EXCERPTS = 6
-_EXCERPT_WEIGHT = 0.4  # the opening's is 1
+_LEAD_WEIGHT, _EXCERPT_WEIGHT = 0.5, 0.4  # the opening's is 1
 _MAX_HEADING = 100  # characters
 
 
@@ -49,7 +50,9 @@ def pick(page: OutlinedText) -> Excerpts:
 
 
 def page_vectors(model: Model, pages: Sequence[Excerpts]) -> Vectors:
-    sums = model.embed([page.opening for page in pages], _OPENING_TOKENS)
+    openings = [page.opening for page in pages]
+    sums = model.embed(openings, _OPENING_TOKENS)
+    sums += _LEAD_WEIGHT * model.embed(openings, _LEAD_TOKENS)
     if others := [text for page in pages for text in page.others]:
         owners = np.repeat(np.arange(len(pages)), [len(page.others) for page in pages])
         np.add.at(sums, owners, _EXCERPT_WEIGHT * model.embed(others, _EXCERPT_TOKENS))

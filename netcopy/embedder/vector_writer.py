@@ -18,7 +18,7 @@ log = logging.getLogger(__name__)
 _queries = Queries.beside(__file__)
 
 # Raise this with every change to how vectors are made. Embedders then make them anew.
-FORMAT = 1
+FORMAT = 2
 
 _TOP_TERMS = 12  # so many of each page's get a vector
 

@@ -8,7 +8,7 @@ To change the ranking, start at weights.sql. A query passes through the files in
    posting_scans.sql, postings.sql), by the nearest vectors (meaning.sql, vectors.sql), and by
    associated terms (query_expansion.sql). admission.sql applies filters and phrases (phrases.sql).
 3. scoring.sql gives each whole page its BM25 score (bm25.sql, term_vectors.sql) and its cosine.
-4. passages.sql and pseudo-relevance feedback (query_expansion.sql) rerank the best of them.
+4. passages.sql and pseudo-relevance feedback (query_expansion.sql, meaning.sql) rerank the best.
 5. static_boosts.sql multiplies in votes (PageRank), uptime and traffic, and curation.sql the
    editors' boosts and pins.
 6. snippets.sql cuts and highlights the text of the results that are shown (text_chunks.sql).

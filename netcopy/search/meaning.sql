@@ -98,3 +98,24 @@ BEGIN
         WHERE cosine >= min_cosine(query.length) ORDER BY cosine DESC, id);
     RETURN ARRAY(SELECT id FROM admitted(ids, query) WHERE NOT is_duplicate LIMIT wanted);
 END $$;
+
+-- Pseudo-relevance feedback by meaning, for documents in the order of their scores: each one's mean
+-- cosine with the best three, which weigh by their ranks. None is compared with itself.
+CREATE FUNCTION closeness_to_best(ranked integer[]) RETURNS TABLE (id integer, closeness float8)
+LANGUAGE plpgsql STABLE AS $$
+#variable_conflict use_column
+BEGIN
+    RETURN QUERY
+    WITH result AS MATERIALIZED (
+        SELECT * FROM unnest(ranked) WITH ORDINALITY AS listed (id, rank), LATERAL (
+            SELECT scale, signs, low_planes FROM document JOIN page_vector USING (page_id)
+            WHERE document.id = listed.id
+            OFFSET 0  -- index lookups for each document, rather than a join with whole tables
+        ) own
+    ), best (best_id, weight, planes) AS MATERIALIZED (
+        SELECT id, 1 / sqrt(rank),
+               ROW(scale, signs, low_planes[1], low_planes[2], low_planes[3])::bit_planes
+        FROM result WHERE rank <= 3)
+    SELECT id, greatest(sum(weight * cosine(scale, signs, low_planes, planes)) / sum(weight), 0)
+    FROM result JOIN best ON best_id <> id GROUP BY id;
+END $$;

@@ -113,19 +113,25 @@ BEGIN
                 OFFSET 0  -- test nth before the stream is read, not after
             ) found, stream_scores(id, words, is_one_word, has_phrase, parsed.whole_weight)
         ) stream ON true
+    ), feedback_from (ids) AS MATERIALIZED (
+        SELECT ARRAY(
+            SELECT id FROM reranked WHERE is_reranked
+            ORDER BY (page_score + passage_score + proximity_score + name_score
+                      + coalesce(own_meaning, 0)) * usefulness DESC, nth)
+        WHERE feedback_weight(keywords) > 0 AND NOT is_literal
     ), with_feedback AS (
-        SELECT reranked.*, coalesce(feedback_weight(keywords) * shared.score, 0) AS feedback_score
-        FROM reranked LEFT JOIN (
-            SELECT * FROM feedback_scores(ARRAY(
-                SELECT id FROM reranked WHERE is_reranked
-                ORDER BY (page_score + passage_score + proximity_score + name_score
-                          + coalesce(own_meaning, 0)) * usefulness DESC, nth))
-            WHERE feedback_weight(keywords) > 0 AND NOT is_literal
-        ) shared USING (id)
+        SELECT reranked.*, coalesce(feedback_weight(keywords) * shared.score, 0) AS feedback_score,
+               own_meaning + coalesce(closeness_weight(keywords) * closeness, 0) AS whole_meaning
+        FROM reranked
+        LEFT JOIN (SELECT found.* FROM feedback_from, feedback_scores(ids) found) shared USING (id)
+        LEFT JOIN (
+            SELECT found.* FROM feedback_from, closeness_to_best(ids) found
+            WHERE meaning.scale IS NOT NULL
+        ) near USING (id)
     ), boosted AS (
         -- A page without a vector gets the most that any page below it gets for its meaning. So
         -- none of those passes it, and it ranks no worse than without an embedder.
-        SELECT *, coalesce(own_meaning, max(own_meaning) OVER (
+        SELECT *, coalesce(whole_meaning, max(whole_meaning) OVER (
             ORDER BY by_words * completeness * usefulness * boost), 0) AS meaning_score
         FROM with_feedback, static_boosts(votes, site_id, cluster_id, region), LATERAL (
             SELECT page_score + passage_score + proximity_score + name_score + feedback_score,

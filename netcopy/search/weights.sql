@@ -83,6 +83,9 @@ CREATE FUNCTION meaning_score(cosine float8, length float8, has_vector boolean) 
 IMMUTABLE RETURN
     2.4 * least(0.07 + 0.235 * length, CASE WHEN has_vector THEN 1 ELSE 0.75 END)
     * (cosine - least(cosine, 0.1));
+-- What it gains by the page's cosine with the best results, which grows as `feedback` does.
+CREATE FUNCTION closeness_weight(keywords integer) RETURNS float8 IMMUTABLE RETURN
+    2.5 * feedback_weight(keywords);
 -- The sum of a query's word vectors gives lower cosines than the model's vector does, by this
 -- factor.
 CREATE FUNCTION word_sum_factor() RETURNS float8 IMMUTABLE RETURN 1.12;
