@@ -16,7 +16,7 @@ from netcopy.embedder.model import Model, Vectors, unit
 _OPENING_TOKENS, _LEAD_TOKENS, _EXCERPT_TOKENS = 128, 32, 48
 _CHARACTERS_PER_TOKEN = 8  # at most, so that enough text is at hand
 _MAX_EXCERPTS = 6
-_LEAD_WEIGHT, _EXCERPT_WEIGHT = 0.5, 0.4  # the opening's is 1
+_LEAD_WEIGHT = 0.5  # the opening weighs 1, and so do the other excerpts together
 _MAX_HEADING = 100  # characters
 
 
@@ -51,12 +51,12 @@ def pick(page: OutlinedText) -> Excerpts:
 
 def page_vectors(model: Model, pages: Sequence[Excerpts]) -> Vectors:
     openings = [page.opening for page in pages]
-    sums = model.embed(openings, _OPENING_TOKENS)
-    sums += _LEAD_WEIGHT * model.embed(openings, _LEAD_TOKENS)
+    whole, lead = (model.embed(openings, tokens) for tokens in (_OPENING_TOKENS, _LEAD_TOKENS))
+    rest = np.zeros_like(whole)
     if others := [text for page in pages for text in page.others]:
         owners = np.repeat(np.arange(len(pages)), [len(page.others) for page in pages])
-        np.add.at(sums, owners, _EXCERPT_WEIGHT * model.embed(others, _EXCERPT_TOKENS))
-    return unit(sums)
+        np.add.at(rest, owners, model.embed(others, _EXCERPT_TOKENS))
+    return unit(whole + _LEAD_WEIGHT * lead + unit(rest))
 
 
 def _prose_from(page: OutlinedText, start: int, headings: list[int], tokens: int) -> str:
