@@ -1,8 +1,8 @@
 """What the model reads of a page: its title and opening, and the starts of some of its passages.
 
 The model's time goes by the token. For the same time, several short excerpts from all over a page
-describe it better than a few whole passages. The lead, which is the title and the first words, often
-says what a page is for, so it is read once more by itself.
+describe it better than a few whole passages. The lead, which is the title and the first words,
+often says what a page is for, so it is read once more by itself.
 """
 
 from bisect import bisect_left

@@ -4,12 +4,15 @@ import random
 import re
 import socket
 
+import numpy as np
 import psycopg
 import pytest
 
 from netcopy import reports
 from netcopy.crawler.seeds import manage
-from netcopy.embedder import excerpts
+from netcopy.embedder import excerpts, model_files
+from netcopy.embedder.model import Model
+from netcopy.embedder.quantization import from_planes
 from netcopy.embedder.query_encoder import QueryEncoder
 from netcopy.indexer import rebuild
 from tests.support.corpus import page, with_front
@@ -71,6 +74,42 @@ def test_in_a_question_the_word_sum_counts_less_than_a_vector_that_is_given(home
     summed, given = (home.search(question, query_vector=each)[0] for each in (None, word_sum))
     assert summed.url == given.url
     assert 0 < summed.explanation["meaning"] < given.explanation["meaning"]
+
+
+def test_in_a_long_question_a_page_gains_by_being_like_the_best_results(home, handbook):
+    stored = (
+        "SELECT url, signs::text, low_planes::text[] FROM page_vector JOIN page ON id = page_id"
+    )
+    vectors = {url: from_planes([signs, *low]) for url, signs, low in home.sql(stored)}
+    # Every page is about as near to this vector, so little but the feedback tells their meaning.
+    between = np.linalg.pinv(list(vectors.values())).sum(axis=1)
+
+    def gains(query):
+        own = """
+            SELECT url, meaning_score(cosine, q.length, true)
+            FROM parse_query(%s) q, scored_candidates(q, quantized(%s::real[]), 10)"""
+        before = dict(home.sql(own, query, between.tolist()))
+        found = home.search(query, query_vector=between)
+        return {each.url: each.explanation["meaning"] - before[each.url] for each in found}
+
+    assert list(gains("hotel travel receipts").values()) == pytest.approx([0] * 5, abs=1e-6)
+    gained = gains("reimburse travel hotel costs receipts paid holiday portal car garage")
+    best = dict(zip(gained, (1, 2**-0.5, 3**-0.5), strict=False))
+    assert len(gained) == 5
+    for url, gain in gained.items():
+        others = {other: weight for other, weight in best.items() if other != url}
+        cosines = [vectors[url] @ vectors[other] for other in others]
+        assert gain == pytest.approx(0.75 * np.average(cosines, weights=[*others.values()]), 1e-3)
+
+
+def test_a_page_s_opening_keeps_its_share_of_the_vector_however_long_the_page_is(home):
+    model = Model(model_files.find(DEFAULT, home.folder, download=True))
+    opening, later = "The canteen. Hot meals are served from noon.", "Leave your car in the garage."
+    alone, short, long = excerpts.page_vectors(
+        model, [excerpts.Excerpts(opening, [later] * count) for count in (0, 1, 6)]
+    )
+    assert long == pytest.approx(short, abs=1e-5)
+    assert 0.7 < alone @ long < 0.95
 
 
 def test_the_web_server_passes_the_models_vector_and_says_when_results_are_weak(home, handbook):
