@@ -4942,7 +4942,7 @@ BEGIN
 END $$;
 
 -- Pseudo-relevance feedback by meaning, for documents in the order of their scores: each one's mean
--- cosine with the best three, which weigh by their ranks. None is compared with itself.
+-- cosine with the best three that have a vector, weighed by rank. None is compared with itself.
 CREATE FUNCTION closeness_to_best(ranked integer[]) RETURNS TABLE (id integer, closeness float8)
 LANGUAGE plpgsql STABLE AS $$
 #variable_conflict use_column
@@ -4955,9 +4955,9 @@ BEGIN
             OFFSET 0  -- index lookups for each document, rather than a join with whole tables
         ) own
     ), best (best_id, weight, planes) AS MATERIALIZED (
-        SELECT id, 1 / sqrt(rank),
+        SELECT id, 1 / sqrt(row_number() OVER (ORDER BY rank)),
                ROW(scale, signs, low_planes[1], low_planes[2], low_planes[3])::bit_planes
-        FROM result WHERE rank <= 3)
+        FROM result ORDER BY rank LIMIT 3)
     SELECT id, greatest(sum(weight * cosine(scale, signs, low_planes, planes)) / sum(weight), 0)
     FROM result JOIN best ON best_id <> id GROUP BY id;
 END $$;
@@ -5230,7 +5230,7 @@ BEGIN
         SELECT coalesce(sum(document_frequency(term) * share), 0)
         FROM words_spelled(meant) word, term_of_word(word.id) term, LATERAL (
             SELECT avg((form_of(entry_of(entries, term)) = form_of(word.id))::integer) AS share
-            FROM term_vector WHERE document_id = ANY (documents_with(term, NULL, NULL, 100))
+            FROM term_vector WHERE document_id = ANY (documents_with(term, NULL, NULL, 500))
         ) sampled);
 END $$;
 
@@ -6000,12 +6000,12 @@ BEGIN
     ), first_pass AS (
         -- Reranking will about double a page's score, so until then its meaning counts half.
         -- For one word it adds little but `name`, which needs the word in a heading or a link.
-        SELECT *, row_number() OVER (PARTITION BY depth ORDER BY (
-            (page_score * completeness + coalesce(own_meaning, best_meaning, 0) / 2
-             + CASE WHEN is_one_word AND prominence_score + anchor_score > 0
-                    THEN expected_name_score() ELSE 0 END) * usefulness * editors_factor
-            + pinned_score
-        )::real DESC, url COLLATE "C") AS nth
+        SELECT *, row_number() OVER (PARTITION BY depth ORDER BY
+            CASE WHEN parsed.by_date THEN dated_at END DESC, CASE WHEN parsed.by_date THEN id END,
+            ((page_score * completeness + coalesce(own_meaning, best_meaning, 0) / 2
+              + CASE WHEN is_one_word AND prominence_score + anchor_score > 0
+                     THEN expected_name_score() ELSE 0 END) * usefulness * editors_factor
+             + pinned_score)::real DESC, url COLLATE "C") AS nth
         FROM (SELECT *, max(own_meaning) OVER (ORDER BY page_score * completeness) AS best_meaning
               FROM candidate) imputed
     ), reranked AS MATERIALIZED (
@@ -6039,7 +6039,7 @@ BEGIN
         SELECT ARRAY(
             SELECT id FROM reranked WHERE is_reranked
             ORDER BY (page_score + passage_score + proximity_score + name_score
-                      + coalesce(own_meaning, 0)) * usefulness DESC, nth)
+                      + coalesce(own_meaning, best_meaning, 0)) * usefulness DESC, nth)
         WHERE feedback_weight(keywords) > 0 AND NOT is_literal
     ), with_feedback AS (
         SELECT reranked.*, coalesce(feedback_weight(keywords) * shared.score, 0) AS feedback_score,
@@ -6052,7 +6052,7 @@ BEGIN
         ) near USING (id)
     ), boosted AS (
         -- A page without a vector gets the most that any page below it gets for its meaning. So
-        -- none of those passes it, and it ranks no worse than without an embedder.
+        -- none of those passes it by its meaning.
         SELECT *, coalesce(whole_meaning, max(whole_meaning) OVER (
             ORDER BY by_words * completeness * usefulness * boost), 0) AS meaning_score
         FROM with_feedback, static_boosts(votes, site_id, cluster_id, region), LATERAL (
@@ -6743,7 +6743,7 @@ SELECT format('notifications to %s fail (%s); events waiting: %s, attempts: %s',
               recipient, trouble, events, attempts) AS note
 FROM notifications WHERE sent_at IS NULL AND trouble IS NOT NULL ORDER BY id LIMIT 20;
 
-INSERT INTO installed_routines VALUES (79, 0, '14c33bae58556cd1', '{
+INSERT INTO installed_routines VALUES (80, 0, 'c99da9a3a059f6c0', '{
 "CREATE FUNCTION detoasted(stored anycompatiblearray)": "689c9e61d27692ec",
 "CREATE FUNCTION detoasted(stored bytea)": "c2bea19a4eff9436",
 "CREATE FUNCTION seconds(double precision)": "f5ec58c8217ef5fb",
@@ -7072,7 +7072,7 @@ INSERT INTO installed_routines VALUES (79, 0, '14c33bae58556cd1', '{
 "CREATE FUNCTION word_sum(query parsed_query, dimensions integer)": "0d87c086e3cc88e2",
 "CREATE FUNCTION query_meaning(query parsed_query, given real[])": "f829544eeedf400f",
 "CREATE FUNCTION nearest_documents(query parsed_query, meaning bit_planes, wanted integer)": "c9bb4971b8b5d804",
-"CREATE FUNCTION closeness_to_best(ranked integer[])": "7efade11b943f9f2",
+"CREATE FUNCTION closeness_to_best(ranked integer[])": "e72145190ab85674",
 "CREATE FUNCTION candidate_budget()": "dcd001580a66a973",
 "CREATE FUNCTION cosine_budget()": "99562595e72f2be6",
 "CREATE FUNCTION check_budget()": "4747028383319661",
@@ -7086,7 +7086,7 @@ INSERT INTO installed_routines VALUES (79, 0, '14c33bae58556cd1', '{
 "CREATE FUNCTION is_likely_substitution(typed text, meant text)": "266ac819b40dbc49",
 "CREATE FUNCTION has_unknown_trigram(typed text)": "906975bcbd329947",
 "CREATE FUNCTION is_prefixed_word(typed text)": "275735674cf8f50d",
-"CREATE FUNCTION is_common_spelling(meant text)": "50c44051054d2c85",
+"CREATE FUNCTION is_common_spelling(meant text)": "2643a46f073d8487",
 "CREATE FUNCTION is_surely_typo(typed text, meant text, is_english boolean)": "6466bbfc561240a7",
 "CREATE FUNCTION replace_word(phrase text, old text, new text)": "1580e574510de40d",
 "CREATE FUNCTION evidence_for(query text, spelling text)": "0914ea3240b8fefc",
@@ -7117,7 +7117,7 @@ INSERT INTO installed_routines VALUES (79, 0, '14c33bae58556cd1', '{
 "CREATE FUNCTION best_sentence( id integer, passage integer, words document_words, snippet_lengths smallint[], headings integer[])": "2d96f5310afda783",
 "CREATE FUNCTION excerpt_of(id integer, name integer, passage integer, words document_words)": "d4e603fa714f78c3",
 "CREATE FUNCTION spelling_factor(id integer, name integer, others text, word text)": "373c0b3c2ee01179",
-"CREATE FUNCTION public.search( query text, max_results integer, region text, skip integer, exact boolean, query_vector real[])": "8d4358b3882b7788",
+"CREATE FUNCTION public.search( query text, max_results integer, region text, skip integer, exact boolean, query_vector real[])": "ecb1a786f7426622",
 "COMMENT ON FUNCTION public.search": "a33674b865dae508",
 "CREATE FUNCTION facet_values(query text, query_vector real[], most integer)": "0c60b482cd476b2a",
 "CREATE FUNCTION matching_sections(query text, keys uuid[], most integer)": "9103b4b9d57e82ff",

@@ -41,7 +41,9 @@ class VectorWriter:
             conn.execute(_queries.lock)
             is_ours = fetch_value(conn, bool | None, _queries.is_current, self._identity)
             if is_ours is False:
-                log.warning("Embedding all pages anew, for another model or other settings")
+                log.warning(
+                    "Embedding all pages anew, for another model, other settings or a new release"
+                )
             if not is_ours:
                 conn.execute(_queries.forget_model)
                 self._words.store_vocabulary(conn)

@@ -100,7 +100,7 @@ BEGIN
 END $$;
 
 -- Pseudo-relevance feedback by meaning, for documents in the order of their scores: each one's mean
--- cosine with the best three, which weigh by their ranks. None is compared with itself.
+-- cosine with the best three that have a vector, weighed by rank. None is compared with itself.
 CREATE FUNCTION closeness_to_best(ranked integer[]) RETURNS TABLE (id integer, closeness float8)
 LANGUAGE plpgsql STABLE AS $$
 #variable_conflict use_column
@@ -113,9 +113,9 @@ BEGIN
             OFFSET 0  -- index lookups for each document, rather than a join with whole tables
         ) own
     ), best (best_id, weight, planes) AS MATERIALIZED (
-        SELECT id, 1 / sqrt(rank),
+        SELECT id, 1 / sqrt(row_number() OVER (ORDER BY rank)),
                ROW(scale, signs, low_planes[1], low_planes[2], low_planes[3])::bit_planes
-        FROM result WHERE rank <= 3)
+        FROM result ORDER BY rank LIMIT 3)
     SELECT id, greatest(sum(weight * cosine(scale, signs, low_planes, planes)) / sum(weight), 0)
     FROM result JOIN best ON best_id <> id GROUP BY id;
 END $$;

@@ -78,12 +78,12 @@ BEGIN
     ), first_pass AS (
         -- Reranking will about double a page's score, so until then its meaning counts half.
         -- For one word it adds little but `name`, which needs the word in a heading or a link.
-        SELECT *, row_number() OVER (PARTITION BY depth ORDER BY (
-            (page_score * completeness + coalesce(own_meaning, best_meaning, 0) / 2
-             + CASE WHEN is_one_word AND prominence_score + anchor_score > 0
-                    THEN expected_name_score() ELSE 0 END) * usefulness * editors_factor
-            + pinned_score
-        )::real DESC, url COLLATE "C") AS nth
+        SELECT *, row_number() OVER (PARTITION BY depth ORDER BY
+            CASE WHEN parsed.by_date THEN dated_at END DESC, CASE WHEN parsed.by_date THEN id END,
+            ((page_score * completeness + coalesce(own_meaning, best_meaning, 0) / 2
+              + CASE WHEN is_one_word AND prominence_score + anchor_score > 0
+                     THEN expected_name_score() ELSE 0 END) * usefulness * editors_factor
+             + pinned_score)::real DESC, url COLLATE "C") AS nth
         FROM (SELECT *, max(own_meaning) OVER (ORDER BY page_score * completeness) AS best_meaning
               FROM candidate) imputed
     ), reranked AS MATERIALIZED (
@@ -117,7 +117,7 @@ BEGIN
         SELECT ARRAY(
             SELECT id FROM reranked WHERE is_reranked
             ORDER BY (page_score + passage_score + proximity_score + name_score
-                      + coalesce(own_meaning, 0)) * usefulness DESC, nth)
+                      + coalesce(own_meaning, best_meaning, 0)) * usefulness DESC, nth)
         WHERE feedback_weight(keywords) > 0 AND NOT is_literal
     ), with_feedback AS (
         SELECT reranked.*, coalesce(feedback_weight(keywords) * shared.score, 0) AS feedback_score,
@@ -130,7 +130,7 @@ BEGIN
         ) near USING (id)
     ), boosted AS (
         -- A page without a vector gets the most that any page below it gets for its meaning. So
-        -- none of those passes it, and it ranks no worse than without an embedder.
+        -- none of those passes it by its meaning.
         SELECT *, coalesce(whole_meaning, max(whole_meaning) OVER (
             ORDER BY by_words * completeness * usefulness * boost), 0) AS meaning_score
         FROM with_feedback, static_boosts(votes, site_id, cluster_id, region), LATERAL (

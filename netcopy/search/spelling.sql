@@ -105,7 +105,7 @@ BEGIN
         SELECT coalesce(sum(document_frequency(term) * share), 0)
         FROM words_spelled(meant) word, term_of_word(word.id) term, LATERAL (
             SELECT avg((form_of(entry_of(entries, term)) = form_of(word.id))::integer) AS share
-            FROM term_vector WHERE document_id = ANY (documents_with(term, NULL, NULL, 100))
+            FROM term_vector WHERE document_id = ANY (documents_with(term, NULL, NULL, 500))
         ) sampled);
 END $$;
 

@@ -177,6 +177,27 @@ def test_a_page_in_another_language_ranks_no_worse_than_without_the_model(home, 
     assert all(now <= then for now, then in zip(after, before, strict=True))
 
 
+def test_pages_without_a_vector_do_not_skew_the_feedback(home, publish):
+    question = "reimburse travel hotel costs receipts taxi flight train meals conference"
+    english = [
+        "We reimburse travel and hotel costs, a flight, a train or a taxi. Keep your receipts.",
+        "We reimburse travel and hotel costs, a flight or a train. Ask your manager first.",
+        *(f"We reimburse travel and hotel costs, or a flight, to office {n}." for n in range(4)),
+    ]
+    german = f"<p>Das ist der und die {question}, {{}} Reisekosten Abrechnung Beleg"
+    publish(
+        {f"/en{n}": html(f"Rule {n}", text) for n, text in enumerate(english)}
+        | {f"/{n}": f"<html lang=de><title>{n}</title>{german.format(n)}" for n in ("ab", "zu")}
+    )
+    before = home.search(question)
+    home.configure(embedder__model=DEFAULT)
+    home.embed()
+    assert home.found(question).index("/en0") == 2
+    assert home.search(question)[0].explanation["feedback"] == pytest.approx(
+        before[0].explanation["feedback"], rel=0.1
+    )
+
+
 def test_another_model_embeds_anew_and_none_turns_meaning_off(home, handbook):
     toy_model(home.folder / "toy")
     home.configure(embedder__model="toy")

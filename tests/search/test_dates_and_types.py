@@ -60,6 +60,8 @@ def test_the_newest_come_first_however_weakly_they_match(home, publish, check_bu
             home.found("kiwi sloe sort:date", limit=10, skip=skip) for skip in range(0, 80, 10)
         ]
         assert [path for each in paged for path in each] == newest
+        few, many = (home.search("kiwi sloe sort:date", limit=limit) for limit in (10, 70))
+        assert [result.score for result in few] == [result.score for result in many[:10]]
 
 
 def test_a_feed_dates_a_page_that_does_not_date_itself(home, serve):

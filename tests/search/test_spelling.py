@@ -97,6 +97,13 @@ def test_a_name_near_a_rare_word_of_a_large_index_is_not_replaced(home, publish)
     assert home.search("repositury")[0].corrected == "repository"
 
 
+def test_a_spelling_is_common_though_another_form_leads_its_term(home, publish):
+    operator = {f"/a{n}": page(n, f"<p>operator operator {filler(n, 1)}") for n in range(110)}
+    publish(operator | {f"/b{n}": page(n, f"<p>operate {filler(-n, 2)}") for n in range(1, 9)})
+    home.conn.execute("UPDATE language SET documents = 5000 WHERE code = 'en'")
+    assert [result.corrected for result in home.search("operete", limit=1)] == ["operate"]
+
+
 def test_three_letters_are_taken_for_a_stop_word_only_after_a_likely_slip(home, publish):
     publish({"/p": page(1, "<p>the commit, and an ans in the 4 th log")})
     assert did_you_mean(home.conn, "teh commit") == "the commit"
