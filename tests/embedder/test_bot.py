@@ -184,7 +184,7 @@ def test_pages_without_a_vector_do_not_skew_the_feedback(home, publish):
         "We reimburse travel and hotel costs, a flight or a train. Ask your manager first.",
         *(f"We reimburse travel and hotel costs, or a flight, to office {n}." for n in range(4)),
     ]
-    german = f"<p>Das ist der und die {question}, {{}} Reisekosten Abrechnung Beleg"
+    german = "<p>Das ist der und die {} " + " und ".join(sorted(question.split()[:8]))
     publish(
         {f"/en{n}": html(f"Rule {n}", text) for n, text in enumerate(english)}
         | {f"/{n}": f"<html lang=de><title>{n}</title>{german.format(n)}" for n in ("ab", "zu")}
