@@ -4681,10 +4681,11 @@ CREATE FUNCTION budget_growth() RETURNS float8 STABLE RETURN
 -- How many postings may bring in documents.
 CREATE FUNCTION posting_budget() RETURNS integer STABLE RETURN 12000 * sqrt(budget_growth());
 
--- Common words pass every test of their neighbours, so what a phrase brings in needs a limit too.
--- That need not grow with the index.
-CREATE FUNCTION max_brought(query parsed_query, budget bigint) RETURNS bigint STABLE RETURN
-    CASE WHEN query.required_bits <> 0 THEN budget / sqrt(budget_growth()) END;
+-- A query of more than four words shares its budget among more, and gets up to half again. A phrase
+-- is tried again if too few pages have it, so its budget need not grow with the index.
+CREATE FUNCTION query_budget(query parsed_query) RETURNS float8 STABLE RETURN
+    posting_budget() * least(greatest(query.keywords / 4::float8, 1), 1.5)
+    / CASE WHEN query.required_bits <> 0 THEN sqrt(budget_growth()) ELSE 1 END;
 
 -- Documents by the sum of their impacts, less the penalty for missing words.
 --
@@ -4727,7 +4728,8 @@ STABLE BEGIN ATOMIC
           AND (of_anchors OR has_neighbours(posting, before_bits, after_bits))
           -- IS TRUE makes it a hashed test, whatever the planner guesses of the sizes.
           AND (among IS NULL OR (document_of(posting) IN (SELECT unnest(among))) IS TRUE)
-        LIMIT max_brought(query, budget)
+        -- Common words pass every test of their neighbours, so a phrase needs this limit too.
+        LIMIT CASE WHEN query.required_bits <> 0 THEN budget END
     ), dense AS MATERIALIZED (
         SELECT DISTINCT segment_id, term, weight, bit, before_bits, after_bits, is_literal
         FROM block WHERE is_dense
@@ -4754,7 +4756,7 @@ STABLE BEGIN ATOMIC
         WHERE has_neighbours(posting, before_bits, after_bits)
     ), unread AS MATERIALIZED (
         SELECT bool_or(brings_in AND spent > budget) OR query.required_bits <> 0
-                   AND (SELECT count(*) FROM brought) = max_brought(query, budget) AS cut_short,
+                   AND (SELECT count(*) FROM brought) = budget AS cut_short,
                coalesce(bit_or(bit) FILTER (WHERE spent > 12 * budget), 0) AS bits
         FROM block
     ), summed AS (
@@ -5013,15 +5015,14 @@ DECLARE
     is_selective constant boolean := NOT query.is_remote
         AND (query.phrases <> '{}' OR query.has_filters OR NOT sees_everything());
     is_boosted constant boolean := has_boosts();
-    -- A query of more than four words shares its budget among more, and gets up to half again.
-    budget constant bigint := least(unlimited, posting_budget()::float8 * widening
-        * greatest(shown / 100.0, 1) * least(greatest(query.keywords / 4.0, 1), 1.5));
+    budget constant bigint :=
+        least(unlimited, query_budget(query) * widening * greatest(shown / 100.0, 1));
     is_exhaustive constant boolean := query.is_remote
         OR budget >= query.postings / CASE WHEN query.required_bits = 0 THEN 1.2 ELSE 8 END;
     wanted constant integer := greatest(2 * shown, candidate_budget()
         / CASE WHEN query.required_bits <> 0 THEN 4 WHEN is_exhaustive THEN 2.5 ELSE 1 END);
-    max_tied constant integer := greatest(
-        wanted, candidate_budget() * CASE WHEN is_exhaustive THEN 6 ELSE 3 END);
+    max_tied constant integer := greatest(wanted, candidate_budget()
+        * CASE WHEN is_exhaustive THEN 6 WHEN query.required_bits <> 0 THEN 1 ELSE 3 END);
     -- Impacts do not know a word's form, which decides among the many pages of one common word.
     near_tie constant float8 :=
         CASE WHEN is_exhaustive THEN 0.995 WHEN query.keywords = 1 THEN 0.95 ELSE 0.98 END;
@@ -6743,7 +6744,7 @@ SELECT format('notifications to %s fail (%s); events waiting: %s, attempts: %s',
               recipient, trouble, events, attempts) AS note
 FROM notifications WHERE sent_at IS NULL AND trouble IS NOT NULL ORDER BY id LIMIT 20;
 
-INSERT INTO installed_routines VALUES (80, 0, 'c99da9a3a059f6c0', '{
+INSERT INTO installed_routines VALUES (81, 0, 'e1224e8472ac9d61', '{
 "CREATE FUNCTION detoasted(stored anycompatiblearray)": "689c9e61d27692ec",
 "CREATE FUNCTION detoasted(stored bytea)": "c2bea19a4eff9436",
 "CREATE FUNCTION seconds(double precision)": "f5ec58c8217ef5fb",
@@ -7059,8 +7060,8 @@ INSERT INTO installed_routines VALUES (80, 0, 'c99da9a3a059f6c0', '{
 "CREATE FUNCTION excluded_bit()": "8e4cf74f2552a49e",
 "CREATE FUNCTION budget_growth()": "c764da1065fc634b",
 "CREATE FUNCTION posting_budget()": "bd5e3509a5073428",
-"CREATE FUNCTION max_brought(query parsed_query, budget bigint)": "ef93ef2000ef81a7",
-"CREATE FUNCTION read_postings( query parsed_query, query_terms query_term[], among integer[], budget bigint, max_documents bigint)": "d1f3906d967bd928",
+"CREATE FUNCTION query_budget(query parsed_query)": "1ac6d1939e310bc1",
+"CREATE FUNCTION read_postings( query parsed_query, query_terms query_term[], among integer[], budget bigint, max_documents bigint)": "8704ff491974c6f9",
 "CREATE FUNCTION retrieve_candidates( query parsed_query, query_terms query_term[], among integer[], budget bigint, max_documents bigint)": "bc37b9767e525ad2",
 "CREATE FUNCTION documents_with(term bigint, query parsed_query, among integer[], most integer)": "da7b720daa219332",
 "CREATE TYPE bit_planes": "a0905bbc5a1380dc",
@@ -7077,7 +7078,7 @@ INSERT INTO installed_routines VALUES (80, 0, 'c99da9a3a059f6c0', '{
 "CREATE FUNCTION cosine_budget()": "99562595e72f2be6",
 "CREATE FUNCTION check_budget()": "4747028383319661",
 "CREATE FUNCTION estimated_scores( query parsed_query, ids integer[], by_words float8[], max_cosines bigint, meaning bit_planes, is_boosted boolean)": "9708efa64aa7cc1a",
-"CREATE FUNCTION select_candidates( query parsed_query, query_terms query_term[], shown integer, meaning bit_planes, widening integer, rejected integer[], OUT chosen integer[], OUT with_all_words integer)": "710a86e9c2e0632d",
+"CREATE FUNCTION select_candidates( query parsed_query, query_terms query_term[], shown integer, meaning bit_planes, widening integer, rejected integer[], OUT chosen integer[], OUT with_all_words integer)": "2156f63af85f95e1",
 "CREATE FUNCTION phrase_occurs(words text)": "9ef1cf2258e2d48e",
 "CREATE FUNCTION edits1(patterns text[], from_letter integer)": "0185e9533cb55964",
 "CREATE FUNCTION similar_words(typed text)": "b96d8dd6e4dab2bf",

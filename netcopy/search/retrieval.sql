@@ -8,10 +8,11 @@ CREATE FUNCTION budget_growth() RETURNS float8 STABLE RETURN
 -- How many postings may bring in documents.
 CREATE FUNCTION posting_budget() RETURNS integer STABLE RETURN 12000 * sqrt(budget_growth());
 
--- Common words pass every test of their neighbours, so what a phrase brings in needs a limit too.
--- That need not grow with the index.
-CREATE FUNCTION max_brought(query parsed_query, budget bigint) RETURNS bigint STABLE RETURN
-    CASE WHEN query.required_bits <> 0 THEN budget / sqrt(budget_growth()) END;
+-- A query of more than four words shares its budget among more, and gets up to half again. A phrase
+-- is tried again if too few pages have it, so its budget need not grow with the index.
+CREATE FUNCTION query_budget(query parsed_query) RETURNS float8 STABLE RETURN
+    posting_budget() * least(greatest(query.keywords / 4::float8, 1), 1.5)
+    / CASE WHEN query.required_bits <> 0 THEN sqrt(budget_growth()) ELSE 1 END;
 
 -- Documents by the sum of their impacts, less the penalty for missing words.
 --
@@ -54,7 +55,8 @@ STABLE BEGIN ATOMIC
           AND (of_anchors OR has_neighbours(posting, before_bits, after_bits))
           -- IS TRUE makes it a hashed test, whatever the planner guesses of the sizes.
           AND (among IS NULL OR (document_of(posting) IN (SELECT unnest(among))) IS TRUE)
-        LIMIT max_brought(query, budget)
+        -- Common words pass every test of their neighbours, so a phrase needs this limit too.
+        LIMIT CASE WHEN query.required_bits <> 0 THEN budget END
     ), dense AS MATERIALIZED (
         SELECT DISTINCT segment_id, term, weight, bit, before_bits, after_bits, is_literal
         FROM block WHERE is_dense
@@ -81,7 +83,7 @@ STABLE BEGIN ATOMIC
         WHERE has_neighbours(posting, before_bits, after_bits)
     ), unread AS MATERIALIZED (
         SELECT bool_or(brings_in AND spent > budget) OR query.required_bits <> 0
-                   AND (SELECT count(*) FROM brought) = max_brought(query, budget) AS cut_short,
+                   AND (SELECT count(*) FROM brought) = budget AS cut_short,
                coalesce(bit_or(bit) FILTER (WHERE spent > 12 * budget), 0) AS bits
         FROM block
     ), summed AS (

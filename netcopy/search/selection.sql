@@ -47,15 +47,14 @@ DECLARE
     is_selective constant boolean := NOT query.is_remote
         AND (query.phrases <> '{}' OR query.has_filters OR NOT sees_everything());
     is_boosted constant boolean := has_boosts();
-    -- A query of more than four words shares its budget among more, and gets up to half again.
-    budget constant bigint := least(unlimited, posting_budget()::float8 * widening
-        * greatest(shown / 100.0, 1) * least(greatest(query.keywords / 4.0, 1), 1.5));
+    budget constant bigint :=
+        least(unlimited, query_budget(query) * widening * greatest(shown / 100.0, 1));
     is_exhaustive constant boolean := query.is_remote
         OR budget >= query.postings / CASE WHEN query.required_bits = 0 THEN 1.2 ELSE 8 END;
     wanted constant integer := greatest(2 * shown, candidate_budget()
         / CASE WHEN query.required_bits <> 0 THEN 4 WHEN is_exhaustive THEN 2.5 ELSE 1 END);
-    max_tied constant integer := greatest(
-        wanted, candidate_budget() * CASE WHEN is_exhaustive THEN 6 ELSE 3 END);
+    max_tied constant integer := greatest(wanted, candidate_budget()
+        * CASE WHEN is_exhaustive THEN 6 WHEN query.required_bits <> 0 THEN 1 ELSE 3 END);
     -- Impacts do not know a word's form, which decides among the many pages of one common word.
     near_tie constant float8 :=
         CASE WHEN is_exhaustive THEN 0.995 WHEN query.keywords = 1 THEN 0.95 ELSE 0.98 END;
