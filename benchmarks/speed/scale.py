@@ -30,12 +30,13 @@ _PAGES_OF_A_LOADED_SITE = 5000
 _EXACT_QUERIES = 60  # of each kind, since one takes seconds
 # For as long as its transaction lasts, search() reads every posting and every vector, and scores
 # the best 2,000 of the 20,000 pages with the highest sums. Scoring every match would take hours.
+# An IMMUTABLE function would be folded into cached plans, which would outlast the transaction.
 _LIFT_BUDGETS = """
-    CREATE OR REPLACE FUNCTION posting_budget() RETURNS integer IMMUTABLE RETURN 2 ^ 30;
-    CREATE OR REPLACE FUNCTION vector_budget() RETURNS integer IMMUTABLE RETURN 2 ^ 30;
-    CREATE OR REPLACE FUNCTION check_budget() RETURNS integer IMMUTABLE RETURN 2 ^ 30;
-    CREATE OR REPLACE FUNCTION candidate_budget() RETURNS integer IMMUTABLE RETURN 5000;
-    CREATE OR REPLACE FUNCTION cosine_budget() RETURNS integer IMMUTABLE RETURN 20000
+    CREATE OR REPLACE FUNCTION posting_budget() RETURNS integer STABLE RETURN 2 ^ 30;
+    CREATE OR REPLACE FUNCTION vector_budget() RETURNS integer STABLE RETURN 2 ^ 30;
+    CREATE OR REPLACE FUNCTION check_budget() RETURNS integer STABLE RETURN 2 ^ 30;
+    CREATE OR REPLACE FUNCTION candidate_budget() RETURNS integer STABLE RETURN 5000;
+    CREATE OR REPLACE FUNCTION cosine_budget() RETURNS integer STABLE RETURN 20000
 """
 _WORD_VECTORS = """
     SELECT id, nibbles, document_frequency(term_of_word(id))
