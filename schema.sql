@@ -6569,7 +6569,7 @@ LEFT JOIN inlink_summary inlinks USING (page_id), LATERAL (
     WITH unlisted (spelling) AS (  -- the page's identifiers, most of which the lexicon lacks
         SELECT string_to_table(own.identifiers, ' ')
         UNION
-        SELECT spelling_of(token) FROM (
+        SELECT spelling_of(token) FROM (  -- not from text_of(), for the reason in page_view
             SELECT string_agg(DISTINCT piece, ' ') FROM string_to_table(translate((
                 SELECT string_agg(text, '' ORDER BY nth) FROM text_chunk
                 WHERE document_id = document.id), E'\n', ' ') COLLATE "C", ' ') piece
@@ -6744,7 +6744,7 @@ SELECT format('notifications to %s fail (%s); events waiting: %s, attempts: %s',
               recipient, trouble, events, attempts) AS note
 FROM notifications WHERE sent_at IS NULL AND trouble IS NOT NULL ORDER BY id LIMIT 20;
 
-INSERT INTO installed_routines VALUES (81, 0, 'e1224e8472ac9d61', '{
+INSERT INTO installed_routines VALUES (82, 0, '16bf3005877194e5', '{
 "CREATE FUNCTION detoasted(stored anycompatiblearray)": "689c9e61d27692ec",
 "CREATE FUNCTION detoasted(stored bytea)": "c2bea19a4eff9436",
 "CREATE FUNCTION seconds(double precision)": "f5ec58c8217ef5fb",
@@ -7161,7 +7161,7 @@ INSERT INTO installed_routines VALUES (81, 0, 'e1224e8472ac9d61', '{
 "CREATE VIEW page_view": "e5cae7e40de04927",
 "CREATE VIEW public.pages": "d5e28e9c87810b75",
 "COMMENT ON VIEW public.pages": "27a6a274aac1d1d4",
-"CREATE VIEW public.keywords": "9594302c5d5849c7",
+"CREATE VIEW public.keywords": "45c79c164c97a118",
 "COMMENT ON VIEW public.keywords": "25e7001e64288ab5",
 "CREATE VIEW public.links": "6cdbf1c0431e3303",
 "COMMENT ON VIEW public.links": "c81ab6d7274bb3f2",

@@ -48,7 +48,7 @@ LEFT JOIN inlink_summary inlinks USING (page_id), LATERAL (
     WITH unlisted (spelling) AS (  -- the page's identifiers, most of which the lexicon lacks
         SELECT string_to_table(own.identifiers, ' ')
         UNION
-        SELECT spelling_of(token) FROM (
+        SELECT spelling_of(token) FROM (  -- not from text_of(), for the reason in page_view
             SELECT string_agg(DISTINCT piece, ' ') FROM string_to_table(translate((
                 SELECT string_agg(text, '' ORDER BY nth) FROM text_chunk
                 WHERE document_id = document.id), E'\n', ' ') COLLATE "C", ' ') piece

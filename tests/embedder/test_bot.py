@@ -81,7 +81,7 @@ def test_in_a_long_question_a_page_gains_by_being_like_the_best_results(home, ha
         "SELECT url, signs::text, low_planes::text[] FROM page_vector JOIN page ON id = page_id"
     )
     vectors = {url: from_planes([signs, *low]) for url, signs, low in home.sql(stored)}
-    # Every page is about as near to this vector, so little but the feedback tells their meaning.
+    # This vector is equally near to all pages, so that all are found.
     between = np.linalg.pinv(list(vectors.values())).sum(axis=1)
 
     def gains(query):
